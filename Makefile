@@ -1,0 +1,39 @@
+# `make demo` and `make test` need only Python 3.11 or later: each installs what it uses.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+# For `make bench`: a SemanticKITTI folder, predictions for it, and a checkout of its devkit.
+SCANS ?=
+PREDICTIONS ?=
+DEVKIT ?=
+ONLY ?=
+
+.PHONY: demo test lint bench clean
+.DELETE_ON_ERROR:
+
+demo: $(VENV)/with-learn
+	mkdir -p demo
+	PATH="$(BIN):$$PATH" $(MAKE) -C demo -f ../examples/demo/Makefile
+
+test: lint
+	$(BIN)/pytest -n auto
+
+lint: $(VENV)/with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/with-bench
+	$(BIN)/python -m benchmarks $(if $(SCANS),--scans "$(SCANS)") \
+	    $(if $(PREDICTIONS),--predictions "$(PREDICTIONS)") $(if $(DEVKIT),--devkit "$(DEVKIT)") $(ONLY)
+
+clean:
+	rm -rf demo build dist *.egg-info
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/with-%: setup.cfg | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	$(BIN)/python -m compileall -q lidartools
+	touch $@
