@@ -1,0 +1,1 @@
+"""Frames, label sets, sensors, tallies and errors."""

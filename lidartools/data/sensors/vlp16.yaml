@@ -1,0 +1,8 @@
+about: Velodyne VLP-16.
+height: 16
+width: 1800
+fov_up: 15
+fov_down: -15
+beams: [
+  15, 13, 11, 9, 7, 5, 3, 1, -1, -3, -5, -7, -9, -11, -13, -15
+]
