@@ -1,0 +1,82 @@
+"""Kernels over labels: lookup, confusion matrices and counts of keys."""
+
+import numpy as np
+
+from lidartools.kernels.arrays import I32, I64, U8, U16, I64x2
+from lidartools.kernels.jit import kernel
+from lidartools.kernels.tiles import TILE, at, slot_of
+
+
+@kernel
+def look_up(ids: I32, lowest: int, table: I32, classes: U16) -> int:
+    """Write `table[id - lowest]`, or the table's last entry if out of range. Returns the largest."""
+    last = np.uint32(len(table) - 1)
+    offset = np.int32(lowest)
+    largest = np.int32(0)
+    found = np.empty(TILE, np.int32)
+    for start in range(0, len(ids), TILE):
+        tile, out = ids[start : start + TILE], classes[start : start + TILE]
+        # LLVM gathers only into an array that it knows the table does not overlap.
+        for i in range(len(tile)):
+            found[i] = table[min(np.uint32(tile[i] - offset), last)]
+        for i in range(len(tile)):
+            out[i] = found[i]
+            largest = max(largest, found[i])
+    return largest  # type: ignore[return-value]
+
+
+@kernel
+def count_confusion(truth: U16, predicted: U16, bins: U8, side: int, matrix: I64) -> None:
+    """Add pairs to flat [bin, truth, predicted] matrices. `bins` is empty for a single matrix."""
+    size = len(matrix)
+    # Neighbours mostly hit one cell. Four copies of a small matrix keep each addition from
+    # waiting for the one before.
+    stride = size + 5 if size <= 1 << 14 else 0
+    copies = np.zeros(3 * stride + size, np.int32)
+    offsets = np.empty(TILE, np.int32)
+    for i in range(TILE):
+        offsets[i] = (i & 3) * stride
+    cells = np.empty(TILE, np.uint32)
+    for start in range(0, len(truth), TILE):
+        rows, columns = truth[start : start + TILE], predicted[start : start + TILE]
+        count = len(rows)
+        for i in range(count):
+            cells[i] = np.int32(rows[i]) * np.int32(side) + np.int32(columns[i]) + offsets[i]
+        if len(bins):
+            planes = bins[start : start + TILE]
+            for i in range(count):
+                cells[i] += np.int32(planes[i]) * np.int32(side * side)
+        for i in range(count):
+            copies[cells[i]] += 1
+    for copy in range(4 if stride else 1):
+        for cell in range(size):
+            matrix[cell] += copies[at(copy * stride + cell)]
+
+
+@kernel
+def count_pairs(first: I64, second: I64, weights: I64) -> I64x2:
+    """Rows of (first, second, summed weight) for each distinct pair, by first appearance."""
+    runs = 1
+    for i in range(1, len(first)):
+        runs += (first[i] != first[i - 1]) | (second[i] != second[i - 1])
+    bits = 4
+    while 1 << bits < 2 * runs:
+        bits += 1
+    slots = np.zeros(1 << bits, np.int32)
+    pairs = np.empty((runs, 3), np.int64)
+    used = 0
+    row = -1
+    for i in range(len(first)):
+        if row < 0 or pairs[row, 0] != first[i] or pairs[row, 1] != second[i]:
+            slot = slot_of(first[i], second[i], 64 - bits)
+            row = slots[slot] - 1
+            while row >= 0 and (pairs[row, 0] != first[i] or pairs[row, 1] != second[i]):
+                slot = (slot + at(1)) & at(len(slots) - 1)
+                row = slots[slot] - 1
+            if row < 0:
+                row = used
+                used += 1
+                slots[slot] = used
+                pairs[row, 0], pairs[row, 1], pairs[row, 2] = first[i], second[i], 0
+        pairs[row, 2] += weights[i]
+    return pairs[:used]
