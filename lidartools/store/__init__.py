@@ -1,0 +1,1 @@
+"""Our HDF5: plain files, the pipe form and atomic writes."""

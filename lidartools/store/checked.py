@@ -1,0 +1,135 @@
+"""HDF5 datasets with a checksum on every chunk.
+
+Fletcher32 lets any HDF5 reader verify a chunk, but passes one that is all zeros, which is what a
+failed write leaves. So /checksums/<path> also holds the XXH3 of each chunk's rows.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import h5py
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from lidartools.core.errors import DataError
+from lidartools.core.frame import Array
+
+CHUNK_ROWS = 16384
+_CHUNK_BYTES = 2**19
+_SMALL_CHUNK_BYTES = 2**13
+
+
+class Appender:
+    """Writes a dataset row by row, in whole chunks."""
+
+    def __init__(
+        self, file: h5py.File, path: str, compress: bool = False, per_frame: bool = False
+    ) -> None:
+        self._file, self._path, self._compress, self._per_frame = file, path, compress, per_frame
+        self._dataset: h5py.Dataset | None = None
+        self._waiting: list[Array] = []
+        self._checksums: list[int] = []
+        self._written = self.rows = 0
+
+    def append(self, rows: Array) -> None:
+        self._waiting.append(rows)
+        self.rows += len(rows)
+        row_bytes = max(rows.itemsize * int(np.prod(rows.shape[1:])), 1)
+        budget = _SMALL_CHUNK_BYTES if self._per_frame else _CHUNK_BYTES
+        chunk = min(CHUNK_ROWS, max(budget // row_bytes, 1))
+        if ready := (self.rows - self._written) // chunk * chunk:
+            self._write(ready, chunk)
+
+    def close(self) -> None:
+        rest = self.rows - self._written
+        if rest or self._dataset is None:
+            self._write(rest, max(rest, 1))
+        self._file[f"checksums/{self._path}"] = np.array(self._checksums, np.uint64)
+
+    def _write(self, count: int, chunk: int) -> None:
+        waiting = self._waiting
+        rows = np.ascontiguousarray(waiting[0] if len(waiting) == 1 else np.concatenate(waiting))
+        if self._dataset is None:
+            self._dataset = self._create(rows, chunk)
+        self._dataset.resize(self._written + count, axis=0)
+        if rows[:count].size:
+            self._dataset[self._written :] = rows[:count]
+        self._checksums += map(_checksum, np.split(rows[:count], range(chunk, count, chunk)))
+        self._written += count
+        self._waiting = [rows[count:].copy()] if count < len(rows) else []
+
+    def _create(self, rows: Array, chunk: int) -> h5py.Dataset:
+        tail = rows.shape[1:]
+        packing = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
+        return self._file.create_dataset(
+            self._path,
+            (0, *tail),
+            rows.dtype,
+            maxshape=(None, *(size or None for size in tail)),
+            chunks=(chunk, *(size or 1 for size in tail)),
+            fletcher32=True,
+            **(packing if self._compress else {}),
+        )
+
+
+class Checked:
+    """Reads rows of a dataset, verifying each chunk that they touch."""
+
+    def __init__(self, file: h5py.File, path: str, name: str) -> None:
+        self._path, self._name = path, name
+        with damage_is_an_error(name, path):
+            self._dataset = file[path]
+            self.shape, self.dtype = self._dataset.shape, self._dataset.dtype
+            self._chunk = (self._dataset.chunks or (CHUNK_ROWS,))[0]
+            # A dataset that another program added has none.
+            listed = f"checksums/{path}"
+            self._checksums = file[listed][()].tolist() if listed in file else None
+
+    def read(self, start: int = 0, stop: int | None = None) -> Array:
+        stop = self.shape[0] if stop is None else stop
+        chunk = self._chunk
+        first, last = start // chunk * chunk, min(-(-stop // chunk) * chunk, self.shape[0])
+        with damage_is_an_error(self._name, self._path):
+            if not 0 <= start <= stop <= self.shape[0]:
+                raise ValueError("rows are missing")
+            rows = np.empty((last - first, *self.shape[1:]), self.dtype)
+            if rows.size:
+                self._dataset.read_direct(rows, np.s_[first:last])
+            if self._checksums is not None:
+                for at in range(first, last, chunk):
+                    found = _checksum(rows[at - first : at - first + chunk])
+                    if found != self._checksums[at // chunk]:
+                        raise ValueError("a checksum does not match")
+        return rows[start - first : stop - first]
+
+
+def write_array(file: h5py.File, path: str, values: Array) -> None:
+    appender = Appender(file, path)
+    appender.append(values)
+    appender.close()
+
+
+def write_texts(file: h5py.File, path: str, texts: Sequence[str]) -> None:
+    """Fixed-width UTF-8, because HDF5 cannot checksum strings of variable length."""
+    encoded = np.array([text.encode(errors="surrogateescape") for text in texts], "S")
+    write_array(file, path, encoded.astype(h5py.string_dtype(length=max(encoded.itemsize, 1))))
+
+
+def decode_texts(values: Array) -> list[str]:
+    return [value.decode(errors="surrogateescape") for value in values.tolist()]
+
+
+@contextmanager
+def damage_is_an_error(name: str, where: str = "") -> Iterator[None]:
+    """HDF5 reports a damaged file through many kinds of exception."""
+    try:
+        yield
+    except (OSError, LookupError, RuntimeError, TypeError, ValueError, MemoryError) as error:
+        cause: Any = error.args[-1] if error.args else type(error).__name__
+        place = f" in /{where}" if where else ""
+        raise DataError(f"{name} is damaged{place} ({cause}). Make or copy it again.") from None
+
+
+def _checksum(rows: Array) -> int:
+    return xxh3_64_intdigest(rows.reshape(-1).view(np.uint8).data)

@@ -1,0 +1,142 @@
+"""What all our HDF5 files share: root attributes and the header."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import IO, Any
+
+import h5py
+
+from lidartools.core.errors import DataError
+from lidartools.core.frame import Array, Provenance, Scene
+from lidartools.core.labels import LabelSet
+from lidartools.core.sensor import Sensor
+from lidartools.core.source import Header, Shard
+from lidartools.core.version import FORMAT_VERSION, VERSION
+from lidartools.store.checked import Checked, damage_is_an_error, decode_texts, write_texts
+
+LIBVER = ("v108", "v108")
+
+
+@contextmanager
+def creating(target: Path | IO[bytes]) -> Iterator[h5py.File]:
+    # With no chunk cache, a full disk fails the write that meets it, not the close.
+    file = h5py.File(target, "w", libver=LIBVER, locking=False, rdcc_nbytes=0)
+    try:
+        yield file
+    except BaseException:
+        with suppress(Exception):
+            file.close()
+        raise
+    try:
+        file.close()
+    except RuntimeError as error:
+        raise OSError(str(error)) from None
+
+
+def seal(
+    file: h5py.File, kind: str, header: Header, scenes: Iterable[Scene] = (), **more: Any
+) -> None:
+    """Write the header, and last of all the attribute that says that the file is complete."""
+    record = {"kind": kind, **asdict(header), **_scenes_to_json(scenes), **more}
+    write_texts(file, "header", [json.dumps(record)])
+    file.attrs["version"] = FORMAT_VERSION
+    file.attrs["kind"] = kind
+    file.attrs["producer"] = f"lidartools {VERSION}"
+    file.attrs["label_set"] = json.dumps(record["label_set"])
+    file.attrs["commands"] = "\n".join(header.commands).encode(errors="replace").decode()
+    file.attrs["format"] = "lidartools"
+
+
+@dataclass(frozen=True)
+class Stored:
+    """One of our files, open for reading."""
+
+    file: h5py.File
+    name: str
+    record: dict[str, Any]
+
+    @classmethod
+    def open(cls, target: Path | IO[bytes], name: str) -> Stored:
+        with damage_is_an_error(name):
+            file = h5py.File(target, "r", locking=False, rdcc_nbytes=0)
+            version = file.attrs.get("version") if "format" in file.attrs else None
+            if "header" not in file or version is None:
+                raise DataError(f"{name} is not a complete lidartools file. Make it again.")
+            if version > FORMAT_VERSION:
+                raise DataError(
+                    f"{name} has format version {version}, and lidartools {VERSION} reads up "
+                    f"to {FORMAT_VERSION}. Upgrade lidartools."
+                )
+            return cls(file, name, json.loads(Checked(file, "header", name).read()[0]))
+
+    @property
+    def kind(self) -> str:
+        return self.record["kind"]
+
+    @property
+    def header(self) -> Header:
+        record = self.record
+        return Header(
+            label_set=LabelSet.from_json(record["label_set"]),
+            double=record["double"],
+            layers=record["layers"],
+            commands=tuple(record["commands"]),
+            shard=record["shard"] and Shard(**record["shard"]),
+        )
+
+    @property
+    def scenes(self) -> dict[str, Scene]:
+        sources = [_source_from_json(record) for record in self.record["sources"]]
+        return {scene["name"]: _scene_from_json(scene, sources) for scene in self.record["scenes"]}
+
+    def __contains__(self, path: str) -> bool:
+        with damage_is_an_error(self.name, path):
+            return path in self.file
+
+    def members(self, group: str) -> list[str]:
+        with damage_is_an_error(self.name, group):
+            return list(self.file[group]) if group in self.file else []
+
+    def checked(self, path: str) -> Checked:
+        return Checked(self.file, path, self.name)
+
+    def array(self, path: str) -> Array:
+        return self.checked(path).read()
+
+    def texts(self, path: str) -> list[str]:
+        return decode_texts(self.array(path))
+
+
+def _scenes_to_json(scenes: Iterable[Scene]) -> dict[str, Any]:
+    sources: list[Provenance] = []
+    records = []
+    for scene in scenes:
+        if scene.source not in sources:
+            sources.append(scene.source)
+        record = {field.name: getattr(scene, field.name) for field in fields(scene)}
+        sensor = scene.sensor and asdict(scene.sensor)
+        records.append({**record, "source": sources.index(scene.source), "sensor": sensor})
+    return {"sources": [asdict(source) for source in sources], "scenes": records}
+
+
+def _source_from_json(record: dict[str, Any]) -> Provenance:
+    typed = {
+        "label_set": LabelSet.from_json(record["label_set"]),
+        "classes": {int(raw_id): number for raw_id, number in record["classes"].items()},
+    }
+    return Provenance(**{**record, **typed})
+
+
+def _scene_from_json(record: dict[str, Any], sources: list[Provenance]) -> Scene:
+    typed = {
+        "source": sources[record["source"]],
+        "sensor": record["sensor"] and Sensor.from_json(record["sensor"]),
+        "origin": record["origin"] and tuple(record["origin"]),
+        "units": record["units"] and tuple(record["units"]),
+    }
+    return Scene(**{**record, **typed})

@@ -1,0 +1,118 @@
+"""Frames in a plain HDF5 file."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+import h5py
+import numpy as np
+
+from lidartools.core.errors import DataError
+from lidartools.core.frame import BLOCK_POINTS, Block, Content, Frame, Layer, length
+from lidartools.core.source import Header, Source
+from lidartools.store import layout
+from lidartools.store.checked import Appender, Checked, write_array
+from lidartools.store.file import Stored, creating, seal
+
+
+def write_frames(source: Source, path: Path | IO[bytes], compress: bool = False) -> None:
+    header = source.header
+    frames: list[Frame] = []
+    with creating(path) as file:
+        groups = _Groups(file, header, compress)
+        for part in source.run():
+            if part is not source:
+                header = replace(header, shard=None)
+            if part.header.double > header.double:
+                raise DataError(
+                    "the pipe goes from float32 to float64 coordinates. "
+                    "Give its parts as separate arguments."
+                )
+            groups.add_columns(layout.all_columns(part.frames))
+            for frame in part.frames:
+                groups.add_frame(frame)
+            frames += part.frames
+        groups.close()
+        layout.write_frame_table(file, frames)
+        seal(file, "frames", header, {frame.scene.name: frame.scene for frame in frames}.values())
+
+
+class _Groups:
+    """The growing datasets of /points and of each layer."""
+
+    def __init__(self, file: h5py.File, header: Header, compress: bool) -> None:
+        self._file, self._header, self._compress = file, header, compress
+        self._appenders: dict[str, Appender] = {}
+        self._columns: list[str] = []
+        self._offsets = {name: [0] for name in ("points", *header.layers) if name in layout.TABLES}
+
+    def add_columns(self, columns: list[str]) -> None:
+        """Start new columns, blank for the points already written."""
+        written = self._offsets["points"][-1]
+        for name in (name for name in columns if name not in self._columns):
+            self._columns.append(name)
+            for start in range(0, written, BLOCK_POINTS):
+                count = min(BLOCK_POINTS, written - start)
+                self._append("points", {name: layout.blank(name, count, self._header)})
+
+    def add_frame(self, frame: Frame) -> None:
+        content = frame.open()
+        for offsets in self._offsets.values():
+            offsets.append(offsets[-1])
+        for block in content.blocks(frame.columns) if frame.columns else ():
+            self._append("points", layout.point_rows(block, self._columns, self._header))
+            self._offsets["points"][-1] += length(block)
+        for group, rows in layout.layer_rows(content, self._header).items():
+            self._append(group, rows)
+            if group in self._offsets:
+                self._offsets[group][-1] += length(rows)
+
+    def close(self) -> None:
+        for appender in self._appenders.values():
+            appender.close()
+        for group, offsets in self._offsets.items():
+            write_array(self._file, f"{group}/offsets", np.array(offsets, np.int64))
+
+    def _append(self, group: str, rows: Layer) -> None:
+        for name, values in rows.items():
+            path = f"{group}/{name}"
+            if path not in self._appenders:
+                per_frame = group not in layout.TABLES
+                self._appenders[path] = Appender(self._file, path, self._compress, per_frame)
+            self._appenders[path].append(values)
+
+
+def read_frames(stored: Stored) -> Source:
+    header = stored.header
+    groups = {name: _Group(stored, name) for name in ("points", *header.layers)}
+    return Source(header, layout.read_frame_table(stored, lambda i: _FileContent(groups, i)))
+
+
+class _Group:
+    def __init__(self, stored: Stored, name: str) -> None:
+        members = [member for member in stored.members(name) if member != "offsets"]
+        self.datasets: dict[str, Checked] = {m: stored.checked(f"{name}/{m}") for m in members}
+        self._offsets = stored.array(f"{name}/offsets").tolist() if name in layout.TABLES else None
+
+    def span(self, frame: int) -> tuple[int, int]:
+        start, stop = self._offsets[frame : frame + 2] if self._offsets else (frame, frame + 1)
+        return start, stop
+
+
+class _FileContent(Content):
+    def __init__(self, groups: dict[str, _Group], index: int) -> None:
+        self._groups, self._index = groups, index
+        self._start, self._stop = groups["points"].span(index)
+        self.long = self._stop - self._start > BLOCK_POINTS
+
+    def blocks(self, columns: Collection[str]) -> Iterator[Block]:
+        datasets = self._groups["points"].datasets
+        for start in range(self._start, max(self._stop, self._start + 1), BLOCK_POINTS):
+            stop = min(start + BLOCK_POINTS, self._stop)
+            yield {name: datasets[name].read(start, stop) for name in columns}
+
+    def layer(self, name: str) -> Layer:
+        group = self._groups[name]
+        span = group.span(self._index)
+        return layout.from_rows(name, {m: data.read(*span) for m, data in group.datasets.items()})

@@ -1,0 +1,105 @@
+"""Bytes in a pipe, cut into HDF5 files by the end address in each one's superblock."""
+
+import fcntl
+import io
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from lidartools.core.errors import DataError, LidarError
+from lidartools.core.frame import Array
+from lidartools.store.sniff import SIGNATURE
+
+_SUPERBLOCK = 48
+_COPY_BYTES = 2**24
+
+
+def declared_size(start: bytes) -> int | None:
+    """The size of the HDF5 file that starts with these bytes, if it has our kind of superblock."""
+    if len(start) < _SUPERBLOCK or not start.startswith(SIGNATURE + b"\x02\x08\x08"):
+        return None
+    return max(int.from_bytes(start[28:36], "little"), _SUPERBLOCK)
+
+
+def widen(descriptor: int) -> None:
+    """A larger pipe means fewer switches between the two processes. Linux alone allows it."""
+    with suppress(AttributeError, OSError):
+        fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 2**20)
+
+
+def write_all(descriptor: int, buffers: list[Any]) -> None:
+    for buffer in buffers:
+        view = memoryview(buffer)
+        while view:
+            view = view[os.write(descriptor, view) :]
+
+
+class Inlet:
+    """A source of bytes that can be read only forwards."""
+
+    def __init__(self, path: Path | None, name: str) -> None:
+        self.name = name
+        self._file = io.FileIO(0, closefd=False) if path is None else io.FileIO(path)
+        self._ahead = b""
+        widen(self._file.fileno())
+
+    def peek(self) -> bytes:
+        """The next few bytes. Empty at the end."""
+        while len(self._ahead) < _SUPERBLOCK:
+            if not (more := self._file.read(_SUPERBLOCK - len(self._ahead))):
+                break
+            self._ahead += more
+        return self._ahead
+
+    def rest(self) -> bytes:
+        ahead, self._ahead = self._ahead, b""
+        return ahead + self._file.readall()
+
+    def next_size(self) -> int:
+        size = declared_size(self.peek())
+        if size is None:
+            if SIGNATURE.startswith(self.peek()[:8]) and len(self.peek()) < _SUPERBLOCK:
+                raise self.cut_short()
+            raise DataError(f"{self.name} is damaged, or is not lidartools HDF5 throughout")
+        return size
+
+    def read(self, size: int) -> Array:
+        try:
+            data = np.empty(size, np.uint8)
+        except (MemoryError, ValueError):
+            raise DataError(f"{self.name} is damaged: a part claims {size:,} bytes") from None
+        view = data.data
+        filled = min(len(self._ahead), size)
+        view[:filled], self._ahead = self._ahead[:filled], self._ahead[filled:]
+        while filled < size:
+            if not (count := self._file.readinto(view[filled:])):
+                raise self.cut_short()
+            filled += count
+        return data
+
+    def spool(self, size: int) -> IO[bytes]:
+        """The next `size` bytes as a file without a name, which even SIGKILL cannot leave behind."""
+        try:
+            file = tempfile.TemporaryFile()  # noqa: SIM115
+            for start in range(0, size, _COPY_BYTES):
+                file.write(self.read(min(_COPY_BYTES, size - start)).data)
+            file.flush()
+        except OSError as error:
+            raise spool_error(self.name, error) from None
+        return file
+
+    def cut_short(self) -> DataError:
+        return DataError(
+            f"{self.name} ends early: the command that wrote it failed, or it was cut short"
+        )
+
+
+def spool_error(name: str, error: OSError) -> LidarError:
+    return LidarError(
+        f"cannot hold {name} in a temporary file: {error.strerror}. "
+        "Set TMPDIR to a folder with room, or give a file in place of the pipe."
+    )
