@@ -1,0 +1,94 @@
+"""What a format's reader gives: named fields, not yet understood."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lidartools.core.errors import DataError, LidarError, listed
+from lidartools.core.frame import Array
+from lidartools.core.labels import NO_LABELS, LabelSet
+from lidartools.formats import binary
+
+#: Reads the named fields, in at least one piece of any length.
+Reader = Callable[[list[str]], Iterator[dict[str, Array]]]
+
+
+class NoPointsError(DataError):
+    """A file with a point cloud's ending that is something else, such as a README.txt."""
+
+
+@dataclass(frozen=True)
+class Cloud:
+    path: Path
+    #: The type of each field. Text has none.
+    fields: Mapping[str, np.dtype[Any] | None]
+    read: Reader
+    #: At most this many points.
+    bound: int
+    #: Whether the coordinates need float64.
+    double: bool = True
+    #: The frame's name, for a file of several scans.
+    name: str = "0"
+    pose: Array | None = None
+    #: What the file says of its `Scene`.
+    scene: dict[str, Any] = field(default_factory=dict)
+    extras: dict[str, Any] = field(default_factory=dict)
+    #: The field of each role that the format itself settles.
+    roles: dict[str, str] = field(default_factory=dict)
+    #: The label set that goes with one field, as the ASPRS codes do with LAS's classification.
+    label_set: LabelSet = NO_LABELS
+    label_set_field: str = ""
+    assumed: str = ""
+
+
+def from_records(path: Path, dtype: np.dtype[Any], count: int, offset: int, **more: Any) -> Cloud:
+    """A cloud of fixed-size binary records."""
+    binary.check_claim(path, count, (path.stat().st_size - offset) // max(dtype.itemsize, 1))
+
+    def read(names: list[str]) -> Iterator[dict[str, Array]]:
+        for rows in binary.read_records(path, (count, dtype.itemsize), np.uint8, offset):
+            yield {name: rows.reshape(-1).view(dtype)[name] for name in names}
+
+    return Cloud(path, fields_of(dtype), read, count, is_double(dtype), **more)
+
+
+def fields_of(dtype: np.dtype[Any]) -> dict[str, np.dtype[Any] | None]:
+    return {name: dtype[name] for name in dtype.names or ()}
+
+
+def is_double(dtype: np.dtype[Any]) -> bool:
+    axes = [name for name in dtype.names or () if name.lower() in ("x", "y", "z")]
+    return not axes or any(dtype[name].kind != "f" or dtype[name].itemsize > 4 for name in axes)
+
+
+def name_columns(path: Path, width: int, stated: tuple[str, ...]) -> tuple[list[str], str]:
+    """Names for bare columns, and what was assumed. Only x, y and z go without saying."""
+    if stated:
+        if len(stated) != width:
+            raise DataError(
+                f"{path} has {width} columns, but {len(stated)} are named ({listed(stated)}). "
+                "Name each with --columns, and any to skip as _."
+            )
+        return [f"_{i}" if name == "_" else name for i, name in enumerate(stated)], ""
+    if width < 3:
+        raise NoPointsError(f"{path} has {width} columns, too few for x, y and z")
+    names = ["x", "y", "z", *(f"column{number}" for number in range(4, width + 1))]
+    return names, "x, y, z come first; name the other columns with --columns" * (width > 3)
+
+
+@contextmanager
+def library_errors(path: Path, format: str) -> Iterator[None]:
+    """Whatever a format's library raises on a bad file becomes one line that names the file."""
+    try:
+        yield
+    except LidarError:
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.filename:
+            raise
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise DataError(f"{path} cannot be read as {format}: {cause}") from None

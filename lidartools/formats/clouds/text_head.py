@@ -1,0 +1,119 @@
+"""Finding, in the first lines of delimited text, where the points start and how they are laid."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from lidartools.core.errors import DataError
+from lidartools.formats.clouds.cloud import NoPointsError
+from lidartools.formats.clouds.fields import USUAL, names_axes, plain
+
+_HEAD_LINES = 10_000
+_COMMENT = re.compile(r"\s*(#+|//|%)")
+#: Delimiter and decimal mark, in the order that they are tried. A space is any run of blanks.
+_DIALECTS = ((";", "."), (";", ","), ("\t", "."), (",", "."), ("\t", ","), (" ", "."), (" ", ","))
+_KNOWN = {name for names in USUAL.values() for name in names.split()}
+
+
+@dataclass(frozen=True)
+class Table:
+    #: Where the first row starts, in bytes and in lines.
+    offset: int
+    line: int
+    width: int
+    delimiter: str = " "
+    decimal: str = "."
+    header: tuple[str, ...] = ()
+    #: The number of rows that a count line promises.
+    claimed: int | None = None
+
+
+def split(line: str, delimiter: str) -> list[str]:
+    if delimiter == " ":
+        return [cell.strip('"') for cell in line.split()]
+    cells = next(csv.reader([line.strip("\r\n")], delimiter=delimiter, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+def is_number(cell: str, decimal: str = ".") -> bool:
+    try:
+        float(cell.replace(",", "x" if decimal == "." else ".").replace("_", "x"))
+    except ValueError:
+        return False
+    return True
+
+
+def read_head(path: Path) -> Table:
+    above: list[str] = []
+    claimed = None
+    for number, offset, line in head_lines(path):
+        bare = line.strip(' \t\r\n,;"')
+        if _COMMENT.match(line):
+            above.append(_COMMENT.sub("", line, count=1))
+        elif bare.isascii() and bare.isdecimal():
+            claimed = int(bare)
+        elif dialect := _dialect(line):
+            delimiter, decimal = dialect
+            cells = split(line, delimiter)
+            header = _header(above, delimiter, len(cells))
+            while len(cells) > len(header) and not cells[-1]:
+                cells.pop()
+            return Table(offset, number, len(cells), delimiter, decimal, header, claimed)
+        elif bare:
+            above.append(line)
+    raise NoPointsError(f"{path} has no line of three or more numbers, so it holds no points")
+
+
+def head_lines(path: Path) -> Iterator[tuple[int, int, str]]:
+    """Each line's number, offset and text."""
+    offset = 0
+    with path.open(encoding="utf-8", errors="surrogateescape", newline="") as file:
+        for number, line in enumerate(
+            islice(iter(lambda: file.readline(2**16), ""), _HEAD_LINES), 1
+        ):
+            if "\0" in line:
+                raise DataError(f"{path} is not UTF-8 text. If it is UTF-16, save it as UTF-8.")
+            mark = 3 * line.startswith("\ufeff")
+            yield number, offset + mark, line.removeprefix("\ufeff")
+            offset += len(line.encode(errors="surrogateescape"))
+
+
+def _dialect(line: str) -> tuple[str, str] | None:
+    """How to read a line as a row of points, if most of it is numbers."""
+    best, most = None, 0
+    for delimiter, decimal in _DIALECTS:
+        cells = split(line, delimiter)
+        filled = [cell for cell in cells if cell]
+        numbers = sum(is_number(cell, decimal) for cell in filled)
+        # Two numbers of three are a damaged row, which must not pass for a title.
+        plausible = len(cells) >= 3 and numbers >= 2 and (2 * numbers > len(filled) or numbers >= 3)
+        if delimiter == " " and 2 * numbers < len(filled):
+            plausible = False
+        score = numbers + 1000 * (numbers == len(filled))
+        if plausible and score > most:
+            best, most = (delimiter, decimal), score
+    return best
+
+
+def _header(above: list[str], delimiter: str, width: int) -> tuple[str, ...]:
+    """The nearest line above the rows that names their columns."""
+    readings = [
+        _names(line, separator) for line in reversed(above) for separator in (delimiter, ",", " ")
+    ]
+    for names in readings:
+        if names_axes(names):
+            return names
+    for names in readings:
+        if len(names) == width and _KNOWN.intersection(map(plain, names)):
+            return names
+    return ()
+
+
+def _names(line: str, separator: str) -> tuple[str, ...]:
+    names = split(re.sub(r" +(?=[(\[])", "", line) if separator == " " else line, separator)
+    while names and not names[-1]:
+        names.pop()
+    return tuple(name or f"_{i}" for i, name in enumerate(names))

@@ -1,0 +1,170 @@
+"""Dataset definitions: the YAML that says how a layout is filled in."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lidartools.core import document
+from lidartools.core.document import Node
+from lidartools.core.frame import Provenance, Scene
+from lidartools.core.label_files import load_label_set, parse_label_set
+from lidartools.core.labels import NO_LABELS, LabelSet
+from lidartools.core.sensor import load_sensor
+
+LAYOUTS = ("sequences", "files", "nuscenes", "rooms")
+#: A folder with a file of this name says for itself what it holds.
+OWN_DEFINITION = "lidartools.yaml"
+FIELD_ROLES = ("label", "instance", "prediction", "intensity", "confidence")
+
+_FOLDERS = {"scans": "velodyne", "labels": "labels", "predictions": "predictions"}
+_KEYS = (
+    "name title layout label_set sensor scan intensity_scale synthetic splits split_lists "
+    "folders parent files recognise scene renames fields columns labels_beside instances "
+    "token byte_predictions"
+)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """docs/datasets.md describes each key."""
+
+    name: str
+    title: str
+    layout: str = "files"
+    label_set_node: Node | None = None
+    sensor: str = ""
+    scan: bool = False
+    intensity_scale: float | None = None
+    synthetic: bool = False
+    splits: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    split_lists: dict[str, str] = field(default_factory=dict)
+    folders: dict[str, str] = field(default_factory=lambda: dict(_FOLDERS))
+    parent: str = ""
+    files: tuple[str, ...] = ()
+    recognise: tuple[str, ...] = ()
+    scene: re.Pattern[str] | None = None
+    renames: dict[str, str] = field(default_factory=dict)
+    fields: dict[str, str] = field(default_factory=dict)
+    columns: tuple[str, ...] = ()
+    labels_beside: str = ""
+    instances: str = ""
+    token: str = ""
+    byte_predictions: bool = False
+
+    @property
+    def label_set(self) -> LabelSet:
+        node = self.label_set_node
+        if node is None:
+            return NO_LABELS
+        if isinstance(node.value, dict):
+            return parse_label_set(node, self.name)
+        return load_label_set(_beside(node))
+
+    def split_of(self, *names: str) -> str | None:
+        """The first split with a pattern that matches a scene's name or path."""
+        for split, patterns in self.splits.items():
+            if any(fnmatchcase(name, pattern) for pattern in patterns for name in names):
+                return split
+        return None
+
+    def listed_splits(self, root: Path) -> dict[str, str]:
+        """The split of each `scene` or `scene/frame` that the dataset's list files name."""
+        splits = {}
+        for split, name in self.split_lists.items():
+            if (root / name).is_file():
+                for line in filter(str.strip, read_text(root / name).splitlines()):
+                    path = Path(line.split()[0])
+                    splits[f"{path.parts[0]}/{path.stem}" if path.parts[1:] else path.name] = split
+        return splits
+
+    def provenance(self, label_set: LabelSet | None = None, assumed: str = "") -> Provenance:
+        native = self.label_set if label_set is None else label_set
+        return Provenance(self.name, self.name, native, native.ids, assumed, self.synthetic)
+
+    def make_scene(self, name: str, source: Provenance, **known: Any) -> Scene:
+        """A scene with what the definition says, over what its file said."""
+        stated = {
+            "scan": self.scan,
+            "sensor": self.sensor and load_sensor(self.sensor),
+            "intensity_scale": self.intensity_scale,
+        }
+        facts = {"split": self.split_of(name), **known, **{k: v for k, v in stated.items() if v}}
+        return Scene(name, source, **facts)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user says about how to read a source."""
+
+    format: str | None = None
+    label_set: LabelSet | None = None
+    fields: dict[str, str] = field(default_factory=dict)
+    columns: tuple[str, ...] = ()
+
+
+def read_text(path: Path) -> str:
+    return path.read_text("utf-8-sig", errors="replace")
+
+
+@cache
+def built_in_datasets() -> list[Dataset]:
+    return [load_dataset(name) for name in document.built_in("datasets")]
+
+
+def load_dataset(name: str | Path) -> Dataset:
+    path = document.locate(name, "datasets", "dataset")
+    node = document.read(path)
+    node.only(*_KEYS.split())
+    node.get("folders").only(*_FOLDERS, "tags")
+    node.get("fields").only(*FIELD_ROLES)
+    layout = node.get("layout", "files").choice(LAYOUTS)
+    files = node.get("files").texts()
+
+    def mapping(key: str) -> dict[str, str]:
+        return {name: value.text() for name, value in node.get(key).items()}
+
+    return Dataset(
+        name=node.get("name", path.stem).text(),
+        title=node.get("title", path.stem).text(),
+        layout=layout,
+        label_set_node=node["label_set"] if node.get("label_set").value else None,
+        sensor=_beside(node["sensor"]) if "sensor" in node else "",
+        scan=node.get("scan", str(layout in ("sequences", "nuscenes"))).flag(),
+        intensity_scale=node["intensity_scale"].number() if "intensity_scale" in node else None,
+        synthetic=node.get("synthetic").flag(),
+        splits={split: scenes.texts() for split, scenes in node.get("splits").items()},
+        split_lists=mapping("split_lists"),
+        folders={**_FOLDERS, **mapping("folders")},
+        parent=node.get("parent").text(),
+        files=files,
+        recognise=node.get("recognise").texts() or files,
+        scene=_pattern(node["scene"]) if "scene" in node else None,
+        renames=mapping("renames"),
+        fields=mapping("fields"),
+        columns=node.get("columns").texts(),
+        labels_beside=node.get("labels_beside").text(),
+        instances=node.get("instances").choice(("", "scannet", "thousands")),
+        token=node.get("token").text(),
+        byte_predictions=node.get("byte_predictions").flag(),
+    )
+
+
+def _beside(node: Node) -> str:
+    """A built-in name, or a path from the definition's own folder."""
+    path = Path(node.file).parent / node.text()
+    return str(path) if path.is_file() else node.text()
+
+
+def _pattern(node: Node) -> re.Pattern[str]:
+    try:
+        pattern = re.compile(node.text())
+    except re.error as error:
+        raise node.error(f"not a regular expression: {error}") from None
+    if "scene" not in pattern.groupindex:
+        raise node.error("the expression needs a group (?P<scene>...)")
+    return pattern

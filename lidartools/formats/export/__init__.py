@@ -1,0 +1,1 @@
+"""Writing frames in other people's formats."""

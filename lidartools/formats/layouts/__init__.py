@@ -1,0 +1,1 @@
+"""How datasets lay their files out in folders. Each module lists one layout's frames."""

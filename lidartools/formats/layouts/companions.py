@@ -1,0 +1,78 @@
+"""Labels and instances that lie beside a point cloud, in files of their own."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from lidartools.core.errors import DataError
+from lidartools.core.frame import Array, Content, Frame
+from lidartools.formats import sidecars
+from lidartools.formats.dataset import Dataset
+
+_SIDECARS = (".labels", ".label")
+
+
+def stem_of(name: str) -> str:
+    """A file's path without its endings."""
+    return str(PurePosixPath(name).with_suffix("")).removesuffix(".pcd").removesuffix(".copc")
+
+
+class Companions:
+    def __init__(self, root: Path, names: list[str], dataset: Dataset) -> None:
+        self._root, self._dataset = root, dataset
+        suffixes = (dataset.labels_beside,) if dataset.labels_beside else _SIDECARS
+        found = [name for name in names if name.endswith(suffixes)]
+        # A dataset's label archive may unpack into a folder of its own.
+        self._anywhere = bool(dataset.labels_beside)
+        self._files = {self._key(name): root / name for name in found}
+
+    def _key(self, name: str) -> str:
+        stem = PurePosixPath(stem_of(name)).name
+        return self._dataset.renames.get(stem, stem) if self._anywhere else stem_of(name)
+
+    def attach(
+        self, name: str, opener: sidecars.Opener, columns: frozenset[str]
+    ) -> tuple[sidecars.Opener, frozenset[str]]:
+        path = self._root / name
+        file = self._files.get(self._key(name))
+        if file and "raw_label" not in columns:
+            ids = sidecars.IdFile(file, "raw_label", "instance")
+            opener, columns = ids.joining(opener, str(path)), columns | ids.columns
+        if self._dataset.instances == "thousands" and "instance" in columns:
+            opener = partial(_without_thousands, opener)
+        if self._dataset.instances == "scannet" and (files := _scannet_files(path)):
+            segments = sidecars.Computed(files[0], "instance", partial(_scannet_instances, *files))
+            opener, columns = segments.joining(opener, str(path)), columns | {"instance"}
+        return opener, columns
+
+    def alone(self, dataset: Dataset) -> Iterator[Frame]:
+        """Frames of labels without points, which are enough for scoring."""
+        for name, file in self._files.items() if self._anywhere else ():
+            ids = sidecars.IdFile(file, "raw_label", "instance")
+            yield Frame(dataset.make_scene(name, dataset.provenance()), "0", ids.columns, ids.open)
+
+
+def _without_thousands(opener: sidecars.Opener) -> Content:
+    return sidecars.Changed(opener(), "instance", lambda instance: instance % 1000)
+
+
+def _scannet_files(mesh: Path) -> tuple[Path, Path] | None:
+    scan = mesh.name.split("_vh_clean")[0]
+    segments = mesh.with_name(f"{scan}_vh_clean_2.0.010000.segs.json")
+    groups = mesh.with_name(f"{scan}.aggregation.json")
+    return (segments, groups) if segments.is_file() and groups.is_file() else None
+
+
+def _scannet_instances(segments: Path, groups: Path) -> Array:
+    """Each vertex lies in a segment, and each object is a group of segments."""
+    try:
+        segment = np.array(json.loads(segments.read_bytes())["segIndices"], np.int64)
+        objects = json.loads(groups.read_bytes())["segGroups"]
+        owner = {member: n for n, group in enumerate(objects, 1) for member in group["segments"]}
+    except (ValueError, KeyError, TypeError) as error:
+        raise DataError(f"{segments} or {groups.name} is not ScanNet's JSON: {error}") from None
+    distinct, position = np.unique(segment, return_inverse=True)
+    return np.array([owner.get(member, 0) for member in distinct.tolist()], np.int32)[position]

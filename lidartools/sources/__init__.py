@@ -1,0 +1,1 @@
+"""From what the user names to an ordered list of frames with classes."""

@@ -1,0 +1,232 @@
+"""Opening what the user names, and joining several sources into one."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lidartools.core.errors import DataError, UsageError, listed
+from lidartools.core.frame import Frame, Scene
+from lidartools.core.label_files import load_label_set
+from lidartools.core.labels import NO_LABELS, LabelSet
+from lidartools.core.source import Header, Source
+from lidartools.formats.dataset import Reading
+from lidartools.formats.detect import open_foreign
+from lidartools.sources.classify import classify, present_ids
+from lidartools.sources.request import Made, Request
+from lidartools.sources.selection import select, take_shard
+from lidartools.store.sniff import is_ours
+
+
+def open_source(request: Request) -> Source:
+    return narrow(open_whole(request), request)
+
+
+def narrow(whole: Source, request: Request, *steps: Callable[[Source], Source]) -> Source:
+    """Select frames, change the list by `steps`, and take a shard of what is left."""
+    source = select(whole, request).each(_refuse_faults)
+    for step in steps:
+        source = source.each(step)
+    return take_shard(source, *request.shard) if request.shard else source
+
+
+def open_whole(request: Request, infer: bool = True) -> Source:
+    """Every frame of every source, with classes. `infer` allows a pass to find the label set."""
+    inputs = request.inputs()
+    if sum(target is None for _, target in inputs) > 1:
+        raise UsageError("standard input can be given only once")
+    opened = [_open_one(target, request) for _, target in inputs]
+    natives = _natives(opened, request, infer)
+    target = _common_label_set(opened, natives, request)
+    parts = []
+    for (stated, path), source, native in zip(inputs, opened, natives, strict=True):
+        name = stated or (
+            default_name(path) if len(inputs) > 1 and not isinstance(path, Made) else None
+        )
+        parts.append(source.each(_Preparation(request, target, native, name)))
+    return _join(parts).each(_Consistency(request.command))
+
+
+def default_name(target: Any) -> str:
+    if not isinstance(target, Path):
+        return "stdin" if target is None else "frames"
+    path = target.resolve() if target.name in ("", "..") else target
+    if path.is_dir():
+        # The folders that every download has say nothing of which one it is.
+        parts = [part for part in path.absolute().parts if part not in ("sequences", "dataset")]
+        return parts[-1]
+    return path.stem
+
+
+def read_stored(target: Path | None) -> Any:
+    """Frames or results that we wrote. h5py loads only now: a dataset folder needs none."""
+    from lidartools.store.reading import read_contents
+
+    return read_contents(target)
+
+
+def is_stored(target: Any) -> bool:
+    if isinstance(target, Path) and not target.exists():
+        raise DataError(f"{target} does not exist")
+    return target is None or (isinstance(target, Path) and is_ours(target))
+
+
+def _open_one(target: Any, request: Request) -> Source:
+    if isinstance(target, Made):
+        return target.source()
+    if isinstance(target, Source):
+        return target
+    if not is_stored(target):
+        roles = {
+            role: getattr(request, f"{role}_field") for role in ("label", "prediction", "instance")
+        }
+        fields = {role: field for role, field in roles.items() if field}
+        label_set = load_label_set(request.label_set) if request.label_set else None
+        return open_foreign(target, Reading(request.format, label_set, fields, request.columns))
+    contents = read_stored(target)
+    if isinstance(contents, list):
+        raise DataError(
+            f"{target or 'standard input'} holds a result, and this command reads frames"
+        )
+    return contents
+
+
+def _natives(opened: list[Source], request: Request, infer: bool) -> list[LabelSet | None]:
+    """For each source, the label set of its raw ids, where that is not the one that it has."""
+    if request.label_set:
+        stated = load_label_set(request.label_set)
+        if not stated.ids:
+            raise UsageError(f"{stated.name} lists no ids. To map classes by name, use --labels.")
+        return [stated] * len(opened)
+    unknown = [source for source in opened if source.header.label_set.inferred]
+    columns = ["raw_label", *["raw_prediction"] * (request.prediction_ids in (None, "raw"))]
+    ids = {raw_id for source in unknown for raw_id in source.header.label_set.ids}
+    for source in unknown if infer else ():
+        if source.header.label_set == NO_LABELS and not source.following:
+            ids |= present_ids(source.frames, columns)
+    inferred = LabelSet.from_ids(ids) if ids else None
+    return [inferred if source.header.label_set.inferred else None for source in opened]
+
+
+def _common_label_set(
+    opened: list[Source], natives: list[LabelSet | None], request: Request
+) -> LabelSet:
+    if request.labels:
+        return load_label_set(request.labels)
+    own = [s.header.label_set if n is None else n for s, n in zip(opened, natives, strict=True)]
+    own = [label_set for label_set in own if label_set != NO_LABELS] or own
+    if not all(label_set.same_classes(own[0]) for label_set in own):
+        raise DataError(
+            "the sources have different label sets "
+            f"({listed(dict.fromkeys(s.name for s in own))}). "
+            "Map them into one, for example with --labels common."
+        )
+    return own[0]
+
+
+class _Preparation:
+    """Names one source's scenes and gives its frames classes."""
+
+    def __init__(
+        self, request: Request, target: LabelSet, native: LabelSet | None, name: str | None
+    ) -> None:
+        self._request, self._target, self._native, self._name = request, target, native, name
+        self._first: LabelSet | None = None
+
+    def __call__(self, source: Source) -> Source:
+        request, own = self._request, source.header.label_set
+        self._first = own if self._first is None else self._first
+        if not (request.labels or request.label_set or own.same_classes(self._first)):
+            raise DataError(
+                f"the pipe holds different label sets ({self._first.name}, {own.name}). "
+                "Map them into one, for example with --labels common."
+            )
+        if self._name or request.origin:
+            several = len({scene.source.name for scene in source.scenes.values()}) > 1
+            scenes = {name: self._renamed(scene, several) for name, scene in source.scenes.items()}
+            source = replace(
+                source, frames=[replace(f, scene=scenes[f.scene.name]) for f in source.frames]
+            )
+        return classify(source, self._target, request.prediction_ids, self._native)
+
+    def _renamed(self, scene: Scene, several: bool) -> Scene:
+        if self._request.origin:
+            scene = replace(scene, origin=self._request.origin)
+        if not self._name:
+            return scene
+        source = replace(
+            scene.source, name=f"{self._name}/{scene.source.name}" if several else self._name
+        )
+        return replace(scene, name=f"{self._name}/{scene.name}", source=source)
+
+
+def _join(parts: list[Source]) -> Source:
+    if len(parts) == 1:
+        return parts[0]
+    headers = [part.header for part in parts]
+    layers = {
+        k: v for k, v in headers[0].layers.items() if all(h.layers.get(k) == v for h in headers)
+    }
+    if any(header.layers != layers for header in headers):
+        raise DataError("the sources have different layers. Make them with the same commands.")
+    commands = tuple(dict.fromkeys(line for header in headers for line in header.commands))
+    header = Header(headers[0].label_set, any(h.double for h in headers), layers, commands)
+    pipes = [part.following for part in parts if part.following]
+
+    def following() -> Source | None:
+        rest = list(filter(None, (pipe() for pipe in pipes)))
+        return _join(rest) if rest else None
+
+    return Source(header, [f for part in parts for f in part.frames], following if pipes else None)
+
+
+class _Consistency:
+    """Records the command, and checks that all that arrives belongs together."""
+
+    def __init__(self, command: str) -> None:
+        self._command = command
+        self._layers: dict[str, Any] | None = None
+        self._scenes: dict[str, Scene] = {}
+        self._keys: set[tuple[str, str]] = set()
+
+    def __call__(self, source: Source) -> Source:
+        self._layers = source.header.layers if self._layers is None else self._layers
+        if source.header.layers != self._layers:
+            raise DataError("the pipe holds frames with different layers")
+        for frame in source.frames:
+            self._check(frame)
+        header = replace(source.header, commands=(*source.header.commands, self._command))
+        return replace(source, header=header)
+
+    def _check(self, frame: Frame) -> None:
+        way_out = "If they are different data, name each source, as in a=PATH b=PATH."
+        if (frame.scene.name, frame.name) in self._keys:
+            raise DataError(f"frame {frame.key} is given twice. {way_out}")
+        self._keys.add((frame.scene.name, frame.name))
+        first = self._scenes.setdefault(frame.scene.name, frame.scene)
+        if first is not frame.scene and first.source != frame.scene.source:
+            raise DataError(f"two sources have a scene called {first.name}. {way_out}")
+
+
+def _refuse_faults(source: Source) -> Source:
+    if faults := [frame.fault for frame in source.frames if frame.fault]:
+        more = f" ({len(faults) - 1:,} more like it; `lidartools check` lists all)" * bool(
+            faults[1:]
+        )
+        raise DataError(faults[0] + more)
+    return source
+
+
+def settle(source: Source) -> Source:
+    """A source whose frames open in any order and any number of times. A pipe goes to TMPDIR."""
+    if source.following is None:
+        return source
+    from lidartools.store import file, frames, pipe
+
+    try:
+        spool = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as its frames)
+        frames.write_frames(source, spool)
+    except OSError as error:
+        raise pipe.spool_error("the input", error) from None
+    return frames.read_frames(file.Stored.open(spool, "the input"))
