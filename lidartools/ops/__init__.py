@@ -1,0 +1,1 @@
+"""Operations: frames in, layers or tallies out. Nothing here reads, writes or prints."""

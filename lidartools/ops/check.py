@@ -1,0 +1,78 @@
+"""Reading everything, and keeping every fault rather than stopping at the first."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lidartools.core.errors import DataError
+from lidartools.core.frame import Content, Frame, length
+from lidartools.core.source import Source
+from lidartools.core.tally import FrameTally, Summary, Tally, total
+from lidartools.ops.summaries import summarise_sources
+
+
+class Check:
+    kind = "check"
+
+    def __init__(self, source: Source) -> None:
+        self.settings: dict[str, Any] = {}
+        self.faults: set[str] = set()
+        self._layers = source.header.layers
+        # With no label set any id will do, and there are no classes to look up.
+        self._unread = set() if source.header.label_set.classes else {"label", "prediction"}
+
+    def guard(self, source: Source) -> Source:
+        """The frames, opening as empty ones where they cannot be opened."""
+
+        def guarded(frame: Frame) -> Frame:
+            def open_frame() -> Content:
+                with self._noting():
+                    if frame.fault:
+                        raise DataError(frame.fault)
+                    return frame.open()
+                return Content()
+
+            return replace(frame, open=open_frame)
+
+        # Nothing can be read past a fault in a pipe, so there the first one stands.
+        return (
+            source
+            if source.following
+            else replace(source, frames=list(map(guarded, source.frames)))
+        )
+
+    def tally(self, frame: Frame, content: Content) -> FrameTally:
+        points = 0
+        with self._noting():
+            frame.place()
+        if type(content) is not Content:
+            with self._noting():
+                columns = frame.columns - self._unread
+                points = sum(map(length, content.blocks(columns))) if columns else 0
+            for name in self._layers:
+                with self._noting():
+                    content.layer(name)
+        return FrameTally(sums={"points": np.array(points, np.int64)})
+
+    @contextmanager
+    def _noting(self) -> Iterator[None]:
+        try:
+            yield
+        except DataError as error:
+            self.faults.add(str(error))
+        except OSError as error:
+            self.faults.add(f"{error.filename}: {error.strerror}")
+
+
+def summarise(tally: Tally) -> Summary:
+    parts = list(tally.scenes.values())
+    return {
+        "kind": "check",
+        "sources": summarise_sources(tally),
+        "frames": sum(len(part.frames) for part in parts),
+        "points": int(total(parts, "points")),
+        "faults": sorted(tally.remarks.get("faults", ())),
+    }

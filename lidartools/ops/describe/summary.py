@@ -1,0 +1,134 @@
+"""A description: class shares, ranges, instances, shortages and what training needs."""
+
+import numpy as np
+
+from lidartools.core.frame import Array
+from lidartools.core.tally import SceneTally, Summary, Tally, total, total_rows
+from lidartools.kernels.voxels import SHARE_UNIT
+from lidartools.ops.describe import instances, training
+from lidartools.ops.summaries import Shown, plain, ratio, summarise_sources
+
+STRETCHES = 4
+
+#: A class is thin below any of these.
+_FEW_OBJECTS = 10
+_SMALL_SHARE = 0.001
+_FEW_FRAMES = 0.05
+
+
+def summarise(tally: Tally) -> Summary:
+    parts = list(tally.scenes.values())
+    if not parts:
+        return {"kind": "description", "classes": [], "total": {"frames": 0}, "scenes": {}}
+    points = total(parts, "points").sum(axis=0)
+    shown = Shown(tally.header.label_set, points)
+    edges = tally.settings["range_edges"]
+    overall = _describe(parts, shown, edges)
+    channels = {"points": training.channel_statistics(total_rows(parts, "moments"))}
+    if tally.settings["pixels"]:
+        channels["pixels"] = training.channel_statistics(total_rows(parts, "pixel_moments"))
+    return {
+        "kind": "description",
+        **shown.heading(),
+        "voxel_size": tally.settings["voxel_size"],
+        "sources": summarise_sources(tally),
+        "total": overall,
+        "scenes": {
+            part.scene.name: {
+                "source": part.scene.source.name,
+                "split": part.scene.split,
+                **_describe([part], shown, edges),
+                "stretches": _stretches(part, shown),
+            }
+            for part in parts
+        },
+        "instances": instances.distributions(parts, shown),
+        "coverage": _coverage(parts, shown, overall),
+        "class_weights": training.class_weights(points, shown),
+        "channels": channels,
+    }
+
+
+def _describe(parts: list[SceneTally], shown: Shown, edges: list[float]) -> Summary:
+    by_range, shares = total(parts, "points"), total(parts, "shares")
+    by_class = by_range.sum(axis=0)
+    labelled, valid = int(by_class[1:].sum()), int(by_class.sum())
+    frames = sum(len(part.frames) for part in parts)
+    everything, ranged_frames, instance_frames = total(parts, "frames").tolist()
+    has_range = all(part.scene.viewpoint is not None for part in parts)
+    points_by_range = by_range[:, 1:].sum(axis=1) if ranged_frames == frames else None
+    return {
+        "frames": frames,
+        "points": labelled,
+        "voxels": int(shares[0]),
+        "all_points": everything,
+        "invalid_points": everything - valid,
+        "unlabelled_points": valid - labelled,
+        "unlabelled_share": plain(ratio(valid - labelled, valid)),
+        "class_points": shown.by_name(by_class[shown.numbers]),
+        "class_shares": shown.by_name(by_class[shown.numbers] / labelled) if labelled else None,
+        "descriptor": _descriptor(shares, shown),
+        "instance_frames": instance_frames,
+        "instances_per_frame": instances.per_frame(parts, shown, instance_frames),
+        "range": _ranges(edges, points_by_range, total(parts, "voxels_by_range"))
+        if has_range
+        else None,
+    }
+
+
+def _descriptor(shares: Array, shown: Shown) -> dict[str, float] | None:
+    return shown.by_name(shares[shown.numbers] / SHARE_UNIT / shares[0]) if shares[0] else None
+
+
+def _ranges(edges: list[float], points: Array | None, voxels: Array) -> Summary:
+    summary: Summary = {"edges": edges}
+    for name, counts in (("points", points), ("voxels", voxels)):
+        summary[name] = None if counts is None else counts.tolist()
+        within = None if counts is None else plain(ratio(counts.cumsum(), counts.sum()))
+        summary[f"cumulative_{name[:-1]}_share"] = within
+    return summary
+
+
+def _stretches(part: SceneTally, shown: Shown) -> list[Summary]:
+    """Contiguous runs of the scene's labelled frames, which `distance` takes its noise from."""
+    rows = part.rows("shares")
+    labelled = np.flatnonzero(rows[:, 0])
+    runs = np.array_split(labelled, min(STRETCHES, len(labelled))) if len(labelled) > 1 else []
+    return [
+        {
+            "first": part.frames[run[0]],
+            "last": part.frames[run[-1]],
+            "frames": len(run),
+            "voxels": int(rows[run, 0].sum()),
+            "descriptor": _descriptor(rows[run].sum(axis=0), shown),
+        }
+        for run in runs
+    ]
+
+
+def _coverage(parts: list[SceneTally], shown: Shown, overall: Summary) -> dict[str, Summary]:
+    """For each class: how widely it occurs, and why it is thin if it is."""
+    frames = total(parts, "class_frames")
+    scenes = np.add.reduce([part.sums["class_frames"] > 0 for part in parts])
+    objects = instances.distinct_objects(parts, len(frames))
+    labelled_frames = sum(np.count_nonzero(part.rows("shares")[:, 0]) for part in parts)
+    labelled_scenes = sum(bool(part.sums["shares"][0]) for part in parts)
+    coverage = {}
+    for number, name in zip(shown.numbers, shown.names, strict=True):
+        points, distinct = overall["class_points"][name], int(objects[number]) or None
+        reasons = {
+            f"under {_SMALL_SHARE:.1%} of points": points < _SMALL_SHARE * overall["points"],
+            f"in under {_FEW_FRAMES:.0%} of frames": frames[number] < _FEW_FRAMES * labelled_frames,
+            "in one scene": scenes[number] == 1 < labelled_scenes,
+            f"under {_FEW_OBJECTS} objects": distinct and distinct < _FEW_OBJECTS,
+        }
+        coverage[name] = {
+            "points": points,
+            "frames": int(frames[number]),
+            "scenes": int(scenes[number]),
+            "objects": distinct,
+            "thin": [reason for reason, holds in reasons.items() if holds]
+            if points
+            else ["absent"],
+        }
+    return coverage

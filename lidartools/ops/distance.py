@@ -1,0 +1,199 @@
+"""How alike scenes are, from their descriptions."""
+
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from lidartools.core.errors import DataError, UsageError, listed
+from lidartools.core.frame import Array
+from lidartools.core.tally import Summary
+from lidartools.ops.summaries import plain, ratio
+
+MATRICES = ("distance", "dynamic_distance", "instance_distance", "jensen_shannon")
+_FLAT = 1e-12
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Each class's mean and deviation over scenes. A class that does not vary counts as 0."""
+
+    mean: Array
+    per_deviation: Array
+
+    @classmethod
+    def over(cls, values: Array) -> "Scale":
+        values = values[np.isfinite(values).all(axis=1)]
+        # Between two scenes every z-score is 1 or -1, whatever they hold.
+        if len(values) < 3:
+            return cls(np.full(values.shape[1], np.nan), np.ones(values.shape[1]))
+        varies = np.ptp(values, axis=0) > _FLAT
+        return cls(values.mean(axis=0), np.where(varies, ratio(1, values.std(axis=0)), 0))
+
+    def scores(self, values: Array) -> Array:
+        return (values - self.mean) * self.per_deviation
+
+
+def scaled_distances(scores: Array) -> Array:
+    lengths = np.array([np.sqrt(((scores - row) ** 2).sum(axis=1)) for row in scores])
+    return ratio(lengths, scores.shape[1])
+
+
+def jensen_shannon(shares: Array) -> Array:
+    def divergence(own: Array, middle: Array) -> Array:
+        return (own * np.log2(np.where(own > 0, ratio(own, middle), 1))).sum(axis=-1)
+
+    rows = [divergence(row, mix := (shares + row) / 2) + divergence(shares, mix) for row in shares]
+    return np.sqrt(np.maximum(np.array(rows) / 2, 0))
+
+
+def distances(description: Summary, reference: Summary | None, group: str | None) -> Summary:
+    classes, dynamic = description["classes"], description["dynamic_classes"]
+    scenes = _usable(description)
+    if not scenes:
+        raise DataError("distance needs scenes with labelled points, and the source has none")
+    basis = list(_usable(reference).values()) if reference else list(scenes.values())
+    if reference and len(basis) < 3:
+        raise DataError("--reference needs a description of at least three labelled scenes")
+    scale = Scale.over(_table(basis, "descriptor", classes))
+    instance_scale = Scale.over(_table(basis, "instances_per_frame", dynamic))
+
+    items = _pooled(scenes, group, classes, dynamic) if group else scenes
+    members = list(items.values())
+    shares = _table(members, "descriptor", classes)
+    scores = scale.scores(shares)
+    matrices = {
+        "distance": scaled_distances(scores),
+        "dynamic_distance": scaled_distances(scores[:, [classes.index(name) for name in dynamic]]),
+        "instance_distance": scaled_distances(
+            instance_scale.scores(_table(members, "instances_per_frame", dynamic))
+        ),
+        "jensen_shannon": jensen_shannon(shares),
+    }
+    sources = [member["source"] for member in members]
+    return {
+        "kind": "distances",
+        **{key: description[key] for key in ("label_set", "classes", "dynamic_classes", "colors")},
+        "voxel_size": description["voxel_size"],
+        "sources": description["sources"],
+        "group": group,
+        "scenes": list(items),
+        "scene_sources": sources,
+        "left_out": [name for name in description["scenes"] if name not in scenes],
+        "standardised_over": len(basis),
+        **{name: plain(matrix) for name, matrix in matrices.items()},
+        "between_sources": _between_sources(sources, matrices),
+        "noise_floor": _noise_floor(scenes, scale, classes),
+        "z_scores": plain(scores),
+        "class_points": [[m["class_points"].get(name, 0) for name in classes] for m in members],
+        "class_contributions": _contributions(list(items), members, scores, classes),
+    }
+
+
+def _usable(description: Summary) -> dict[str, Summary]:
+    """Scenes with a descriptor. A source without a single instance does not label them."""
+    scenes = {name: scene for name, scene in description["scenes"].items() if scene["descriptor"]}
+    counted = {
+        s["source"] for s in scenes.values() if any((s["instances_per_frame"] or {}).values())
+    }
+    return {
+        name: scene if scene["source"] in counted else {**scene, "instances_per_frame": None}
+        for name, scene in scenes.items()
+    }
+
+
+def _table(scenes: list[Summary], key: str, classes: list[str]) -> Array:
+    rows = [[(s[key].get(name, 0) if s[key] else np.nan) for name in classes] for s in scenes]
+    return np.array(rows, np.float64).reshape(len(scenes), len(classes))
+
+
+def _pooled(
+    scenes: dict[str, Summary], group: str, classes: list[str], dynamic: list[str]
+) -> dict[str, Summary]:
+    if group not in ("split", "source"):
+        raise UsageError("--group is split or source")
+    groups: dict[str, list[Summary]] = {}
+    for scene in scenes.values():
+        groups.setdefault(scene[group] or "no split", []).append(scene)
+    if len(groups) < 2:
+        raise DataError(f"--group {group} needs two groups of labelled scenes: {listed(groups)}")
+
+    def mean(members: list[Summary], key: str, weight: str, names: list[str]) -> Summary | None:
+        members = [member for member in members if member[key]]
+        if not members:
+            return None
+        values = np.average(_table(members, key, names), 0, [m[weight] for m in members])
+        return dict(zip(names, values, strict=True))
+
+    return {
+        name: {
+            "source": " + ".join(dict.fromkeys(member["source"] for member in members)),
+            "descriptor": mean(members, "descriptor", "voxels", classes),
+            "instances_per_frame": mean(members, "instances_per_frame", "instance_frames", dynamic),
+            "class_points": {c: sum(m["class_points"].get(c, 0) for m in members) for c in classes},
+        }
+        for name, members in groups.items()
+    }
+
+
+def spread(values: Array) -> Summary | None:
+    values = values[np.isfinite(values)]
+    if not len(values):
+        return None
+    quantiles = np.quantile(values, [0, 0.25, 0.5, 0.75, 1]).tolist()
+    return {
+        "pairs": len(values),
+        "mean": float(values.mean()),
+        "deviation": float(values.std()),
+        **dict(zip(("min", "q1", "median", "q3", "max"), quantiles, strict=True)),
+    }
+
+
+def _between_sources(sources: list[str], matrices: dict[str, Array]) -> list[Summary]:
+    owner = np.array(sources)
+    upper = np.triu(np.ones((len(owner),) * 2, bool), 1)
+    rows = []
+    for first, second in combinations_with_replacement(dict.fromkeys(sources), 2):
+        block = np.outer(owner == first, owner == second)
+        if (pairs := (block | block.T) & upper).any():
+            spreads = {name: spread(matrix[pairs]) for name, matrix in matrices.items()}
+            rows.append({"sources": [first, second], **spreads})
+    return rows
+
+
+def _noise_floor(scenes: dict[str, Summary], scale: Scale, classes: list[str]) -> Summary | None:
+    """Distances between stretches of the same scene, on the scale of those between scenes."""
+    within: dict[str, dict[str, Array]] = {}
+    for name, scene in scenes.items():
+        if len(scene["stretches"]) > 1:
+            shares = _table(scene["stretches"], "descriptor", classes)
+            pairs = np.triu_indices(len(shares), 1)
+            within[name] = {
+                "distance": scaled_distances(scale.scores(shares))[pairs],
+                "jensen_shannon": jensen_shannon(shares)[pairs],
+            }
+    if not within:
+        return None
+    kinds = ("distance", "jensen_shannon")
+    return {
+        **{kind: spread(np.concatenate([w[kind] for w in within.values()])) for kind in kinds},
+        "scenes": {name: {k: spread(w[k]) for k in kinds} for name, w in within.items()},
+    }
+
+
+def _contributions(
+    names: list[str], members: list[Summary], scores: Array, classes: list[str]
+) -> dict[str, Summary] | None:
+    """Each class's share of all squared distances, and the scene where it stands out most."""
+    if not np.isfinite(scores).all():
+        return None
+    shares = ratio(scores.var(axis=0), scores.var(axis=0).sum())
+    return {
+        name: {
+            "share": plain(shares[column]),
+            "largest_z": float(scores[row, column]),
+            "in_scene": names[row],
+            "points_there": members[row]["class_points"].get(name, 0),
+        }
+        for column, (name, row) in enumerate(zip(classes, abs(scores).argmax(axis=0), strict=True))
+    }

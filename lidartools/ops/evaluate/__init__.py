@@ -1,0 +1,1 @@
+"""Scores of predictions: the tally of each frame, and the summary of them all."""

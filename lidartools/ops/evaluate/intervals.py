@@ -1,0 +1,69 @@
+"""Bootstrap intervals over contiguous blocks of frames, since neighbouring frames are alike."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from lidartools.core.frame import Array
+from lidartools.core.rules import Rule
+from lidartools.core.tally import Summary
+from lidartools.ops.evaluate.scores import OVERALL, known_mean, measure
+from lidartools.ops.summaries import Shown, plain
+
+LEVEL = 0.95
+FEWEST_BLOCKS = 8
+RESAMPLES = 2000
+
+
+def into_blocks(scenes: list[Array], frames: int) -> Array:
+    """Sums over runs of about `frames` frames, none of which spans two scenes."""
+    runs = (np.array_split(rows, max(round(len(rows) / frames), 1)) for rows in scenes)
+    return np.array([run.sum(axis=0) for scene in runs for run in scene])
+
+
+def resample(blocks: Array, rule: Rule, seed: int, unit: int = 1) -> dict[str, Array]:
+    """Scores of sets of blocks drawn with replacement. One seed draws the same sets for any model."""
+    random = np.random.default_rng(seed)
+    flat = blocks.reshape(len(blocks), -1)
+    chances = np.full(len(blocks), 1 / len(blocks))
+    drawn = np.array([random.multinomial(len(blocks), chances) @ flat for _ in range(RESAMPLES)])
+    scores = measure(drawn.reshape(-1, *blocks.shape[1:]) // unit, rule)
+    whole = measure(blocks.sum(axis=0) // unit, rule)
+    # A draw that misses a rare class says nothing of it, and must not change the mean's classes.
+    iou = np.where(np.isnan(scores["iou"]), whole["iou"], scores["iou"])
+    absent = np.nan if rule.absent is None else rule.absent
+    scores["miou"] = known_mean(np.nan_to_num(iou, nan=absent))
+    scores["miou_present"] = known_mean(np.where(whole["support"] > 0, iou, np.nan))
+    return scores
+
+
+def interval(draws: Array, blocks: int) -> Array:
+    """Percentiles [..., 2], widened as Student's t widens a normal interval for few blocks."""
+    z, freedom = NormalDist().inv_cdf((1 + LEVEL) / 2), blocks - 1
+    t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+    tail = NormalDist().cdf(-t * (blocks / freedom) ** 0.5)
+    known = np.isfinite(draws).any(axis=0)
+    ends = np.nanquantile(np.where(known, draws, 0), [tail, 1 - tail], axis=0)
+    return np.moveaxis(np.where(known, ends, np.nan), 0, -1)
+
+
+def summarise_intervals(
+    draws: dict[str, Array] | None, blocks: int, settings: Summary, shown: Shown
+) -> Summary:
+    summary = {
+        "level": LEVEL,
+        "blocks": blocks,
+        "block_frames": settings["block_frames"],
+        "seed": settings["seed"],
+    }
+    if draws is None:
+        problem = (
+            f"too few blocks for an interval: {blocks} of about {settings['block_frames']} frames, "
+            f"where {FEWEST_BLOCKS} are needed. Score more frames or, if they lie far apart, "
+            "lower --block-frames."
+        )
+        return {**summary, "problem": problem, **dict.fromkeys((*OVERALL, "iou"))}
+    ends = {name: plain(interval(draws[name], blocks)) for name in OVERALL}
+    per_class = shown.by_name(interval(draws["iou"], blocks))
+    iou = {name: None if None in pair else pair for name, pair in per_class.items()}
+    return {**summary, "problem": None, **ends, "iou": iou}

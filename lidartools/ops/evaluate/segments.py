@@ -1,0 +1,95 @@
+"""Scores that depend on instances: panoptic quality, and accuracy by instance size."""
+
+import numpy as np
+
+from lidartools.core.frame import Array, Block
+from lidartools.core.rules import Rule
+from lidartools.core.tally import Summary
+from lidartools.kernels import labels
+from lidartools.ops.evaluate.scores import known_mean
+from lidartools.ops.summaries import Shown, plain
+
+#: Matched IoUs are summed in fixed point, in units of this fraction.
+_IOU_UNIT = 2**36
+_CLASS_SHIFT = 51
+_INSTANCE = 0xFFFFFFFF
+
+
+def _segment(classes: Array, raw: Array, instance: Array) -> Array:
+    """One key of class, raw id and instance: road and lane marking are two segments of road."""
+    ids = (raw.astype(np.int64) & 0x7FFFF) << 32 | np.maximum(instance, 0)
+    return classes.astype(np.int64) << _CLASS_SHIFT | ids
+
+
+class Pairs:
+    """How many labelled points each true segment shares with each predicted one."""
+
+    def __init__(self, with_instances: bool) -> None:
+        self._with_instances = with_instances
+        self._found: list[Array] = []
+
+    def add(self, block: Block) -> None:
+        truth = _segment(block["label"], block["raw_label"], block["instance"])
+        predicted = block["prediction"].astype(np.int64) << _CLASS_SHIFT
+        if self._with_instances:
+            raw = block.get("raw_prediction", block["prediction"])
+            predicted = _segment(block["prediction"], raw, block["predicted_instance"])
+        self._found.append(labels.count_pairs(truth, predicted, np.ones(len(truth), np.int64)))
+
+    def _pairs(self) -> Array:
+        pairs = labels.count_pairs(*np.concatenate(self._found).T.copy())
+        return pairs[pairs[:, 0] >> _CLASS_SHIFT > 0]
+
+    def by_size(self, edges: Array, side: int) -> tuple[Array, Array]:
+        """Sparse confusion matrices of the points of true instances, binned by their size."""
+        pairs = self._pairs()
+        truth, predicted, shared = pairs[pairs[:, 0] & _INSTANCE > 0].T
+        _, owner, sizes = _sizes(truth, shared)
+        bins = np.searchsorted(edges, sizes[owner], side="right") - 1
+        return (bins * side + (truth >> _CLASS_SHIFT)) * side + (predicted >> _CLASS_SHIFT), shared
+
+    def panoptic(self, rule: Rule, things: Array) -> Array:
+        """Rows of TP, FP, FN and summed IoU, with a column per class."""
+        pairs = self._pairs()
+        if rule.needs_instance:
+            pairs = pairs[~things[pairs[:, 0] >> _CLASS_SHIFT] | (pairs[:, 0] & _INSTANCE > 0)]
+        truth, predicted, shared = pairs.T
+        true_side, predicted_side = _sizes(truth, shared), _sizes(predicted, shared)
+        union = true_side[2][true_side[1]] + predicted_side[2][predicted_side[1]] - shared
+        classes = truth >> _CLASS_SHIFT
+        matched = (classes == predicted >> _CLASS_SHIFT) & (2 * shared > union)
+
+        sums = np.zeros((4, len(things)), np.int64)
+        np.add.at(sums[0], classes[matched], 1)
+        for row, (keys, owner, sizes) in ((1, predicted_side), (2, true_side)):
+            unmatched = sizes >= rule.min_segment
+            unmatched[owner[matched]] = False
+            np.add.at(sums[row], keys[unmatched] >> _CLASS_SHIFT, 1)
+        overlaps = np.rint(shared[matched] / union[matched] * _IOU_UNIT).astype(np.int64)
+        np.add.at(sums[3], classes[matched], overlaps)
+        return sums
+
+
+def _sizes(keys: Array, shared: Array) -> tuple[Array, Array, Array]:
+    """The distinct segments, each pair's segment, and each segment's points."""
+    distinct, owner = np.unique(keys, return_inverse=True)
+    return distinct, owner, np.bincount(owner, shared).astype(np.int64)
+
+
+def summarise_panoptic(sums: Array, iou: dict[str, float | None], shown: Shown) -> Summary:
+    """Both benchmarks average over all classes, an absent one counting as 0."""
+    hits, false, missed, overlap = sums[:, shown.numbers]
+    scores = {
+        "sq": overlap / _IOU_UNIT / np.maximum(hits, 1),
+        "rq": hits / np.maximum(hits + false / 2 + missed / 2, 0.5),
+    }
+    scores = {"pq": scores["sq"] * scores["rq"], **scores}
+    things = np.array([entry.thing for entry in shown.classes])
+    semantic = np.array([value or 0.0 for value in iou.values()])
+    summary: Summary = {"pq_dagger": plain(known_mean(np.where(things, scores["pq"], semantic)))}
+    for name, values in scores.items():
+        for suffix, chosen in (("", things | True), ("_things", things), ("_stuff", ~things)):
+            summary[name + suffix] = plain(known_mean(values[chosen]))
+        summary[f"class_{name}"] = shown.by_name(np.where(hits + false + missed, values, np.nan))
+    counts = {"matched": hits, "false": false, "missed": missed}
+    return summary | {name: shown.by_name(values) for name, values in counts.items()}

@@ -1,0 +1,102 @@
+"""The two kinds of operation: one adds a layer to a frame, and the other tallies it."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+
+from lidartools.core.frame import Block, Content, Frame, Layer, Wrapped
+from lidartools.core.source import Source
+from lidartools.core.tally import FrameTally
+
+
+class Pass(Protocol):
+    """A layer operation at work on one frame."""
+
+    #: The columns that `add` reads.
+    needs: frozenset[str]
+
+    def add(self, block: Block) -> Block:
+        """Take the next block, and return its new columns."""
+
+    def finish(self) -> dict[str, Layer]: ...
+
+
+class LayerOp(Protocol):
+    #: The layers that it adds, with the settings to record for each.
+    layers: dict[str, dict[str, Any]]
+    #: The columns that it adds.
+    columns: frozenset[str]
+
+    def start(self, frame: Frame, content: Content) -> Pass: ...
+
+
+class TallyOp(Protocol):
+    kind: str
+    settings: dict[str, Any]
+
+    def tally(self, frame: Frame, content: Content) -> FrameTally: ...
+
+
+#: What describes a prediction, and goes stale when a new one replaces it.
+_WITH_PREDICTION = frozenset({"raw_prediction", "predicted_instance"})
+
+
+def add_layers(source: Source, op: LayerOp) -> Source:
+    """The same frames, with an operation that runs as each is read."""
+    predicts = "prediction" in op.columns
+    stale = _WITH_PREDICTION if predicts else frozenset()
+
+    def change(part: Source) -> Source:
+        kept = {k: v for k, v in part.header.layers.items() if not (predicts and k == "model")}
+        frames = [
+            replace(f, columns=f.columns - stale | op.columns, open=partial(_Layered, f, op))
+            for f in part.frames
+        ]
+        return replace(part, header=replace(part.header, layers=kept | op.layers), frames=frames)
+
+    return source.each(change)
+
+
+def drop_points(source: Source) -> Source:
+    def change(part: Source) -> Source:
+        return replace(part, frames=[replace(f, columns=frozenset()) for f in part.frames])
+
+    return source.each(change)
+
+
+def as_totals(counts: dict[str, Any]) -> Layer:
+    """A layer of single counts, which commands add up and report."""
+    return {name: np.array(count, np.int64) for name, count in counts.items()}
+
+
+def need_points(frame: Frame) -> None:
+    frame.need("xyz", "Its source holds labels alone, or was written with --drop-points.")
+
+
+class _Layered(Wrapped):
+    def __init__(self, frame: Frame, op: LayerOp) -> None:
+        super().__init__(frame.open())
+        self._frame, self._op = frame, op
+        self._layers: dict[str, Layer] | None = None
+
+    def blocks(self, columns: Collection[str]) -> Iterator[Block]:
+        if self._layers is not None and self._op.columns.isdisjoint(columns):
+            yield from self.inner.blocks(columns)
+            return
+        work = self._op.start(self._frame, self.inner)
+        for block in self.inner.blocks(work.needs | set(columns) - self._op.columns):
+            block = {**block, **work.add(block)}
+            yield {name: block[name] for name in columns}
+        self._layers = work.finish()
+
+    def layer(self, name: str) -> Layer:
+        if name not in self._op.layers:
+            return self.inner.layer(name)
+        if self._layers is None:
+            for _ in self.blocks(()):
+                pass
+        assert self._layers is not None
+        return self._layers[name]

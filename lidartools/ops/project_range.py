@@ -1,0 +1,163 @@
+"""Spherical range images."""
+
+import math
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lidartools.core import limits
+from lidartools.core.errors import DataError, UsageError, listed
+from lidartools.core.frame import Array, Block, Content, Frame, Layer, length
+from lidartools.core.sensor import Sensor
+from lidartools.kernels import spherical
+from lidartools.kernels.arrays import records
+from lidartools.ops.operation import Pass, as_totals, need_points
+from lidartools.ops.rings import RingRows
+
+ROWS = ("uniform", "beams", "ring")
+
+
+@dataclass(frozen=True)
+class View:
+    """An image's size, and what it sees, in degrees."""
+
+    height: int
+    width: int
+    fov_up: float
+    fov_down: float
+    fov_horizontal: float = 360.0
+    rows: str = "uniform"
+    beams: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        limits.check_image(self.height, self.width)
+        if not (-90 <= self.fov_down < self.fov_up <= 90 and 0 < self.fov_horizontal <= 360):
+            raise UsageError(
+                "the view needs -90 <= --fov-down < --fov-up <= 90, as in --fov-up 3 "
+                "--fov-down -25, and a horizontal field of up to 360 degrees"
+            )
+        if self.rows not in ROWS:
+            raise UsageError(f"--rows is one of {', '.join(ROWS)}")
+        if self.rows == "beams" and (len(self.beams) != self.height or self.height < 2):
+            raise UsageError(
+                f"--rows beams needs a sensor with a table of {self.height} elevations. "
+                "Give one with --sensor."
+            )
+
+    @classmethod
+    def of(cls, sensor: Sensor, **changes: Any) -> "View":
+        usual = {name: value for name, value in asdict(sensor).items() if name != "name"}
+        return cls(**{**usual, **changes})
+
+
+def choose_view(own: list[Sensor | None], named: Sensor | None, **stated: Any) -> View:
+    """What the user states, over the sensor that they name or else the source's own."""
+    stated = {name: value for name, value in stated.items() if value is not None}
+    sensor = named or (own[0] if len(own) == 1 else None)
+    if sensor:
+        return View.of(sensor, **stated)
+    if {"height", "width", "fov_up", "fov_down"} <= stated.keys():
+        return View(**stated)
+    found = listed(sensor.name if sensor else "unknown" for sensor in own)
+    raise UsageError(
+        f"the source has no single known sensor ({found}). Name one with --sensor, or give "
+        "--height, --width, --fov-up and --fov-down."
+    )
+
+
+class ProjectRange:
+    columns = frozenset({"row", "column"})
+
+    def __init__(self, view: View, more: Callable[[Frame, Content], Layer] | None = None) -> None:
+        """`more` gives further channels for a frame."""
+        self.view, self._more = view, more
+        settings = asdict(replace(view, beams=view.beams if view.rows == "beams" else ()))
+        self.layers = {"range_image": {**settings, "beams": list(settings["beams"])}}
+        self.layers["range_totals"] = {}
+
+    def start(self, frame: Frame, content: Content) -> Pass:
+        need_points(frame)
+        rings = RingRows(frame, content, self.view.height) if self.view.rows == "ring" else None
+        channels = self._more(frame, content) if self._more else {}
+        return RangePass(self.view, frame, rings, channels)
+
+
+class RangePass:
+    def __init__(
+        self, view: View, frame: Frame, rings: RingRows | None = None, more: Layer | None = None
+    ) -> None:
+        self.needs = frame.columns & {"xyz", "intensity", "label", *(rings.needs if rings else ())}
+        self._view, self._frame, self._rings, self._more = view, frame, rings, more or {}
+        pixels = view.height * view.width
+        self._range, self._index = np.full(pixels, -1, np.float32), np.full(pixels, -1, np.int32)
+        self._intensity, self._label = np.empty(pixels, np.float32), np.empty(pixels, np.uint16)
+        self._xyz: Array | None = None
+        self._counts = dict.fromkeys(("points", "placed", "filled", "outside", "invalid"), 0)
+
+    def add(self, block: Block) -> Block:
+        points = records(self._frame.scene.from_sensor(block["xyz"]))
+        count, first = length(block), self._counts["points"]
+        if first + count > limits.POINTS_IN_FRAME:
+            raise DataError(
+                f"{self._frame.key} is past the limit of {limits.POINTS_IN_FRAME:,} points"
+            )
+        if self._xyz is None:
+            self._xyz = np.empty((len(self._range), 3), points.dtype)
+        row, column, depth, outside = find_pixels(self._view, points)
+        if self._rings:
+            outside = self._rings.place(block, points, self._view.width, row, column, depth)
+        spherical.find_winners(
+            points, row, column, depth, first, self._view.width, self._range, self._index, self._xyz
+        )
+        self._counts["filled"] = spherical.fill_channels(
+            points,
+            block["intensity"] if "intensity" in block else np.zeros(count, np.float32),
+            block["label"] if "label" in block else np.zeros(count, np.uint16),
+            first, self._index, self._xyz, self._intensity, self._label,
+        )  # fmt: skip
+        self._counts["points"] += count
+        self._counts["outside"] += outside
+        self._counts["placed"] += int(np.count_nonzero(row >= 0))
+        self._counts["invalid"] += int(np.count_nonzero(depth < 0))
+        return {"row": row, "column": column}
+
+    def finish(self) -> dict[str, Layer]:
+        assert self._xyz is not None
+        shape = self._view.height, self._view.width
+        flat: Layer = {
+            "range": self._range,
+            "intensity": self._intensity,
+            "label": self._label,
+            "index": self._index,
+            "xyz": self._xyz,
+        }
+        image = {name: values.reshape(*shape, *values.shape[1:]) for name, values in flat.items()}
+        totals = {**self._counts, "pixels": len(self._range)}
+        totals["hidden"] = totals.pop("placed") - totals["filled"]
+        return {"range_image": image | self._more, "range_totals": as_totals(totals)}
+
+
+def find_pixels(view: View, points: Array) -> tuple[Array, Array, Array, int]:
+    """Each point's row, column and range, and how many points lie outside the view."""
+    row, column = np.empty(len(points), np.int32), np.empty(len(points), np.int32)
+    depth = np.empty(len(points), np.float32)
+    up, down, span = (a / 180 * math.pi for a in (view.fov_up, view.fov_down, view.fov_horizontal))
+    outside = spherical.find_pixels(
+        points, view.height, view.width, up, down, span, row, column, depth
+    )
+    if view.rows == "beams":
+        beams = np.radians(view.beams)
+        # Each beam reaches halfway to the next, and the outer ones as far outwards.
+        extended = np.concatenate([[2 * beams[0] - beams[1]], beams, [2 * beams[-1] - beams[-2]]])
+        outside = spherical.nearest_beams(points, (extended[:-1] + extended[1:]) / 2, row)
+        outside += int(np.count_nonzero((row < 0) & (depth >= 0)))
+    return row, column, depth, outside
+
+
+def range_image(view: View, frame: Frame, block: Block) -> tuple[Layer, Block]:
+    """The image of points held whole, and each point's pixel."""
+    work = RangePass(view, frame)
+    pixels = work.add(block)
+    return work.finish()["range_image"], pixels

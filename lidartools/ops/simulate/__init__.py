@@ -1,0 +1,1 @@
+"""Synthetic drives: procedural streets, seen by a ray-cast sensor."""

@@ -1,0 +1,1 @@
+"""Running an operation over a source: threads, Dask and progress."""

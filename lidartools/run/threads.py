@@ -1,0 +1,150 @@
+"""Frames on a thread pool, a bounded number in flight, with results in order."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from lidartools.core.frame import Block, Content, Frame, InMemory, Layer, Wrapped, length
+from lidartools.core.source import Source
+from lidartools.core.tally import Tally
+from lidartools.ops.operation import TallyOp
+from lidartools.run.cpus import usable_cpus
+from lidartools.run.progress import Progress
+
+T = TypeVar("T")
+Work = Callable[[Frame, Content], T]
+
+#: Tallies are small, so frames go to a thread in batches, which spares hand-overs of the GIL.
+_BATCH = 16
+
+
+def map_frames(
+    frames: list[Frame], work: Work[T], threads: int | None, progress: Progress, batch: int = 1
+) -> Iterator[T]:
+    """Each frame's result. A long frame runs inline, once all before it are done."""
+    threads = threads or usable_cpus()
+    _keep_freed_memory()
+    pool = ThreadPoolExecutor(threads)
+    running: deque[Future[list[T]]] = deque()
+    waiting: list[tuple[Frame, Content]] = []
+
+    def drain(leave: int) -> Iterator[T]:
+        if waiting:
+            running.append(pool.submit(_work_through, work, waiting.copy()))
+            waiting.clear()
+        while len(running) > leave:
+            results = running.popleft().result()
+            progress.advance(len(results))
+            yield from results
+
+    try:
+        for frame in frames:
+            content = frame.open()
+            if content.long or threads == 1:
+                yield from drain(0)
+                yield work(frame, _Ahead(content, threads, progress) if content.long else content)
+                progress.advance()
+            else:
+                waiting.append((frame, content))
+                if len(waiting) >= batch:
+                    yield from drain(threads + 1)
+        yield from drain(0)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _work_through(work: Work[T], frames: list[tuple[Frame, Content]]) -> list[T]:
+    return [work(frame, content) for frame, content in frames]
+
+
+def _keep_freed_memory() -> None:
+    """Have malloc reuse a frame's arrays for the next, which spares a page fault for every 4 kB.
+
+    Once glibc has freed a mapping of up to 32 MB, it serves smaller ones from a heap that it keeps.
+    """
+    np.empty(31 * 2**20, np.uint8)
+
+
+class _Ahead(Wrapped):
+    """A long frame, whose next block is read while this one is worked on."""
+
+    def __init__(self, inner: Content, threads: int, progress: Progress) -> None:
+        super().__init__(inner)
+        self._threads, self._progress = threads, progress
+
+    def blocks(self, columns: Collection[str]) -> Iterator[Block]:
+        blocks = self.inner.blocks(columns)
+        for block in _read_ahead(blocks) if self._threads > 1 else blocks:
+            yield block
+            self._progress.advance(0, length(block))
+
+
+def _read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = reader.submit(next, blocks, None)
+            yield block
+
+
+def run_tally(source: Source, op: TallyOp, threads: int | None) -> Tally:
+    tally = Tally(op.kind, source.header, op.settings)
+    for part in source.run():
+        if part is not source:
+            tally.header = replace(tally.header, shard=None)
+        # Frames from a pipe are in memory once opened, so they are not batched.
+        batch = 1 if part.following else min(_BATCH, len(part.frames) // 64 + 1)
+        with Progress(len(part.frames)) as progress:
+            results = map_frames(part.frames, op.tally, threads, progress, batch)
+            for frame, result in zip(part.frames, results, strict=True):
+                tally.of(frame.scene).add([frame.name], result)
+    return tally
+
+
+@contextmanager
+def loading(
+    source: Source, threads: int | None, totals: Counter[tuple[str, str]], shown: bool = True
+) -> Iterator[Source]:
+    """The source for a writer: frames opened in order have been read and worked on already.
+
+    `totals` receives the sums of the layers of totals that are written.
+    """
+    with ExitStack() as stack:
+
+        def change(part: Source) -> Source:
+            progress = stack.enter_context(Progress(len(part.frames), shown=shown))
+            load = partial(_load, list(part.header.layers))
+            contents = map_frames(part.frames, load, threads, progress)
+            stack.callback(contents.close)  # type: ignore[attr-defined]
+
+            def open_next() -> Content:
+                return _Counted(next(contents), totals)
+
+            return replace(part, frames=[replace(frame, open=open_next) for frame in part.frames])
+
+        yield source.each(change)
+
+
+def _load(layers: list[str], frame: Frame, content: Content) -> Content:
+    if content.long:
+        return content
+    (points,) = content.blocks(frame.columns) if frame.columns else [{}]
+    return InMemory(points, {name: content.layer(name) for name in layers})
+
+
+class _Counted(Wrapped):
+    def __init__(self, inner: Content, totals: Counter[tuple[str, str]]) -> None:
+        super().__init__(inner)
+        self._totals = totals
+
+    def layer(self, name: str) -> Layer:
+        layer = self.inner.layer(name)
+        if name.endswith("_totals"):
+            self._totals.update({(name, key): int(count) for key, count in layer.items()})
+        return layer
