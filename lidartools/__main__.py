@@ -1,0 +1,3 @@
+from lidartools.cli.main import main
+
+main()

@@ -1,0 +1,127 @@
+"""Frames that are read, and worked on, only when they are wanted."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from lidartools.core.frame import concatenate
+from lidartools.core.source import Source
+from lidartools.ops import operation
+from lidartools.run import output
+from lidartools.run.output import Destination, Totals
+from lidartools.sources.opening import read_stored, settle
+from lidartools.sources.request import Request
+from lidartools.store import atomic
+
+Build = Callable[[Request], Source]
+
+
+class Frames:
+    """A sequence of frames, and a source for any other function.
+
+    It holds only paths and options, so it can be pickled. Each process opens the files for itself.
+    """
+
+    def __init__(self, request: Request, build: Build, reads: tuple[Any, ...] = ()) -> None:
+        """`reads` names what `build` reads besides the request's sources."""
+        self._request, self._build, self._reads = request, build, reads
+        self._opened: tuple[int, Source] | None = None
+
+    def source(self) -> Source:
+        return self._build(self._request)
+
+    def paths(self) -> list[Path]:
+        return self._request.paths() + (Request(self._reads).paths() if self._reads else [])
+
+    @property
+    def classes(self) -> list[str]:
+        """The names of classes 1 to K."""
+        return self._source.header.label_set.names
+
+    @property
+    def keys(self) -> list[str]:
+        """Each frame as scene/frame."""
+        return [frame.key for frame in self._source.frames]
+
+    def __len__(self) -> int:
+        return len(self._source.frames)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return map(self.read, range(len(self)))
+
+    def __getitem__(self, index: int) -> dict[str, Any]:
+        return self.read(index)
+
+    def read(self, index: int, *names: str) -> dict[str, Any]:
+        """A frame's `scene`, `name`, `pose` and `time`, with the named columns and layers, or all."""
+        frame, layers = self._source.frames[index], self._source.header.layers
+        if strange := set(names) - frame.columns - set(layers):
+            raise KeyError(
+                f"{frame.key} has no {min(strange)}; it has {sorted({*frame.columns, *layers})}"
+            )
+        content = frame.open()
+        columns = frame.columns & set(names or frame.columns)
+        found: dict[str, Any] = {"scene": frame.scene.name, "name": frame.name}
+        found |= {key: value for key, value in frame.place()._asdict().items() if value is not None}
+        found |= concatenate(list(content.blocks(columns))) if columns else {}
+        return found | {name: content.layer(name) for name in layers if name in (names or layers)}
+
+    def save(
+        self,
+        path: str | os.PathLike[str] | None,
+        *,
+        to: str | None = None,
+        compress: bool = False,
+        drop_points: bool = False,
+        color: str | None = None,
+    ) -> Totals:
+        """Write HDF5, or the format `to`; with no path, to standard output.
+
+        Returns what the layers counted, by (layer, name).
+        """
+        destination = Destination(None if path is None else Path(path), to, compress, color)
+        destination.check(self.paths())
+        build = partial(_without_points, self._build) if drop_points else self._build
+        if self._request.scheduler is not None:
+            return _save_on_cluster(self._request, build, destination, self.paths())
+        return output.write(build(self._request), destination, self._request.threads, self.paths())
+
+    @property
+    def _source(self) -> Source:
+        if self._opened is None or self._opened[0] != os.getpid():
+            self._opened = os.getpid(), settle(self.source())
+        return self._opened[1]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_opened": None}
+
+
+def _without_points(build: Build, request: Request) -> Source:
+    return operation.drop_points(build(request))
+
+
+def _save_on_cluster(
+    request: Request, build: Build, destination: Destination, inputs: list[Path]
+) -> Totals:
+    """Workers write shards beside the output, which they must be able to reach."""
+    from lidartools.run import cluster, merge
+
+    cluster.check_request(request)
+    with atomic.scratch((destination.path or Path("frames")).resolve()) as folder:
+        folder.mkdir()
+        parts = cluster.run_shards(
+            request, len(build(request).frames), partial(_save_shard, build, folder)
+        )
+        merged = merge.merge_frames([(str(part), read_stored(part)) for part in parts])
+        return output.write(merged, destination, request.threads, inputs)
+
+
+def _save_shard(build: Build, folder: Path, request: Request) -> Path:
+    assert request.shard
+    path = folder / f"{request.shard[0]}.h5"
+    output.write(build(request), Destination(path), 1, [])
+    return path

@@ -1,0 +1,77 @@
+"""Handing a command's frames or result to the user."""
+
+import os
+import stat
+import sys
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lidartools.cli.options import command_line
+from lidartools.core.errors import log
+
+if TYPE_CHECKING:
+    from lidartools.api.frames import Frames
+    from lidartools.api.result import Result
+
+_SAVING = ("to", "compress", "drop_points", "color")
+
+
+def frames(
+    make: Callable[..., "Frames"], *sources: Any, output: str | None, **options: Any
+) -> Counter[tuple[str, str]]:
+    """Make frames and write them. Returns what their layers counted."""
+    saving = {name: options.pop(name) for name in _SAVING if name in options}
+    made = make(*sources, command=command_line(), **_given(options))
+    return made.save(None if output == "-" else output, **saving)
+
+
+def result(
+    make: Callable[..., "Result"],
+    *sources: Any,
+    shown: str | None,
+    outputs: tuple[str, ...],
+    **options: Any,
+) -> "Result":
+    """Check the outputs before the work, and save them before printing, which a pipe may cut."""
+    from lidartools.api.result import check_outputs
+
+    check_outputs(
+        list(map(Path, outputs)), [Path(source) for source in sources if isinstance(source, str)]
+    )
+    made = make(*sources, command=command_line(), **_given(options))
+    made.save(*outputs)
+    show(made, shown)
+    return made
+
+
+def show(made: "Result", shown: str | None) -> None:
+    if shown in (None, "table"):
+        from lidartools.render.table import page_of
+        from lidartools.render.terminal import print_page
+
+        print_page(page_of(made.summary))
+    else:
+        sys.stdout.write(made.text(shown))
+
+
+def into_pipe() -> bool:
+    mode = os.fstat(sys.stdout.fileno()).st_mode
+    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
+
+
+def report(totals: Counter[tuple[str, str]], layer: str, *parts: tuple[str, str, str]) -> None:
+    """Say what a layer kept and lost. Each part is a count, what it is out of, and its words."""
+    phrases = [
+        f"{totals[layer, name]:,} {words} ({totals[layer, name] / totals[layer, whole]:.1%})"
+        for name, whole, words in parts
+        if totals[layer, whole] and (layer, name) in totals
+    ]
+    if phrases:
+        log.info("%s", ", ".join(phrases))
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    """Options that were left out take the Python function's defaults."""
+    return {name: value for name, value in options.items() if value is not None}

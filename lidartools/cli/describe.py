@@ -1,0 +1,37 @@
+from typing import Any
+
+import click
+
+import lidartools
+from lidartools.cli import deliver, options
+
+
+@options.command("describe")
+@options.sources
+@click.option(
+    "--size", type=float, metavar="M", help="The voxels' edge. [default: the voxel layer's, or 0.5]"
+)
+@click.option(
+    "--range-edges",
+    type=options.Numbers(),
+    metavar="M,...",
+    help="Where range bins start. [default: 0,10,30,50,70]",
+)
+@click.option(
+    "--pixels",
+    is_flag=True,
+    help="Also give channel statistics over a range image's filled pixels.",
+)
+@options.reads_frames
+@options.writes_result
+def command(sources: tuple[str, ...], shown: str | None, **settings: Any) -> None:
+    """Say what a dataset holds, and what it is short of.
+
+    Into a pipe it writes JSON, which `distance` reads; --format table overrides that.
+
+    \b
+    Example:
+      lidartools describe semantickitti/ --split train -o train.h5 -o train.png
+    """
+    shown = shown or ("json" if deliver.into_pipe() else None)
+    deliver.result(lidartools.describe, *sources, shown=shown, **settings)

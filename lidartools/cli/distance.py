@@ -1,0 +1,35 @@
+from typing import Any
+
+import click
+
+import lidartools
+from lidartools.cli import deliver, options
+
+
+@options.command("distance")
+@options.sources
+@click.option(
+    "--size",
+    type=float,
+    metavar="M",
+    help="The voxels' edge, for sources that are frames. [default: 0.5]",
+)
+@click.option(
+    "--group", type=click.Choice(["split", "source"]), help="Compare pooled sets of scenes."
+)
+@click.option(
+    "--reference",
+    metavar="DESCRIPTION",
+    help="Take each class's mean and deviation from its scenes.",
+)
+@options.reads_frames
+@options.writes_result
+def command(sources: tuple[str, ...], **settings: Any) -> None:
+    """Say how alike scenes are, from frames or descriptions.
+
+    \b
+    Examples:
+      lidartools distance semantickitti/ semanticposs/ --labels common
+      lidartools describe semantickitti/ | lidartools distance --group split
+    """
+    deliver.result(lidartools.distance, *sources, **settings)

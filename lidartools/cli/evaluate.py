@@ -1,0 +1,72 @@
+from typing import Any
+
+import click
+
+import lidartools
+from lidartools.cli import deliver, options
+from lidartools.core.rules import RULES
+
+
+@options.command("evaluate")
+@click.argument("truth", default="-")
+@click.argument("predictions", required=False)
+@click.option(
+    "--by",
+    multiple=True,
+    metavar="WHAT",
+    help="Also score by range, scene, frame or instance-size. Repeatable.",
+)
+@click.option(
+    "--range-edges",
+    type=options.Numbers(),
+    metavar="M,...",
+    help="Where range bins start. [default: 0,10,20,30,40,50]",
+)
+@click.option(
+    "--size-edges",
+    type=options.Numbers(),
+    metavar="N,...",
+    help="Where bins of instance size start. [default: 0,30,120,480,1920]",
+)
+@click.option(
+    "--rule",
+    type=click.Choice(list(RULES)),
+    metavar="NAME",
+    help=f"{', '.join(RULES)}. [default: the label set's]",
+)
+@click.option("--voxels", type=float, metavar="SIZE", help="Score voxels of this edge, not points.")
+@click.option("--border", is_flag=True, help="Add RangeNet++'s border IoU.")
+@click.option("--panoptic", is_flag=True, help="Add PQ, SQ and RQ.")
+@click.option("--ci", is_flag=True, help="Add 95% bootstrap intervals over blocks of frames.")
+@click.option(
+    "--block-frames", type=int, metavar="N", help="Frames in such a block. [default: 200]"
+)
+@click.option("--seed", type=int, metavar="N", help="For the bootstrap. [default: 0]")
+@click.option(
+    "--against", metavar="OTHER", help="Another model's predictions, for the paired difference."
+)
+@click.option("--partial", is_flag=True, help="Score the frames that both sides have.")
+@click.option(
+    "--tag",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Recorded in the result, for `compare`. Repeatable.",
+)
+@options.reads_frames
+@options.writes_result
+def command(
+    truth: str, predictions: str | None, by: tuple[str, ...], tag: tuple[str, ...], **settings: Any
+) -> None:
+    """Score predictions as the benchmarks do.
+
+    Without PREDICTIONS, it scores those that the frames carry.
+
+    \b
+    Example:
+      lidartools evaluate semantickitti/ predictions/ --split valid --by range
+    """
+    tags = {key: value for key, _, value in (pair.partition("=") for pair in tag) if key and value}
+    if len(tags) < len(tag):
+        raise click.BadParameter("each is KEY=VALUE, with a key of its own", param_hint="--tag")
+    breakdowns = tuple(word for words in by for word in words.split(","))
+    deliver.result(lidartools.evaluate, truth, predictions, by=breakdowns, tags=tags, **settings)

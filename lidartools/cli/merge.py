@@ -1,0 +1,36 @@
+from typing import Any
+
+import click
+
+import lidartools
+from lidartools.cli import deliver, options
+from lidartools.core.errors import UsageError
+
+
+@options.command("merge")
+@click.argument("shards", nargs=-1, metavar="[SHARD]...")
+@click.option("--compress", is_flag=True, help="Compress merged frames with gzip.")
+@options.threads
+@options.writes_result
+def command(
+    shards: tuple[str, ...],
+    shown: str | None,
+    outputs: tuple[str, ...],
+    compress: bool,
+    **settings: Any,
+) -> None:
+    """Join the shards of one run, results or frames, in any order.
+
+    \b
+    Example:
+      lidartools merge part-*.h5 -o description.h5
+    """
+    merged = lidartools.merge(*shards, **settings)
+    if isinstance(merged, lidartools.Result):
+        merged.save(*outputs)
+        chained = merged["kind"] == "description" and deliver.into_pipe()
+        deliver.show(merged, shown or ("json" if chained else None))
+    elif shown or len(outputs) > 1:
+        raise UsageError("these shards hold frames, which take one -o and no --format")
+    else:
+        merged.save(outputs[0] if outputs and outputs[0] != "-" else None, compress=compress)

@@ -1,0 +1,140 @@
+"""Options that several commands share, declared once."""
+
+import os
+import shlex
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+
+
+class Option(click.Option):
+    """An option that --help lists under a heading."""
+
+    def __init__(self, *declarations: Any, section: str = "Options", **settings: Any) -> None:
+        super().__init__(*declarations, **settings)
+        self.section = section
+
+
+class Command(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                sections.setdefault(getattr(parameter, "section", "Options"), []).append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records, col_max=26)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if "threads" in ctx.params:
+            from lidartools.run.cpus import usable_cpus
+
+            # pyarrow, lazrs, LightGBM and PyTorch size their pools from these.
+            threads = str(min(max(ctx.params["threads"] or usable_cpus(), 1), 1024))
+            os.environ.update(OMP_NUM_THREADS=threads, RAYON_NUM_THREADS=threads)
+        return super().invoke(ctx)
+
+
+class Numbers(click.ParamType):
+    """Numbers with commas between."""
+
+    name = "numbers"
+
+    def __init__(self, kind: type = float) -> None:
+        self._kind = kind
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return tuple(map(self._kind, value.split(","))) if isinstance(value, str) else value
+        except ValueError:
+            self.fail(f"{value!r} is not numbers with commas between", param, ctx)
+
+
+def command(name: str) -> Decorator:
+    return click.command(name, cls=Command)
+
+
+def command_line() -> str:
+    return shlex.join(["lidartools", *sys.argv[1:]])
+
+
+def _all(*decorators: Decorator) -> Decorator:
+    def decorate(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+sources = click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+
+_reading = partial(click.option, cls=Option, section="Reading")
+reading = _all(
+    _reading("--from", "format", metavar="FORMAT", help="A dataset, its YAML, or a file format."),
+    _reading("--label-set", metavar="NAME|FILE", help="What the source's ids mean."),
+    _reading("--labels", metavar="NAME|FILE", help="Map classes into this, such as common."),
+    _reading("--label-field", metavar="NAME", help="The field of labels, or none."),
+    _reading("--prediction-field", metavar="NAME", help="The field of predictions, or none."),
+    _reading("--instance-field", metavar="NAME", help="The field of instance ids, or none."),
+    _reading("--columns", metavar="x,y,z,...", help="Names for bare columns; _ skips one."),
+    _reading(
+        "--prediction-ids",
+        metavar="IDS",
+        help="What predictions hold: raw, class, zero-based, source-class, source-zero-based or a "
+        "YAML file.",
+    ),
+    _reading("--origin", type=Numbers(), metavar="X,Y,Z", help="Where ranges are measured from."),
+)
+
+_selection = partial(click.option, cls=Option, section="Selection")
+selection = _all(
+    _selection("--split", metavar="NAME,...", help="Such as train, valid or test."),
+    _selection("--scenes", metavar="NAME,...", help="Names or patterns, as in 00,08 or '0*'."),
+    _selection("--frames", metavar="A:B:STEP", help="By position in each scene, as in 0:1000:10."),
+    _selection("--frames-from", metavar="LIST", help="A file with a scene/frame on each line."),
+)
+
+_running = partial(click.option, cls=Option, section="Running")
+threads = _running(
+    "-j", "--threads", type=int, metavar="N", help="[default: the CPUs that it may use]"
+)
+scale_out = _all(
+    _running("--shard", metavar="I/N", help="Take part I, from 0, of N; `merge` joins them."),
+    _running("--scheduler", metavar="WHERE", help="Run on Dask: an address, a file, or local."),
+)
+
+#: For commands that need all their frames in one process.
+reads_in_one_process = _all(reading, selection, threads)
+reads_frames = _all(reads_in_one_process, scale_out)
+
+_output = partial(click.option, cls=Option, section="Output")
+writes_frames = _all(
+    _output("-o", "--output", metavar="PATH", help="Where to write. [default: standard output]"),
+    _output("--compress", is_flag=True, help="Compress an HDF5 file with gzip."),
+)
+writes_layers = _all(
+    writes_frames, _output("--drop-points", is_flag=True, help="Write the layers alone.")
+)
+writes_result = _all(
+    _output(
+        "--format",
+        "shown",
+        type=click.Choice(["table", "json", "csv", "md", "tex"]),
+        metavar="FORM",
+        help="Print as table, json, csv, md or tex.",
+    ),
+    _output(
+        "-o",
+        "--output",
+        "outputs",
+        multiple=True,
+        metavar="FILE",
+        help="Also save, by ending: .h5 .json .csv .md .tex .png .svg .pdf .html. Repeatable.",
+    ),
+)

@@ -1,0 +1,52 @@
+from typing import Any
+
+import click
+
+import lidartools
+from lidartools.cli import deliver, options
+
+
+@options.command("project-range")
+@options.sources
+@click.option(
+    "--sensor",
+    metavar="NAME|FILE",
+    help="hdl64e, hdl32e, vlp16, vlp32c, pandar40, os1-64 or os1-64-gen1. [default: the source's]",
+)
+@click.option("--height", type=int, metavar="N", help="Rows. [default: the sensor's]")
+@click.option("--width", type=int, metavar="N", help="Columns. [default: the sensor's]")
+@click.option("--fov-up", type=float, metavar="DEG", help="Elevation of the top edge.")
+@click.option(
+    "--fov-down", type=float, metavar="DEG", help="Elevation of the bottom edge, as in -25."
+)
+@click.option(
+    "--fov-horizontal",
+    type=float,
+    metavar="DEG",
+    help="Width of the view about straight ahead. [default: 360]",
+)
+@click.option(
+    "--rows",
+    type=click.Choice(["uniform", "beams", "ring"]),
+    help="Even steps, the nearest beam, or each point's own ring. [default: uniform]",
+)
+@click.option(
+    "--residuals", type=int, metavar="N", help="Add residual images against the N frames before."
+)
+@options.reads_frames
+@options.writes_layers
+def command(sources: tuple[str, ...], **settings: Any) -> None:
+    """Add spherical range images.
+
+    \b
+    Example:
+      lidartools project-range semantickitti/ --width 1024 -o images.h5
+    """
+    deliver.report(
+        deliver.frames(lidartools.project_range, *sources, **settings),
+        "range_totals",
+        ("filled", "pixels", "filled pixels"),
+        ("hidden", "points", "hidden points"),
+        ("outside", "points", "points outside the view"),
+        ("invalid", "points", "invalid"),
+    )

@@ -1,0 +1,28 @@
+from typing import Any
+
+import click
+
+import lidartools
+from lidartools.cli import deliver, options
+
+
+@options.command("sample")
+@options.sources
+@click.option(
+    "--method",
+    type=click.Choice(["random", "farthest", "inverse-density"]),
+    help="[default: random]",
+)
+@click.option("--points", type=int, metavar="N", help="How many from each frame. [default: 16384]")
+@click.option("--seed", type=int, metavar="N", help="Combined with each frame's name. [default: 0]")
+@options.reads_frames
+@options.writes_layers
+def command(sources: tuple[str, ...], **settings: Any) -> None:
+    """Add a sample of each frame's points.
+
+    \b
+    Example:
+      lidartools sample semantickitti/ --method farthest --points 4096 -o samples.h5
+    """
+    totals = deliver.frames(lidartools.sample, *sources, **settings)
+    deliver.report(totals, "sample_totals", ("sampled", "points", "points sampled"))

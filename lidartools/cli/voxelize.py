@@ -1,0 +1,59 @@
+from typing import Any
+
+import click
+
+import lidartools
+from lidartools.cli import deliver, options
+
+
+@options.command("voxelize")
+@options.sources
+@click.option(
+    "--size",
+    type=options.Numbers(),
+    metavar="M|X,Y,Z",
+    help="A Cartesian voxel's edges, in metres. [default: 0.5]",
+)
+@click.option(
+    "--grid",
+    type=click.Choice(["cartesian", "cylindrical", "polar"]),
+    help="cylindrical starts from Cylinder3D's cells, and polar from PolarNet's.",
+)
+@click.option(
+    "--preset",
+    metavar="NAME",
+    help="cylinder3d, cylinder3d-nuscenes, polarnet, polarnet-nuscenes or polarnet-paris-lille.",
+)
+@click.option(
+    "--cells", type=options.Numbers(int), metavar="R,A,Z", help="Cells in radius, angle and height."
+)
+@click.option(
+    "--bounds",
+    type=options.Numbers(),
+    metavar="NEAR,FAR,LOW,HIGH",
+    help="Points beyond these metres are clamped, and counted.",
+)
+@click.option(
+    "--order",
+    type=click.Choice(["z", "hilbert"]),
+    help="Number voxels along a curve, not by first appearance.",
+)
+@click.option("--accumulate", is_flag=True, help="Make each scene one frame, in world coordinates.")
+@click.option("--as-points", is_flag=True, help="Write the centroids as a thinned cloud.")
+@options.reads_frames
+@options.writes_layers
+def command(sources: tuple[str, ...], **settings: Any) -> None:
+    """Add voxels, with centroid, count and classes.
+
+    \b
+    Examples:
+      lidartools voxelize semantickitti/ --size 0.1 -o voxels.h5
+      lidartools voxelize semantickitti/ --scenes 08 --accumulate --as-points -o map.ply
+    """
+    totals = deliver.frames(lidartools.voxelize, *sources, **settings)
+    if totals["voxel_totals", "clamped"]:
+        deliver.report(
+            totals,
+            "voxel_totals",
+            ("clamped", "points", "points beyond the grid were clamped into it"),
+        )

@@ -1,0 +1,1 @@
+"""The segmenters behind `train` and `predict`."""

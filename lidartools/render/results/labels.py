@@ -1,0 +1,59 @@
+"""Label sets as tables."""
+
+from typing import Any
+
+from lidartools.core.errors import listed
+from lidartools.core.tally import Summary
+from lidartools.render.table import Page, Table
+
+
+def page(summary: Summary) -> Page:
+    if "label_sets" in summary:
+        body = [
+            [name, s["classes"], s["rule"], s["about"]] for name, s in summary["label_sets"].items()
+        ]
+        columns = Table(
+            "Built in",
+            [("name", "text"), ("classes", "count"), ("rule", "text"), ("about", "text")],
+            body,
+        )
+        return Page("Label sets", tables=[columns])
+    classes = Table(
+        "Classes",
+        [("class", "count"), ("name", "text"), ("kind", "text"), ("made of", "text")],
+        [
+            [
+                c["class"],
+                name,
+                "dynamic" if c["dynamic"] else "thing" * c["thing"],
+                ", ".join([*_ids(c["ids"], name), *c["from"]]),
+            ]
+            for name, c in summary["classes"].items()
+        ],
+        f"Ignored: {', '.join(_ids(summary['ignored'], '')) or 'nothing'}.",
+    )
+    maps = [
+        Table(
+            f"Map into {target}",
+            [("class", "text"), ("merges", "text")],
+            [
+                [name, ", ".join(members) or "(not labelled)"]
+                for name, members in mapping["merges"].items()
+            ],
+            f"Dropped: {listed(mapping['drops'], 60) or 'nothing'}.",
+        )
+        for target, mapping in summary["maps"].items()
+    ]
+    note = f"Scored by the {summary['rule']} rule. Predictions hold {summary['predictions']} ids."
+    return Page(
+        ": ".join(filter(None, [summary["name"], summary["about"]])), [note], [classes, *maps]
+    )
+
+
+def rows(summary: Summary) -> list[list[Any]]:
+    table = page(summary).tables[0]
+    return [[name for name, _ in table.columns], *table.rows]
+
+
+def _ids(ids: dict[str, str | None], own: str) -> list[str]:
+    return [key if name in (None, own) else f"{key} {name}" for key, name in ids.items()]
