@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         unproject,
         voxelize,
     )
+    from lidartools.api.learning import predict, train
     from lidartools.api.pictures import report, view
     from lidartools.api.result import Result
 
@@ -32,14 +33,16 @@ _MODULES = {
     "frames": "Frames",
     "inspection": "check info labels",
     "layers": "open project_bev project_range sample simulate unproject voxelize",
+    "learning": "predict train",
     "pictures": "report view",
     "result": "Result",
 }
 
 __all__ = [
     "DataError", "Frames", "LidarError", "Result", "UsageError", "__version__", "check", "describe",
-    "distance", "evaluate", "from_arrays", "info", "labels", "load", "merge", "open", "project_bev",
-    "project_range", "report", "sample", "simulate", "unproject", "view", "voxelize",
+    "distance", "evaluate", "from_arrays", "info", "labels", "load", "merge", "open", "predict",
+    "project_bev", "project_range", "report", "sample", "simulate", "train", "unproject", "view",
+    "voxelize",
 ]  # fmt: skip
 
 

@@ -25,6 +25,7 @@ SECTIONS = {
         "unproject",
     ],
     "Measure": ["describe", "distance", "evaluate", "merge", "report"],
+    "Learn": ["train", "predict"],
 }
 
 

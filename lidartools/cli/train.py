@@ -1,0 +1,55 @@
+import signal
+from functools import partial
+from typing import Any
+
+import click
+
+import lidartools
+from lidartools.cli import options
+from lidartools.cli.main import die_of
+from lidartools.core.errors import log, plural
+
+_forest = partial(click.option, cls=options.Option, section="The forest")
+_network = partial(click.option, cls=options.Option, section="Networks")
+
+
+@options.command("train")
+@options.sources
+@click.option(
+    "--model", metavar="NAME", help="forest, pointnet2, squeezesegv2 or spg. [default: forest]"
+)
+@click.option("-o", "--output", required=True, metavar="FILE", help="The model file, ending .h5.")
+@click.option("--seed", type=int, metavar="N", help="[default: 0]")
+@click.option("--no-intensity", is_flag=True, help="Learn from geometry alone.")
+@click.option(
+    "--intensity-scale",
+    type=float,
+    metavar="FULL",
+    help="The intensity of a full return. [default: the source's]",
+)
+@_forest("--trees", type=int, metavar="N", help="Trees for each class. [default: 60]")
+@_forest("--samples", type=int, metavar="N", help="Points to learn from. [default: 200000]")
+@_network("--epochs", type=int, metavar="N", help="Passes over the frames.")
+@_network("--minutes", type=float, metavar="M", help="A limit on the time spent training.")
+@_network("--device", metavar="NAME", help="Such as cpu or cuda.")
+@_network("--loss", metavar="NAME+...", help="The losses to add up.")
+@_network("--crf", is_flag=True, default=None, help="Add SqueezeSegV2's CRF.")
+@_network("--resume", is_flag=True, help="Go on from the checkpoint that SIGTERM left, if any.")
+@options.reads_in_one_process
+def command(sources: tuple[str, ...], output: str, no_intensity: bool, **settings: Any) -> None:
+    """Train a segmenter on labelled frames.
+
+    \b
+    Example:
+      lidartools train semantickitti/ --split train --labels common -o forest.h5
+    """
+    from lidartools.api.learning import checkpoint_of
+
+    given = {name: value for name, value in settings.items() if value is not None}
+    trained = lidartools.train(
+        *sources, output=output, intensity=not no_intensity, command=options.command_line(), **given
+    )
+    if not trained.finished:
+        log.warning("stopped. To go on from %s, add --resume.", checkpoint_of(output))
+        die_of(signal.SIGTERM)
+    log.info("trained %s on %s", trained.model, plural(len(trained.frames), "frame"))

@@ -1,0 +1,98 @@
+"""A trained model in HDF5: JSON and plain arrays, so that opening one runs no code."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from lidartools.core.errors import DataError
+from lidartools.core.frame import Array
+from lidartools.core.labels import LabelSet
+from lidartools.core.source import Header
+from lidartools.core.tally import Summary
+from lidartools.store.checked import damage_is_an_error, write_array, write_texts
+from lidartools.store.file import Stored, creating, seal
+from lidartools.store.results import read_summary
+from lidartools.store.sniff import is_ours
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: str
+    label_set: LabelSet
+    seed: int
+    #: Whether it reads intensity.
+    intensity: bool
+    #: The scene and name of each training frame, and a hash of its coordinates.
+    frames: list[tuple[str, str]] = field(repr=False)
+    fingerprints: list[int] = field(repr=False)
+    settings: dict[str, Any] = field(repr=False)
+    arrays: dict[str, Array] = field(repr=False)
+    #: False for a checkpoint.
+    finished: bool = True
+
+    def heading(self) -> dict[str, Any]:
+        """What predictions record of the model that made them."""
+        digest = xxhash.xxh3_64()
+        for name in sorted(self.arrays):
+            digest.update(self.arrays[name].tobytes())
+        return {
+            "model": self.model,
+            "label_set": self.label_set.name,
+            "seed": self.seed,
+            "intensity": self.intensity,
+            "training_frames": len(self.frames),
+            "digest": digest.hexdigest(),
+        }
+
+
+def write_model(path: Path, trained: Trained, commands: tuple[str, ...]) -> None:
+    summary: Summary = {
+        "kind": "model",
+        **trained.heading(),
+        "finished": trained.finished,
+        "classes": trained.label_set.names,
+        "scenes": list(dict.fromkeys(scene for scene, _ in trained.frames)),
+        "frames": len(trained.frames),
+        "settings": trained.settings,
+        "arrays": {name: list(values.shape) for name, values in trained.arrays.items()},
+    }
+    with creating(path) as file:
+        write_texts(file, "summary", [json.dumps(summary)])
+        write_texts(file, "frames/scene", [scene for scene, _ in trained.frames])
+        write_texts(file, "frames/name", [name for _, name in trained.frames])
+        write_array(file, "frames/fingerprint", np.array(trained.fingerprints, np.uint64))
+        for name, values in trained.arrays.items():
+            write_array(file, f"arrays/{name}", np.atleast_1d(values))
+        header = Header(trained.label_set, layers={"model": trained.heading()}, commands=commands)
+        seal(file, "model", header)
+
+
+def read_model(path: Path) -> Trained:
+    if not path.is_file():
+        raise DataError(f"there is no model file {path}. `lidartools train -o {path}` makes one.")
+    stored = Stored.open(path, str(path)) if is_ours(path) else None
+    if stored is None or stored.kind != "model":
+        raise DataError(f"{path} is not a model. Give a file that `lidartools train` wrote.")
+    with stored.file, damage_is_an_error(str(path)):
+        summary = read_summary(stored)
+        arrays = {
+            name: stored.array(f"arrays/{name}").reshape(shape)
+            for name, shape in dict(summary["arrays"]).items()
+        }
+        if any(values.dtype.kind not in "biuf" for values in arrays.values()):
+            raise ValueError("an array holds something other than numbers")
+        return Trained(
+            model=summary["model"],
+            label_set=stored.header.label_set,
+            seed=summary["seed"],
+            intensity=summary["intensity"],
+            frames=list(zip(*map(stored.texts, ("frames/scene", "frames/name")), strict=True)),
+            fingerprints=stored.array("frames/fingerprint").tolist(),
+            settings=dict(summary["settings"]),
+            arrays=arrays,
+            finished=summary["finished"],
+        )
