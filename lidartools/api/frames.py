@@ -57,7 +57,7 @@ class Frames:
         return self.read(index)
 
     def read(self, index: int, *names: str) -> dict[str, Any]:
-        """A frame's `scene`, `name`, `pose` and `time`, with the named columns and layers, or all."""
+        """A frame's names, `pose` and `time`, with the named columns and layers, or all."""
         frame, layers = self._source.frames[index], self._source.header.layers
         if strange := set(names) - frame.columns - set(layers):
             raise KeyError(

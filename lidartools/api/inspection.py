@@ -55,7 +55,7 @@ def _check(request: Request) -> Job:
 
 
 def labels(name: str | Path | None = None, *, into: str | Path | None = None) -> Result:
-    """The built-in label sets; or one, with what its maps, or one `into` another, merge and drop."""
+    """The built-in label sets; or one, and what its maps or one `into` another merge and drop."""
     known = document.built_in("label_sets")
     if name is None:
         return Result(label_tables.overview(list(map(load_label_set, known))))

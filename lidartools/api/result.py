@@ -68,7 +68,7 @@ class Result(Mapping[str, Any]):
         return output.as_text(self.summary, format)
 
     def save(self, *paths: str | os.PathLike[str]) -> None:
-        """Save by extension: .h5 (everything), .json, .csv, .md, .tex, .png, .svg, .pdf or .html."""
+        """Save by ending: .h5 (everything), .json, .csv, .md, .tex, .png, .svg, .pdf or .html."""
         check_outputs(list(map(Path, paths)), self.inputs)
         for path in map(Path, paths):
             with atomic.replacing(path) as temporary:

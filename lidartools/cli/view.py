@@ -18,7 +18,7 @@ from lidartools.cli import options
 )
 @click.option("--sensor", metavar="NAME|FILE", help="For the range image. [default: the source's]")
 @click.option(
-    "--reach", type=float, metavar="M", help="How far about the sensor to draw. [default: 40]"
+    "--reach", type=float, metavar="M", help="How far about the sensor to draw. [default: to fit]"
 )
 @click.option("-o", "--output", required=True, metavar="FILE", help="A .png, .svg or .pdf.")
 @options.reading

@@ -9,7 +9,7 @@ from lidartools.kernels.tiles import TILE, at, slot_of
 
 @kernel
 def look_up(ids: I32, lowest: int, table: I32, classes: U16) -> int:
-    """Write `table[id - lowest]`, or the table's last entry if out of range. Returns the largest."""
+    """Write `table[id - lowest]`, or the last entry if out of range. Returns the largest."""
     last = np.uint32(len(table) - 1)
     offset = np.int32(lowest)
     largest = np.int32(0)

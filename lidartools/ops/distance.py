@@ -86,7 +86,7 @@ def distances(description: Summary, reference: Summary | None, group: str | None
         "noise_floor": _noise_floor(scenes, scale, classes),
         "z_scores": plain(scores),
         "class_points": [[m["class_points"].get(name, 0) for name in classes] for m in members],
-        "class_contributions": _contributions(list(items), members, scores, classes),
+        "class_extremes": _extremes(list(items), members, scores, classes),
     }
 
 
@@ -181,16 +181,14 @@ def _noise_floor(scenes: dict[str, Summary], scale: Scale, classes: list[str]) -
     }
 
 
-def _contributions(
+def _extremes(
     names: list[str], members: list[Summary], scores: Array, classes: list[str]
 ) -> dict[str, Summary] | None:
-    """Each class's share of all squared distances, and the scene where it stands out most."""
+    """For each class, the scene where it stands out most, and on how many points."""
     if not np.isfinite(scores).all():
         return None
-    shares = ratio(scores.var(axis=0), scores.var(axis=0).sum())
     return {
         name: {
-            "share": plain(shares[column]),
             "largest_z": float(scores[row, column]),
             "in_scene": names[row],
             "points_there": members[row]["class_points"].get(name, 0),

@@ -1,6 +1,7 @@
 """Tables for a terminal. One that is too wide goes on below, with its first column repeated."""
 
 import io
+import re
 import sys
 from collections.abc import Iterator
 
@@ -69,9 +70,10 @@ def _print(console: Console, page: Page) -> None:
 def _lines(console: Console, table: Table) -> Iterator[Text]:
     styles = [style for _, style in table.columns]
     head = [printable(name) for name, _ in table.columns]
+    crowded = len(styles) > 2
     body = [
         [
-            _bar(value) if style == "bar" else cell
+            _bar(value) if style == "bar" else _elided(cell) if crowded else cell
             for value, cell, style in zip(row, table.cells(row), styles, strict=True)
         ]
         for row in table.rows[:_MOST_ROWS]
@@ -104,6 +106,11 @@ def _lines(console: Console, table: Table) -> Iterator[Text]:
                         text + (padding if left else ""), "cyan" if styles[i] == "bar" else ""
                     )
                 yield line
+
+
+def _elided(text: str) -> str:
+    """A very long name loses its middle, so that it leaves room for the numbers."""
+    return re.sub(r"(\S{11})\S{2,}(\S{12})", r"\1…\2", text)
 
 
 def _fit(console: Console, text: str, width: int) -> list[str]:

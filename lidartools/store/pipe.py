@@ -82,7 +82,7 @@ class Inlet:
         return data
 
     def spool(self, size: int) -> IO[bytes]:
-        """The next `size` bytes as a file without a name, which even SIGKILL cannot leave behind."""
+        """The next `size` bytes as a file without a name, which no kill can leave behind."""
         try:
             file = tempfile.TemporaryFile()  # noqa: SIM115
             for start in range(0, size, _COPY_BYTES):

@@ -22,7 +22,7 @@ def into_blocks(scenes: list[Array], frames: int) -> Array:
 
 
 def resample(blocks: Array, rule: Rule, seed: int, unit: int = 1) -> dict[str, Array]:
-    """Scores of sets of blocks drawn with replacement. One seed draws the same sets for any model."""
+    """Scores of blocks drawn with replacement. One seed draws the same for any model."""
     random = np.random.default_rng(seed)
     flat = blocks.reshape(len(blocks), -1)
     chances = np.full(len(blocks), 1 / len(blocks))

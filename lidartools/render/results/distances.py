@@ -46,7 +46,7 @@ def page(summary: Summary) -> Page:
     tables = [_matrix(summary, key) for key in known(summary)]
     tables += [_nearest(summary)] if len(names) > 2 else []
     tables += [_spreads(summary)] if summary["between_sources"] or summary["noise_floor"] else []
-    tables += [_classes(summary)] if summary["class_contributions"] else []
+    tables += [_classes(summary)] if summary["class_extremes"] else []
     return Page(title, notes, tables, _findings(summary))
 
 
@@ -132,10 +132,8 @@ def _spreads(summary: Summary) -> Table:
     )
 
 
-def by_share(summary: Summary) -> list[tuple[str, Summary]]:
-    return sorted(
-        summary["class_contributions"].items(), key=lambda item: -abs(item[1]["largest_z"])
-    )
+def by_z_score(summary: Summary) -> list[tuple[str, Summary]]:
+    return sorted(summary["class_extremes"].items(), key=lambda item: -abs(item[1]["largest_z"]))
 
 
 def _classes(summary: Summary) -> Table:
@@ -143,14 +141,13 @@ def _classes(summary: Summary) -> Table:
         "Where each class stands out most",
         [
             ("class", "text"),
-            ("of all distances", "share"),
             ("largest z", "number"),
             ("in", "text"),
             ("points there", "count"),
         ],
         [
-            [name, c["share"], c["largest_z"], c["in_scene"], c["points_there"]]
-            for name, c in by_share(summary)
+            [name, c["largest_z"], c["in_scene"], c["points_there"]]
+            for name, c in by_z_score(summary)
         ],
         "z-scoring gives every class that varies the same weight, however few points it has.",
     )
@@ -179,9 +176,7 @@ def _findings(summary: Summary) -> list[str]:
             f"{floor['max']:.3f}. "
             f"{within:,} of {plural(len(pairs), 'pair')} here are no further apart than that."
         )
-    for name, found in (
-        by_share(summary)[:_LEADING_CLASSES] if summary["class_contributions"] else ()
-    ):
+    for name, found in by_z_score(summary)[:_LEADING_CLASSES] if summary["class_extremes"] else ():
         if found["largest_z"] > 2 and found["points_there"] < _FEW_POINTS:
             findings.append(
                 f"{name} has a z-score of {found['largest_z']:.1f} in {found['in_scene']} "

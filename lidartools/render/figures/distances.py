@@ -1,0 +1,111 @@
+"""Figures of distances, after Gao et al.'s Figs. 7 and 8."""
+
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from lidartools.core.tally import Summary
+from lidartools.render.figures.panel import (
+    EDGED,
+    INK,
+    SERIES,
+    Panel,
+    name_ticks,
+    numbers,
+    rows_height,
+    short,
+)
+from lidartools.render.results.distances import TITLES, by_z_score, known, leading, spreads
+
+_MOST_BOXES = 16
+
+
+def figures(summary: Summary) -> list[Panel]:
+    keys = known(summary)
+    panels = [Panel(TITLES[key], partial(_matrix, summary, key), 4.6) for key in keys]
+    for key in (leading(summary), "dynamic_distance"):
+        if boxes := spreads(summary, key):
+            kept = dict([*boxes.items()][: _MOST_BOXES - 1] + [*boxes.items()][-1:])
+            title = f"{TITLES[key]}: spread"
+            panels.append(Panel(title, partial(_boxes, kept), max(2.4, 1.2 + 0.3 * len(kept))))
+    if summary["class_extremes"]:
+        height = rows_height(len(summary["classes"]))
+        panels.append(
+            Panel(
+                "Each class's largest z-score, and the points behind it",
+                partial(_classes, summary),
+                height,
+                True,
+            )
+        )
+    return panels
+
+
+def _matrix(summary: Summary, key: str, axes: Axes) -> None:
+    image = axes.imshow(numbers(summary[key]), cmap="Blues", vmin=0, interpolation="nearest")
+    image.set_cmap(image.get_cmap().with_extremes(bad="#d9d2c5"))
+    axes.figure.colorbar(image, ax=axes, shrink=0.75)
+    blocks = [(source, len(list(run))) for source, run in groupby(summary["scene_sources"])]
+    names = summary["scenes"]
+    if 1 < len(blocks) <= _MOST_BOXES and not summary["group"]:
+        ends = np.cumsum([size for _, size in blocks])
+        for end in ends[:-1]:
+            axes.axhline(end - 0.5, color=INK, linewidth=0.8)
+            axes.axvline(end - 0.5, color=INK, linewidth=0.8)
+        middles = [end - size / 2 - 0.5 for end, (_, size) in zip(ends, blocks, strict=True)]
+        axes.set_xticks(
+            middles, [short(source) for source, _ in blocks], rotation=30, ha="right", fontsize=8
+        )
+        names = [
+            name.removeprefix(f"{source}/")
+            for name, source in zip(names, summary["scene_sources"], strict=True)
+        ]
+    else:
+        name_ticks(axes, "x", names, 32)
+    name_ticks(axes, "y", names, 32)
+    axes.spines[:].set_visible(True)
+
+
+def _boxes(boxes: dict[str, Summary], axes: Axes) -> None:
+    keys = {
+        "whislo": "min",
+        "q1": "q1",
+        "med": "median",
+        "q3": "q3",
+        "whishi": "max",
+        "mean": "mean",
+    }
+    drawn = axes.bxp(
+        [{ours: spread[theirs] for ours, theirs in keys.items()} for spread in boxes.values()],
+        range(len(boxes)),
+        widths=0.55,
+        orientation="horizontal",
+        showfliers=False,
+        patch_artist=True,
+        medianprops={"color": INK},
+    )
+    for name, box in zip(boxes, drawn["boxes"], strict=True):
+        box.set_facecolor(
+            "#d5d8dc" if name.startswith("noise") else SERIES[5 if name.startswith("within") else 4]
+        )
+    name_ticks(axes, "y", list(boxes))
+    axes.set_xlim(left=0)
+    axes.set_xlabel("distance (least, quartiles, greatest)")
+    axes.grid(axis="x")
+
+
+def _classes(summary: Summary, axes: Axes) -> None:
+    ranked = by_z_score(summary)[:48]
+    bars = axes.barh(
+        range(len(ranked)),
+        [abs(found["largest_z"]) for _, found in ranked],
+        color=[summary["colors"][name] for name, _ in ranked],
+        **EDGED,
+    )
+    labels = [f"{found['points_there']:,} in {short(found['in_scene'])}" for _, found in ranked]
+    axes.bar_label(bars, labels, padding=3, fontsize=7)
+    name_ticks(axes, "y", [name for name, _ in ranked])
+    axes.margins(x=0.25)
+    axes.set_xlabel("size of the z-score")

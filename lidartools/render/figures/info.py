@@ -1,0 +1,35 @@
+"""Figures of what a source holds."""
+
+from functools import partial
+
+from matplotlib.axes import Axes
+
+from lidartools.core.tally import Summary
+from lidartools.render.figures.panel import Panel, name_ticks, rows_height
+
+
+def figures(summary: Summary) -> list[Panel]:
+    names = summary.get("raw_label_names", {})
+    groups = {
+        "Points in each scene": {
+            name: s["points"] for name, s in summary.get("by_scene", {}).items()
+        },
+        "Points with each raw label": {
+            f"{key} {names.get(key) or ''}".strip(): n
+            for key, n in summary.get("raw_labels", {}).items()
+        },
+    }
+    return [
+        Panel(title, partial(_bars, counts), rows_height(len(counts)))
+        for title, counts in groups.items()
+        if any(counts.values())
+    ]
+
+
+def _bars(counts: dict[str, int], axes: Axes) -> None:
+    axes.barh(range(len(counts)), list(counts.values()))
+    axes.set(xscale="log", xlabel="points")
+    axes.set_xlim(left=0.8)
+    axes.locator_params(axis="x", numticks=5)
+    name_ticks(axes, "y", list(counts))
+    axes.grid(axis="x")

@@ -1,0 +1,66 @@
+"""A figure's panel, and the small habits that all of them share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+from lidartools.core.errors import printable
+
+INK = "#30343a"
+SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#666666", "#8c564b")
+#: Bars have an edge, since some classes' colours are nearly white.
+EDGED: dict[str, Any] = {"edgecolor": INK, "linewidth": 0.4}
+
+_LONGEST_NAME = 32
+_MOST_NAMES = 48
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    draw: Callable[[Axes], None]
+    #: In inches.
+    height: float = 3.2
+    #: Whether it takes both columns.
+    wide: bool = False
+
+
+def short(name: str) -> str:
+    text = printable(name)
+    half = _LONGEST_NAME // 2
+    return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
+
+
+def name_ticks(axes: Axes, axis: str, names: Sequence[str], most: int = _MOST_NAMES) -> None:
+    """Names at 0, 1, 2 and on, or as many of them as stay legible."""
+    positions = range(0, len(names), -(-len(names) // most) or 1)
+    labels = [short(names[i]) for i in positions]
+    size = 8 if len(labels) <= 24 else 6
+    if axis == "y":
+        axes.set_yticks(positions, labels, fontsize=size)
+        axes.set_ylim(len(names) - 0.5, -0.5)
+        return
+    crowded = sum(map(len, labels)) > 40
+    slant = {"rotation": 90 if len(labels) > 24 else 45, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(positions, labels, fontsize=size, **(slant if crowded else {}))  # type: ignore[arg-type]
+    axes.set_xlim(-0.5, len(names) - 0.5)
+
+
+def rows_height(count: int) -> float:
+    return 1.3 + 0.16 * min(max(count, 8), _MOST_NAMES)
+
+
+def color_legend(axes: Axes, colors: dict[str, Any], **placing: Any) -> None:
+    shown = dict(list(colors.items())[:60])
+    handles = [Patch(facecolor=color, **EDGED) for color in shown.values()]
+    beside = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "ncols": len(shown) // 21 + 1}
+    axes.legend(handles, list(map(short, shown)), **(placing or beside))
+
+
+def numbers(values: Any) -> np.ndarray:
+    """JSON values as floats, with NaN for null."""
+    return np.array(list(values), float)

@@ -1,0 +1,107 @@
+"""Panels laid out on one sheet, and saved."""
+
+import importlib
+import io
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter, NullFormatter
+
+from lidartools.core.errors import UsageError, printable
+from lidartools.core.tally import Summary
+from lidartools.render.figures.panel import INK, SERIES, Panel
+from lidartools.render.table import is_empty, kind_of, page_of
+
+COLUMN_INCHES = 5.5
+_WITHOUT_FIGURES = ("check",)
+_STYLE = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "axes.formatter.use_mathtext": False,
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": INK,
+    "axes.axisbelow": True,
+    "axes.prop_cycle": matplotlib.cycler(color=SERIES),
+    "grid.color": "#e3e5e8",
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "lidartools",
+}
+#: Without dates, so that the same result gives the same bytes.
+_METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+def panels_of(summary: Summary) -> list[Panel]:
+    if is_empty(summary) or kind_of(summary) in _WITHOUT_FIGURES:
+        return []
+    return importlib.import_module(f"lidartools.render.figures.{kind_of(summary)}").figures(summary)
+
+
+def draw(summary: Summary, format: str) -> bytes:
+    panels = panels_of(summary)
+    if not panels:
+        raise UsageError(f"this result has nothing to draw. Save it as text, not as .{format}.")
+    synthetic = any(source["synthetic"] for source in summary.get("sources", ()))
+    return save(panels, format, page_of(summary).title + " (synthetic data)" * synthetic)
+
+
+def save(panels: list[Panel], format: str, title: str = "") -> bytes:
+    rows = _into_rows(panels)
+    heights = [max(panel.height for panel in row) for row in rows]
+    columns = 2 if len(panels) > 1 or panels[0].wide else 1
+    content = io.BytesIO()
+    with _style():
+        figure = Figure(
+            (COLUMN_INCHES * columns, sum(heights) + 0.3 * bool(title)), layout="constrained"
+        )
+        if title:
+            figure.suptitle(printable(title), x=0.005, ha="left", color="#666666", fontsize=9)
+        grid = figure.add_gridspec(len(rows), columns, height_ratios=heights)
+        for number, row in enumerate(rows):
+            for column, panel in enumerate(row):
+                place = grid[number, :] if len(row) == 1 else grid[number, column]
+                axes = figure.add_subfigure(place).add_subplot()
+                axes.set_title(printable(panel.title))
+                panel.draw(axes)
+                _plain_logarithms(axes)
+        figure.savefig(content, format=format, dpi=150, metadata=_METADATA.get(format))
+    return content.getvalue()
+
+
+def _into_rows(panels: list[Panel]) -> list[list[Panel]]:
+    rows: list[list[Panel]] = []
+    for panel in panels:
+        half_full = next((row for row in rows if len(row) == 1 and not row[0].wide), None)
+        if half_full and not panel.wide:
+            half_full.append(panel)
+        else:
+            rows.append([panel])
+    return rows
+
+
+def _plain_logarithms(axes: Axes) -> None:
+    """Matplotlib writes powers of ten as mathematics, which is off so that names stay text."""
+    for axis in (axes.xaxis, axes.yaxis):
+        if axis.get_scale() == "log":
+            if isinstance(axis.get_major_formatter(), LogFormatter):
+                axis.set_major_formatter(lambda value, _: f"{value:,.10f}".rstrip("0").rstrip("."))
+            axis.set_minor_formatter(NullFormatter())
+
+
+@contextmanager
+def _style() -> Iterator[None]:
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
