@@ -1,0 +1,1 @@
+"""The neural networks, and the only code that imports PyTorch."""

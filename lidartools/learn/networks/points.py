@@ -1,0 +1,63 @@
+"""A cloud thinned to one point in each voxel, as PointNet++ and SPG take it."""
+
+import numpy as np
+
+from lidartools.core.frame import Array, Layer
+from lidartools.learn.model import Cloud
+from lidartools.learn.networks.recipe import Change
+from lidartools.ops.cells import CellMeans, CellTable, as_triples
+from lidartools.ops.tree import PointTree
+
+#: Intensity; height above the ground; and, in a scan, height and distance from the sensor.
+FEATURES = 4
+_GROUND_CELL, _GROUND_CELLS = 1.0, 25
+
+
+def thin(cloud: Cloud, size: float) -> Layer:
+    """Each voxel's mean `xyz`, its `features` and one `point` in it; and each point's `voxel`."""
+    voxel = _cells(cloud.xyz, size)
+    count = np.bincount(voxel).astype(np.int32)
+    point = np.empty(len(count), np.int32)
+    point[voxel] = np.arange(len(voxel))
+    xyz, intensity = (_means(v, voxel, count) for v in (cloud.xyz, as_triples(cloud.intensity)))
+    seen = np.column_stack([xyz[:, 2], np.hypot(xyz[:, 0], xyz[:, 1])]) * cloud.scan
+    features = np.column_stack([intensity[:, 0], _elevation(xyz), seen])
+    return {"xyz": xyz, "features": features, "point": point, "voxel": voxel}
+
+
+def changed(features: Array, change: Change) -> Array:
+    """The first `FEATURES` columns after augmentation, and the rest as they were."""
+    factors = np.ones(features.shape[-1], np.float32)
+    factors[0], factors[1:FEATURES] = change.gain, change.scale
+    features = features * factors
+    # The first decimetres above the ground say more than the last metres.
+    features[..., 1] = np.arcsinh(4 * features[..., 1])
+    return features
+
+
+def around(xyz: Array, centre: Array, count: int) -> Array:
+    """The indices of the points nearest to `centre` as seen from above, nearest first."""
+    squared = (xyz[:, 0] - centre[0]) ** 2 + (xyz[:, 1] - centre[1]) ** 2
+    near = np.argpartition(squared, min(count, len(xyz)) - 1)[:count]
+    return near[np.argsort(squared[near])]
+
+
+def _cells(xyz: Array, size: float) -> Array:
+    return CellTable((size,) * 3, False, "the cloud").add(xyz, None)
+
+
+def _means(values: Array, voxel: Array, count: Array) -> Array:
+    means = CellMeans()
+    means.add(values, voxel, len(count))
+    return means.finish(count, np.float32)
+
+
+def _elevation(xyz: Array) -> Array:
+    """Height above a low quantile of the floors of nearby columns, which ignores stray echoes."""
+    flat = xyz * np.array([1, 1, 0], np.float32)
+    column = _cells(flat, _GROUND_CELL)
+    places = _means(flat, column, np.bincount(column).astype(np.int32))
+    floor = np.full(len(places), np.inf, np.float32)
+    np.minimum.at(floor, column, xyz[:, 2])
+    near = np.sort(floor[PointTree(places).nearest(places, _GROUND_CELLS)[0]])
+    return xyz[:, 2] - near[column, near.shape[1] // 8]
