@@ -12,6 +12,7 @@ from lidartools.core.version import VERSION as __version__
 if TYPE_CHECKING:
     from lidartools.api.analysis import describe, distance, evaluate, load, merge
     from lidartools.api.arrays import from_arrays
+    from lidartools.api.experiments import compare, select, split
     from lidartools.api.frames import Frames
     from lidartools.api.inspection import check, info, labels
     from lidartools.api.layers import (
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "analysis": "describe distance evaluate load merge",
     "arrays": "from_arrays",
+    "experiments": "compare select split",
     "frames": "Frames",
     "inspection": "check info labels",
     "layers": "open project_bev project_range sample simulate unproject voxelize",
@@ -39,10 +41,10 @@ _MODULES = {
 }
 
 __all__ = [
-    "DataError", "Frames", "LidarError", "Result", "UsageError", "__version__", "check", "describe",
-    "distance", "evaluate", "from_arrays", "info", "labels", "load", "merge", "open", "predict",
-    "project_bev", "project_range", "report", "sample", "simulate", "train", "unproject", "view",
-    "voxelize",
+    "DataError", "Frames", "LidarError", "Result", "UsageError", "__version__", "check", "compare",
+    "describe", "distance", "evaluate", "from_arrays", "info", "labels", "load", "merge", "open",
+    "predict", "project_bev", "project_range", "report", "sample", "select", "simulate", "split",
+    "train", "unproject", "view", "voxelize",
 ]  # fmt: skip
 
 

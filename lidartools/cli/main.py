@@ -25,7 +25,7 @@ SECTIONS = {
         "unproject",
     ],
     "Measure": ["describe", "distance", "evaluate", "merge", "report"],
-    "Learn": ["train", "predict"],
+    "Learn": ["split", "select", "train", "predict", "compare"],
 }
 
 

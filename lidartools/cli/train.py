@@ -27,8 +27,8 @@ _network = partial(click.option, cls=options.Option, section="Networks")
     metavar="FULL",
     help="The intensity of a full return. [default: the source's]",
 )
-@_forest("--trees", type=int, metavar="N", help="Trees for each class. [default: 60]")
-@_forest("--samples", type=int, metavar="N", help="Points to learn from. [default: 200000]")
+@_forest("--trees", type=int, metavar="N", help="Trees for each class. [default: 100]")
+@_forest("--samples", type=int, metavar="N", help="Points to learn from. [default: 100000]")
 @_network("--epochs", type=int, metavar="N", help="Passes over the frames.")
 @_network("--minutes", type=float, metavar="M", help="A limit on the time spent training.")
 @_network("--device", metavar="NAME", help="Such as cpu or cuda.")

@@ -12,7 +12,7 @@ from lidartools.core.frame import Array, Block, Frame, Scene
 from lidartools.learn.model import Cloud
 
 #: In metres. Further out, float32 cannot hold a neighbourhood's shape.
-_REACH = 1e6
+_REACH = 1e5
 
 
 def fingerprint(blocks: Iterable[Block]) -> int:

@@ -1,0 +1,72 @@
+"""The traditional method: features made by hand, and an ensemble of trees."""
+
+from functools import partial
+
+import numpy as np
+
+from lidartools.core.errors import DataError, UsageError
+from lidartools.core.frame import Array
+from lidartools.kernels.forest import best_in_block
+from lidartools.learn.forest import features, trees
+from lidartools.learn.forest.sampling import balanced_sample
+from lidartools.learn.model import Cloud, Segmenter, Training, Weights
+
+OPTIONS = ("trees", "samples")
+TREES, SAMPLES = 100, 100_000
+#: How much of the classes' true frequencies, which a balanced sample hides, is given back.
+PRIOR_WEIGHT = 0.5
+
+
+def train(training: Training, resume: Weights | None) -> Weights:
+    rounds, size = training.options.get("trees", TREES), training.options.get("samples", SAMPLES)
+    if not (1 <= rounds <= 10_000 and 100 <= size <= 10**8):
+        raise UsageError("--trees takes 1 to 10,000, and --samples 100 to 100,000,000")
+    trees.library()
+    sample, counts = balanced_sample(training, size)
+    sizes = [len(rows) for rows in sample.values()]
+    arrays = trees.blank(1)
+    if len(sample) > 1:
+        target = np.repeat(np.arange(len(sample)), sizes)
+        rows = np.concatenate(list(sample.values()))
+        arrays = trees.as_arrays(trees.grow(rows, target, rounds, training.seed, training.threads))
+    arrays["classes"] = np.array(list(sample), np.uint16)
+    arrays["prior"] = (PRIOR_WEIGHT * np.log(np.divide([counts[k] for k in sample], sizes))).astype(
+        "f4"
+    )
+    return Weights(
+        {"trees": rounds, "samples": sum(sizes), "features": list(features.NAMES)}, arrays
+    )
+
+
+def load(weights: Weights, classes: int, device: str | None) -> Segmenter:
+    if device not in (None, "cpu"):
+        raise UsageError("the forest runs on the CPU. Drop --device.")
+    if weights.settings.get("features") != list(features.NAMES):
+        raise DataError("the forest was made with other features than these. Train it again.")
+    if not _is_sound(weights.arrays, classes):
+        raise DataError("the forest's arrays do not fit together. Train it again.")
+    return partial(_segment, weights.arrays)
+
+
+def _is_sound(arrays: dict[str, Array], classes: int) -> bool:
+    if not arrays.keys() >= {*trees.PARTS, "classes", "prior"}:
+        return False
+    known, prior = arrays["classes"], arrays["prior"]
+    return bool(
+        trees.are_sound(arrays, len(features.NAMES))
+        and (known.dtype, known.ndim, prior.shape) == (np.uint16, 1, known.shape)
+        and len(known)
+        and ((known >= 1) & (known <= classes) & np.isfinite(prior)).all()
+    )
+
+
+def _segment(arrays: dict[str, Array], cloud: Cloud) -> Array:
+    cells = features.describe(cloud)
+    scores = trees.votes(arrays, cells.features, len(arrays["classes"]))
+    scores += arrays["prior"][:, None]
+    scores -= scores.max(axis=0)
+    chances = np.exp(scores, out=scores)
+    chances /= chances.sum(axis=0)
+    best = np.empty(len(cells.grid), np.int32)
+    best_in_block(np.ascontiguousarray(chances.T), cells.grid.starts, cells.grid.stops, best)
+    return arrays["classes"][best][cells.grid.cell_of]

@@ -1,0 +1,91 @@
+"""Boosted trees: grown by LightGBM, kept as arrays, and walked by a kernel of ours."""
+
+from typing import Any
+
+import numpy as np
+
+from lidartools.core.errors import require
+from lidartools.core.frame import Array
+from lidartools.kernels.forest import add_votes
+
+LEAVES = 24
+#: The arrays of an ensemble, in the order that the kernel takes them.
+PARTS = ("parent", "feature", "threshold", "value")
+SETTINGS = {
+    "objective": "multiclass",
+    "learning_rate": 0.1,
+    "num_leaves": LEAVES,
+    "min_data_in_leaf": 20,
+    "lambda_l2": 10.0,
+    "feature_fraction": 0.12,
+    "extra_trees": True,
+    "max_bin": 127,
+    # With these two, the trees do not depend on the number of threads.
+    "deterministic": True,
+    "force_col_wise": True,
+    "verbosity": -1,
+}
+
+
+def library() -> Any:
+    return require("lightgbm", "learn", "training a forest")
+
+
+def grow(features: Array, target: Array, rounds: int, seed: int, threads: int) -> Any:
+    """`target` numbers two or more classes from 0. Each round grows a tree for each."""
+    own = {"num_class": int(target.max()) + 1, "seed": seed % 2**31, "num_threads": threads}
+    lightgbm = library()
+    return lightgbm.train(SETTINGS | own, lightgbm.Dataset(features, target), rounds)
+
+
+def as_arrays(booster: Any) -> dict[str, Array]:
+    roots = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
+    arrays = blank(len(roots))
+
+    def read(tree: int, node: dict[str, Any]) -> int:
+        """Returns the node's leaf before it was split, which its left side keeps."""
+        if "split_index" not in node:
+            leaf = node.get("leaf_index", 0)
+            arrays["value"][tree, leaf] = node["leaf_value"]
+            return leaf
+        place, leaf = (tree, node["split_index"]), read(tree, node["left_child"])
+        read(tree, node["right_child"])
+        arrays["parent"][place], arrays["feature"][place] = leaf, node["split_feature"]
+        arrays["threshold"][place] = int(node["threshold"])
+        return leaf
+
+    for number, root in enumerate(roots):
+        read(number, root)
+    return arrays
+
+
+def blank(trees: int) -> dict[str, Array]:
+    """Trees of one leaf: no byte is above a threshold of 255."""
+    splits = trees, LEAVES - 1
+    return {
+        "parent": np.zeros(splits, np.uint8),
+        "feature": np.zeros(splits, np.uint8),
+        "threshold": np.full(splits, 255, np.uint8),
+        "value": np.zeros((trees, LEAVES), np.float32),
+    }
+
+
+def are_sound(arrays: dict[str, Array], features: int) -> bool:
+    """Whether the kernel, which checks no index, stays inside its arrays."""
+    parent, feature, threshold, value = (arrays[name] for name in PARTS)
+    return bool(
+        all(part.dtype == np.uint8 and part.ndim == 2 for part in (parent, feature, threshold))
+        and parent.shape == feature.shape == threshold.shape
+        and parent.shape[1] < 256
+        and (value.dtype, value.shape) == (np.float32, (len(parent), parent.shape[1] + 1))
+        and (feature < features).all()
+        and np.isfinite(value).all()
+    )
+
+
+def votes(arrays: dict[str, Array], features: Array, classes: int) -> Array:
+    """Each class's score [classes, cells] for features [features, cells]."""
+    scores = np.zeros((classes, features.shape[1]), np.float32)
+    parent, feature, threshold, value = (arrays[name] for name in PARTS)
+    add_votes(features, parent, feature, threshold, value, scores)
+    return scores

@@ -1,0 +1,1 @@
+"""Scores side by side: train-by-test tables and learning curves."""
