@@ -13,7 +13,6 @@ LEAVES = 24
 PARTS = ("parent", "feature", "threshold", "value")
 SETTINGS = {
     "objective": "multiclass",
-    "learning_rate": 0.1,
     "num_leaves": LEAVES,
     "min_data_in_leaf": 20,
     "lambda_l2": 10.0,
@@ -34,8 +33,10 @@ def library() -> Any:
 def grow(features: Array, target: Array, rounds: int, seed: int, threads: int) -> Any:
     """`target` numbers two or more classes from 0. Each round grows a tree for each."""
     own = {"num_class": int(target.max()) + 1, "seed": seed % 2**31, "num_threads": threads}
+    # Fewer trees take longer steps, so that a small forest is not also an unfinished one.
+    settings = SETTINGS | own | {"learning_rate": min(10 / rounds, 0.3)}
     lightgbm = library()
-    return lightgbm.train(SETTINGS | own, lightgbm.Dataset(features, target), rounds)
+    return lightgbm.train(settings, lightgbm.Dataset(features, target), rounds)
 
 
 def as_arrays(booster: Any) -> dict[str, Array]:

@@ -13,7 +13,7 @@ import numpy as np
 from lidartools.core.frame import Array
 
 #: From nearly a logarithm, which never saturates, to nearly a step.
-EXPONENTS = np.geomspace(0.02, 3, 200)
+EXPONENTS = np.geomspace(0.02, 3, 2000)
 FEWEST_SIZES = 3
 FEWEST_SEEDS = 3
 #: A doubling that surely moves a score by less than this is level.

@@ -33,7 +33,7 @@ def figures(summary: Summary) -> list[Panel]:
         if len(cells_of(summary, model)) > 1 or not summary["curves"]
     ]
     if boxes := summary["robustness"]:
-        title = f"Robustness: least, median and most {metric} on a test set"
+        title = "Robustness: range and median over the test sets"
         panels.append(Panel(title, partial(_boxes, summary), rows_height(len(boxes))))
     for curve in summary["curves"][:_MOST_PANELS]:
         height = max(rows_height(len(summary["classes"])), 3.2)
@@ -61,12 +61,12 @@ def _grid(cells: dict[tuple[str, str], Summary], axes: Axes) -> None:
 
 def _boxes(summary: Summary, axes: Axes) -> None:
     boxes = summary["robustness"]
+    axes.use_sticky_edges = False
     for row, box in enumerate(boxes):
         color = SERIES[summary["trains"].index(box["train"]) % len(SERIES)]
         axes.barh(row, box["max"] - box["min"], 0.6, box["min"], color=color, alpha=0.6)
         axes.plot([box["median"]] * 2, [row - 0.3, row + 0.3], color=INK)
     name_ticks(axes, "y", [f"{box['model']}: {box['train']}" for box in boxes])
-    axes.use_sticky_edges = False
     axes.set(xlabel=NAMES[summary["metric"]], ylabel="model: training set")
     axes.grid(axis="x")
 
