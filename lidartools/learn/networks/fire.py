@@ -103,7 +103,7 @@ class SqueezeSegV2(nn.Module):
         """Logits for each pixel of [images, height, width, CHANNELS]. Empty pixels have range
         -1.
         """
-        mask = images[..., 4:] >= 0
+        mask = images[..., -1:] >= 0
         inputs = torch.cat([self.standardise(images, mask[..., 0]) * mask, mask], 3)
         image = inputs.permute(0, 3, 1, 2)
         skips = [self.skip(image)]
