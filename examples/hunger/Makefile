@@ -36,12 +36,15 @@ train = lidartools train $(SOURCES) --frames-from $(LIST) --labels $(LABELS) \
     --model $(MODEL) --seed $(SEED) $(OPTIONS.$(MODEL)) -o $@
 score = lidartools predict $(SOURCES) --frames-from $(LIST) --model $< | lidartools evaluate $(SCORING)
 
-# YOUR OWN MODEL goes here. Define train.NAME and score.NAME, and run `make MODELS='forest mine'`:
+# YOUR OWN MODEL goes here. Define train.NAME and score.NAME, and run `make MODELS='forest mine'`.
+# In this sketch, both programs read HDF5, and infer.py writes each frame's classes, from 1, as
+# SCENE/FRAME.npy in the folder that it is given.
 #
-# train.mine = python train.py --frames $(LIST) --seed $(SEED) --save $@
-# score.mine = python infer.py --frames $(LIST) --weights $< --save $@.predictions && \
-#     lidartools evaluate $(SOURCES) $@.predictions --frames-from $(LIST) --labels $(LABELS) $(SCORING)
+# train.mine = $(as_hdf5) && python train.py $@.frames.h5 --seed $(SEED) --save $@
+# score.mine = $(as_hdf5) && python infer.py $@.frames.h5 $< $@.out && \
+#     lidartools evaluate $@.frames.h5 $@.out --prediction-ids class $(SCORING)
 
+as_hdf5 = lidartools convert $(SOURCES) --frames-from $(LIST) --labels $(LABELS) -o $@.frames.h5
 SCORING = $(addprefix --tag ,model=$(MODEL) seed=$(SEED) $(TAGS)) -o $@ > /dev/null
 
 SHELL := bash

@@ -91,6 +91,12 @@ def test_the_interval_covers_the_true_gain(scale, exponent):
 def test_noise_gets_no_verdict():
     sizes = np.repeat(SIZES, 3)
     assert curve.fit(sizes, 0.5 + np.tile([-0.1, 0, 0.1], 5)).verdict(3) == "too noisy to tell"
+    assert curve.fit(sizes, np.zeros(15)).verdict(3) == "too noisy to tell"
+
+
+def test_a_curve_that_rose_once_is_not_still_rising():
+    scores = np.repeat([0.25, 0.6, 0.65, 0.65, 0.65], 3) + np.tile([-0.05, 0, 0.05], 5)
+    assert curve.fit(np.repeat(SIZES, 3), scores).verdict(3) != "still rising"
 
 
 @pytest.mark.parametrize("scores", SURVEY.values())

@@ -18,6 +18,8 @@ FEWEST_SIZES = 3
 FEWEST_SEEDS = 3
 #: A doubling that surely moves a score by less than this is level.
 LEVEL = 0.01
+#: The law never turns down, so a curve that rose once keeps some gain. Rising is surely more.
+LEAST_RISE = 0.0025
 RISING, FLAT, NOISY = "still rising", "level", "too noisy to tell"
 
 
@@ -36,10 +38,11 @@ class Fit:
         return self.score + self.slope * _doublings(np.divide(sizes, self.size), self.exponent)
 
     def verdict(self, seeds: int) -> str:
-        if self.interval is None or seeds < FEWEST_SEEDS:
+        # A class that is never found has no curve yet, and may be the hungriest of all.
+        if self.interval is None or seeds < FEWEST_SEEDS or self.score < LEVEL:
             return NOISY
         low, high = self.interval
-        return FLAT if max(-low, high) < LEVEL else RISING if low > 0 else NOISY
+        return FLAT if max(-low, high) < LEVEL else RISING if low > LEAST_RISE else NOISY
 
 
 def fit(sizes: Array, scores: Array) -> Fit | None:
