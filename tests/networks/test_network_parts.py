@@ -98,7 +98,7 @@ def test_squeezesegv2_has_about_a_million_parameters():
     down += [(256, 48, 192), (384, 48, 192), (384, 64, 256), (512, 64, 256)]
     up = [(512, 64, 128), (256, 32, 64), (128, 16, 32), (64, 16, 32)]
     expected = sum(unit(c, s) + unit(s, e) + unit(s, e, 9) for c, s, e in down + up)
-    expected += sum(4 * s * s for _, s, _ in up) + unit(6, 64) + unit(6, 64, 9) + 64 * 9 * 4 + 4
+    expected += sum(4 * s * s for _, s, _ in up) + unit(10, 64) + unit(10, 64, 9) + 64 * 9 * 4 + 4
     expected += sum(c * c // 8 + c // 16 + c for c in (64, 128, 128))
     assert sum(values.numel() for values in fire.SqueezeSegV2(4).parameters()) == expected
     assert 0.9e6 < expected < 1e6
@@ -113,6 +113,13 @@ def test_a_sector_faces_forwards_and_runs_left_to_right(flip):
         x, y, z, _, depth = sector[:, column][sector[:, column, 4] > 0].T
         assert len(x) and (x > 0).all() and (sign * y > 0).all()
         np.testing.assert_allclose(np.sqrt(x * x + y * y + z * z), depth, rtol=1e-5)
+
+
+def test_slopes_tell_a_wall_from_a_floor_and_skip_empty_pixels():
+    column = [[4, 0, 3, 0, 5], [4, 0, 0, 0, 4], [3, 0, 0, 0, 3], [0, 0, 0, 0, -1], [1, 0, 0, 0, 1]]
+    found = fire.slopes(torch.tensor(column).float()[None, :, None])[0, :, 0]
+    step = np.arcsinh(-10)
+    np.testing.assert_allclose(found[:, :2].T, [[0, -1, 0, 0, 0], [0, step, step, 0, 0]], atol=1e-3)
 
 
 def test_the_crf_follows_only_neighbours_that_are_there():

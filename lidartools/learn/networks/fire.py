@@ -6,14 +6,31 @@ from torch.nn import functional
 
 from lidartools.learn.networks.layers import Standardise
 
-#: x, y, z, intensity and range. The mask follows them.
+#: x, y, z, intensity and range.
 CHANNELS = 5
+#: Those, their four `slopes`, and the mask.
+_INPUTS = CHANNELS + 5
 _DROPOUT = 0.1
 
 
 def _convolution(before: int, after: int, size: int, stride: int = 1) -> nn.Module:
     layer = nn.Conv2d(before, after, size, (1, stride), size // 2, bias=False)
     return nn.Sequential(layer, nn.BatchNorm2d(after), nn.ReLU(True))
+
+
+def slopes(images: Tensor) -> Tensor:
+    """The surface's tilt and step in range from the pixel above, and from the one to the left.
+
+    These are centimetres in coordinates of tens of metres, which a short run does not learn to see.
+    """
+    found = []
+    for axis, towards in ((1, 2), (2, 4)):
+        step = images.diff(dim=axis, prepend=images.narrow(axis, 0, 1))
+        tilt = step[..., towards] / (step[..., :3].norm(dim=3) + 1e-3)
+        filled = images[..., 4] >= 0
+        both = filled & filled.roll(1, axis)
+        found += [tilt * both, (10 * step[..., 4]).asinh() * both]
+    return torch.stack(found, 3)
 
 
 class Fire(nn.Module):
@@ -84,10 +101,10 @@ class SqueezeSegV2(nn.Module):
     def __init__(self, classes: int, crf: bool = False) -> None:
         super().__init__()
         pool = nn.MaxPool2d(3, (1, 2), 1)
-        self.standardise = Standardise(CHANNELS)
-        self.skip = _convolution(CHANNELS + 1, 64, 1)
+        self.standardise = Standardise(_INPUTS - 1)
+        self.skip = _convolution(_INPUTS, 64, 1)
         stages = [
-            [_convolution(CHANNELS + 1, 64, 3, 2), Context(64)],
+            [_convolution(_INPUTS, 64, 3, 2), Context(64)],
             [pool, Fire(64, 16, 128), Context(128), Fire(128, 16, 128), Context(128)],
             [pool, Fire(128, 32, 256), Fire(256, 32, 256)],
             [pool, Fire(256, 48, 384), Fire(384, 48, 384), Fire(384, 64, 512), Fire(512, 64, 512)],
@@ -104,7 +121,8 @@ class SqueezeSegV2(nn.Module):
         -1.
         """
         mask = images[..., -1:] >= 0
-        inputs = torch.cat([self.standardise(images, mask[..., 0]) * mask, mask], 3)
+        inputs = torch.cat([images, slopes(images)], 3)
+        inputs = torch.cat([self.standardise(inputs, mask[..., 0]) * mask, mask], 3)
         image = inputs.permute(0, 3, 1, 2)
         skips = [self.skip(image)]
         for stage in self.down:
