@@ -13,7 +13,6 @@ from lidartools.core.tally import total_rows
 from lidartools.ops import select as choosing
 from lidartools.ops import split as splitting
 from lidartools.ops.compare import summary as comparing
-from lidartools.run.output import files_of
 from lidartools.run.threads import run_tally
 from lidartools.sources import selection
 from lidartools.sources.opening import open_source, settle
@@ -62,7 +61,7 @@ def select(
         raise UsageError("--count takes at least one frame")
     source = _all_frames(request)
     if output is not None:
-        inputs = [*request.paths(), *files_of(source), *([Path(given)] if given else [])]
+        inputs = [*request.paths(), *map(Path, source.files), *([Path(given)] if given else [])]
         atomic.check_target(Path(output), inputs)
     old = selection.select(source, Request(frames_from=Path(given))).frames if given else []
     basis = choosing.choose_basis(source.frames, by)

@@ -19,7 +19,6 @@ from lidartools.learn.registry import find_model
 from lidartools.learn.training import TrainingSet
 from lidartools.ops.operation import add_layers
 from lidartools.run.cpus import usable_cpus
-from lidartools.run.output import files_of
 from lidartools.sources.classify import classify
 from lidartools.sources.opening import narrow, open_source, open_whole, settle
 from lidartools.sources.request import Input, Request
@@ -57,7 +56,7 @@ def train(
         atomic.check_target(target, request.paths())
 
     source, threads = settle(open_source(request)), request.threads or usable_cpus()
-    atomic.check_target(path, files_of(source))
+    atomic.check_target(path, map(Path, source.files))
     clouds = TrainingSet(source, intensity, intensity_scale, threads)
     frames = [(frame.scene.name, frame.name) for frame in clouds.frames]
     label_set = source.header.label_set
