@@ -110,10 +110,7 @@ def run(request: Request, plan: Callable[[Request], Job], reads: Sequence[Any] =
         job = plan(request)
         tallies = cluster.run_shards(request, len(job.source.frames), partial(_tally_shard, plan))
         tally = merge.merge_tallies([("a worker's", tally) for tally in tallies])
-    return Result.of(
-        tally,
-        inputs + [Path(frame.file) for frame in job.source.frames if frame.file.endswith(".csv")],
-    )
+    return Result.of(tally, [*inputs, *map(Path, job.source.files)])
 
 
 def _tally(job: Job, request: Request) -> Tally:

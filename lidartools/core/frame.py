@@ -196,7 +196,7 @@ class Frame:
     split: str | None = None
     #: What is wrong with it, as far as listing it showed. An error only if it is selected.
     fault: str = ""
-    #: The point-cloud file that it is read from, which no output may replace.
+    #: The file to name in an error about its ids, where that says more than its key.
     file: str = ""
 
     @property

@@ -41,6 +41,8 @@ class Source:
     frames: list[Frame]
     #: For a pipe: reads on to the trailer, and returns whatever follows it. None otherwise.
     following: Callable[[], Source | None] | None = None
+    #: The point-cloud files behind it, selected or not, which no output may replace.
+    files: tuple[str, ...] = ()
 
     @property
     def scenes(self) -> dict[str, Scene]:

@@ -37,7 +37,8 @@ def open_foreign(path: Path, reading: Reading) -> Source:
             "sequences/*/velodyne/*.bin and labels/*.label, nuScenes tables, S3DIS rooms and "
             f"files that end in {' '.join(clouds.SUFFIXES)}."
         )
-    return Source(Header(frames[0].scene.source.label_set, double), frames)
+    paths = tuple(frame.file for frame in frames if frame.file)
+    return Source(Header(frames[0].scene.source.label_set, double), frames, files=paths)
 
 
 def _named(candidates: list[Dataset], layout: str) -> dict[str, Dataset]:

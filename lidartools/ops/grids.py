@@ -127,5 +127,5 @@ def curve_codes(index: Array, order: str) -> Array:
             f"--order is limited to {2**grids.DEEPEST - 1:,} cells along an axis. Use larger cells."
         )
     codes = np.empty(len(index), np.int64)
-    grids.curve_codes(shifted, depth, order == "hilbert", codes)
+    grids.curve_codes(np.ascontiguousarray(shifted), depth, order == "hilbert", codes)
     return codes

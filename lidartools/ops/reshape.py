@@ -33,7 +33,7 @@ def accumulate(source: Source) -> Source:
         scene = replace(group[0].scene, scan=False, sensor=None, origin=None)
         columns = frozenset.intersection(*(frame.columns for frame in group)) - _OF_LAYERS
         frames.append(Frame(scene, "all", columns - {"ring", "firing"}, partial(_World, group)))
-    return Source(replace(source.header, double=True, layers={}), frames)
+    return replace(source, header=replace(source.header, double=True, layers={}), frames=frames)
 
 
 class _World(Content):

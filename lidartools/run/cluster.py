@@ -55,7 +55,7 @@ def run_shards(request: Request, frames: int, task: Callable[[Request], T]) -> l
         )
         try:
             with Progress(count, "shards") as progress:
-                for future in distributed.as_completed(futures):
+                for future in distributed.as_completed(futures, loop=client.loop):
                     if future.status != "finished":
                         future.result()
                     progress.advance()

@@ -99,10 +99,6 @@ def _mention_dropped(source: Source) -> Source:
     return replace(source, frames=[replace(f, scene=scenes[f.scene.name]) for f in source.frames])
 
 
-def files_of(source: Source) -> list[Path]:
-    return [Path(frame.file) for frame in source.frames if frame.file]
-
-
 def _export(
     source: Source,
     destination: Destination,
@@ -116,7 +112,7 @@ def _export(
     if not source.frames:
         raise UsageError("this shard is empty, and only HDF5 can hold no frames")
     writer, folder = choose_writer(format, path, source, destination.color)
-    atomic.check_target(path, [*inputs, *files_of(source)], folder)
+    atomic.check_target(path, [*inputs, *map(Path, source.files)], folder)
     if folder and path.is_dir():
         _check_replaceable(path)
     with atomic.replacing(path) as temporary, loading(source, threads, Counter()) as loaded:

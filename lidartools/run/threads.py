@@ -29,7 +29,7 @@ def map_frames(
 ) -> Iterator[T]:
     """Each frame's result. A long frame runs inline, once all before it are done."""
     threads = threads or usable_cpus()
-    _keep_freed_memory()
+    keep_freed_memory()
     pool = ThreadPoolExecutor(threads)
     running: deque[Future[list[T]]] = deque()
     waiting: list[tuple[Frame, Content]] = []
@@ -63,7 +63,7 @@ def _work_through(work: Work[T], frames: list[tuple[Frame, Content]]) -> list[T]
     return [work(frame, content) for frame, content in frames]
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """Have malloc reuse a frame's arrays for the next, which spares a page fault for every 4 kB.
 
     Once glibc has freed a mapping of up to 32 MB, it serves smaller ones from a heap that it keeps.

@@ -178,7 +178,9 @@ def _join(parts: list[Source]) -> Source:
         rest = list(filter(None, (pipe() for pipe in pipes)))
         return _join(rest) if rest else None
 
-    return Source(header, [f for part in parts for f in part.frames], following if pipes else None)
+    frames = [frame for part in parts for frame in part.frames]
+    files = tuple(file for part in parts for file in part.files)
+    return Source(header, frames, following if pipes else None, files)
 
 
 class _Consistency:

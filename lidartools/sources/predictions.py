@@ -16,7 +16,7 @@ from lidartools.formats.sidecars import IdFile, Joined
 from lidartools.sources.classify import Derived, classify, present_ids
 from lidartools.sources.ids import prediction_table
 from lidartools.sources.opening import is_stored, open_whole, settle
-from lidartools.sources.prediction_files import SUFFIXES, Key, find_files
+from lidartools.sources.prediction_files import CLOUDS, SUFFIXES, Key, find_files
 from lidartools.sources.request import Request
 from lidartools.sources.selection import asked_for
 
@@ -81,7 +81,8 @@ class Pairing:
         ]
         kept = {k: v for k, v in source.header.layers.items() if other or k != "model"}
         header = replace(source.header, layers=kept if other else kept | layers)
-        return self._decode(replace(source, header=header, frames=frames), other)
+        files = (*source.files, *(p.name for p in partners.values() if p.name.endswith(CLOUDS)))
+        return self._decode(replace(source, header=header, frames=frames, files=files), other)
 
     def _stored(self, target: Any, truth: Source) -> tuple[dict[Key, _Partner], dict[str, Any]]:
         request = Request(
@@ -210,7 +211,7 @@ def _joined(frame: Frame, partner: _Partner, other: bool) -> Frame:
         names = {"prediction": "other_prediction", "raw_prediction": "other_raw"}
         theirs, own = {names[k]: v for k, v in theirs.items() if k in names}, frame.columns
     opener = partial(_WithPredictions, frame, partner, theirs, not other)
-    return replace(frame, columns=own | theirs.keys(), open=opener, file=partner.name)
+    return replace(frame, columns=own.union(theirs), open=opener, file=partner.name)
 
 
 class _WithPredictions(Joined):

@@ -155,4 +155,5 @@ def take_shard(source: Source, index: int, count: int) -> Source:
                 "Save it with `lidartools convert -o FILE` first."
             )
 
-    return Source(header, source.frames[start:stop], following and nothing_more)
+    frames = source.frames[start:stop]
+    return replace(source, header=header, frames=frames, following=following and nothing_more)

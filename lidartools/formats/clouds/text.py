@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -17,7 +18,7 @@ from lidartools.formats.clouds.text_head import Table, head_lines, is_number, re
 
 _STRETCH_BYTES = 2**24
 _PTS_COLUMNS = {4: "intensity", 6: "red green blue", 7: "intensity red green blue"}
-_COMMENTS = re.compile(rb"(#|//|^[ \t]*%)[^\n]*", re.MULTILINE)
+_COMMENTS = re.compile(rb'^[ \t]*(#|//|%).*|[ \t](#|//)[^",;\n]*$', re.MULTILINE)
 _COUNTS = re.compile(rb"^[0-9]+$", re.MULTILINE)
 
 
@@ -90,9 +91,11 @@ def _read(
     rows, claimed = 0, table.claimed
     yield {name: np.empty(0) for name in wanted}
     for offset, stretch in _stretches(path, table.offset, stop):
-        try:
-            piece = _parse(stretch, table, names, wanted)
-        except pyarrow.ArrowInvalid:
+        piece = None
+        if not _has_comments(stretch):
+            with suppress(pyarrow.ArrowInvalid):
+                piece = _parse(stretch, table, names, wanted)
+        if piece is None:
             tidy = _tidy(bytes(stretch), table)
             if claimed is not None and stop is None:
                 # A .pts file of several scans has a count line before each.
@@ -125,6 +128,11 @@ def _stretches(path: Path, offset: int, stop: int | None) -> Iterator[tuple[int,
                 stop = max(stop - len(ends), 0)
             yield offset, memoryview(buffer)[:size]
             offset += size
+
+
+def _has_comments(stretch: memoryview) -> bool:
+    """A row that is commented out would parse, if its first column were not wanted."""
+    return any(stretch.obj.find(mark, 0, len(stretch)) >= 0 for mark in b"#%/")  # type: ignore[attr-defined]
 
 
 def _row_ends(text: Array) -> Array:

@@ -13,6 +13,7 @@ from lidartools.formats.clouds.fields import USUAL, names_axes, plain
 
 _HEAD_LINES = 10_000
 _COMMENT = re.compile(r"\s*(#+|//|%)")
+_REMARK = re.compile(r"\s(#|//)[^\",;]*$")
 #: Delimiter and decimal mark, in the order that they are tried. A space is any run of blanks.
 _DIALECTS = ((";", "."), (";", ","), ("\t", "."), (",", "."), ("\t", ","), (" ", "."), (" ", ","))
 _KNOWN = {name for names in USUAL.values() for name in names.split()}
@@ -55,9 +56,9 @@ def read_head(path: Path) -> Table:
             above.append(_COMMENT.sub("", line, count=1))
         elif bare.isascii() and bare.isdecimal():
             claimed = int(bare)
-        elif dialect := _dialect(line):
+        elif dialect := _dialect(row := _REMARK.sub("", line)):
             delimiter, decimal = dialect
-            cells = split(line, delimiter)
+            cells = split(row, delimiter)
             header = _header(above, delimiter, len(cells))
             while len(cells) > len(header) and not cells[-1]:
                 cells.pop()

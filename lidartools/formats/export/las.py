@@ -33,21 +33,28 @@ def write(
         stated = {"field": "classification" if in_byte else "label", "label_set": asdict(label_set)}
         if len(record := json.dumps(stated).encode()) <= _RECORD_BYTES:
             header.vlrs.append(laspy.VLR(*OWN_RECORD, "label set", record))
-    with (
-        path.open("wb") as file,
-        laspy.open(file, "w", header=header, do_compress=compress) as writer,
-    ):
-        for fields in chain([first], adapted):
-            points = laspy.ScaleAwarePointRecord.zeros(len(fields["x"]), header=header)
-            points.return_number[:] = points.number_of_returns[:] = 1
-            for axis, scale, offset in zip("xyz", header.scales, header.offsets, strict=True):
-                steps = np.rint((fields.pop(axis) - offset) / scale)
-                if abs(steps).max(initial=0) >= 2**31:
-                    raise DataError(f"{scene.name} is too wide for LAS at steps of {scale:g}")
-                points[axis.upper()] = steps.astype(np.int32)
-            for name, values in fields.items():
-                points[name] = values
-            writer.write_points(points)
+    try:
+        with (
+            path.open("wb") as file,
+            laspy.open(file, "w", header=header, do_compress=compress) as writer,
+        ):
+            for fields in chain([first], adapted):
+                writer.write_points(_record(laspy, header, fields, scene.name))
+    except require("lazrs", "formats", "writing LAS").LazrsError as error:
+        raise OSError(f"{error}. Is the disk full?") from None
+
+
+def _record(laspy: Any, header: Any, fields: Fields, name: str) -> Any:
+    points = laspy.ScaleAwarePointRecord.zeros(len(fields["x"]), header=header)
+    points.return_number[:] = points.number_of_returns[:] = 1
+    for axis, scale, offset in zip("xyz", header.scales, header.offsets, strict=True):
+        steps = np.rint((fields.pop(axis) - offset) / scale)
+        if abs(steps).max(initial=0) >= 2**31:
+            raise DataError(f"{name} is too wide for LAS at steps of {scale:g}")
+        points[axis.upper()] = steps.astype(np.int32)
+    for field, values in fields.items():
+        points[field] = values
+    return points
 
 
 def _adapt(fields: Fields, scene: Scene, label_set: LabelSet, in_byte: bool) -> Fields:

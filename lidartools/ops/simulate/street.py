@@ -39,7 +39,7 @@ class Kind:
 
 
 KINDS = {
-    "urban": Kind(6.0, 3.0, 1.5, 5, 8, 3.0, 1.5, 0.8, 0.4, 2.0, 3.0, 0.9, 1.5, 0.4),
+    "urban": Kind(7.0, 3.0, 1.5, 5, 8, 3.0, 1.5, 0.8, 0.4, 2.0, 3.0, 0.9, 1.5, 0.4),
     "rural": Kind(3.6, 0.0, 12.0, 2, 14, 0.5, 5.0, 6.0, 0.9, 0.7, 0.0, 0.4, 0.15, 0.15),
     "campus": Kind(4.2, 3.5, 9.0, 4, 4, 1.5, 4.0, 3.0, 0.3, 1.5, 0.7, 0.3, 5.0, 1.5),
     "highway": Kind(8.0, 0.0, 30.0, 2, 25, 0.1, 3.0, 4.0, 4.0, 0.8, 0.0, 1.3, 0.0, 0.0),
@@ -152,7 +152,7 @@ class Street:
                 fence: Part = ("fence", BOX, 0, 0, 0.2, STRETCH / 3, 0.08, uniform(0.7, 1.3))
                 yield [fence], x, side * (verge + 1), 0, 1
             for x in _spaced(random, kind.parked, 5.7):
-                y = kind.half_road - 1.5 if kind.half_road > 5 else verge + 1.5
+                y = kind.half_road - 1.9 if kind.half_road > 5 else verge + 1.5
                 yield _SHAPES["car"], x, side * y, uniform(-0.05, 0.05), uniform(0.9, 1.1)
             for name, count, near, far, largest in scattered:
                 for _ in range(random.poisson(count)):

@@ -58,7 +58,7 @@ def _shares(summary: Summary, axes: Axes) -> None:
     rows = np.arange(len(by_voxel))
     bars = axes.barh(rows, by_voxel, 0.72, color=list(summary["colors"].values()), **EDGED)
     (dots,) = axes.plot(
-        np.where(by_point > 0, by_point, np.nan), rows, "D", color=INK, markersize=3.5
+        np.where(by_point > 0, by_point, np.nan), rows, "D", color=INK, markersize=4.5, mec="white"
     )
     axes.set(xscale="log", xlabel="share of labelled data (%)")
     axes.set_xlim(min(by_voxel[by_voxel > 0].min(), by_point[by_point > 0].min()) / 3, 100)

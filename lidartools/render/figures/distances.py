@@ -56,7 +56,12 @@ def _matrix(summary: Summary, key: str, axes: Axes) -> None:
             axes.axvline(end - 0.5, color=INK, linewidth=0.8)
         middles = [end - size / 2 - 0.5 for end, (_, size) in zip(ends, blocks, strict=True)]
         axes.set_xticks(
-            middles, [short(source) for source, _ in blocks], rotation=30, ha="right", fontsize=8
+            middles,
+            [short(source) for source, _ in blocks],
+            rotation=45,
+            ha="right",
+            rotation_mode="anchor",
+            fontsize=8,
         )
         names = [
             name.removeprefix(f"{source}/")

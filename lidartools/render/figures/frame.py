@@ -15,7 +15,7 @@ from lidartools.core.labels import LabelSet
 from lidartools.ops.snapshot import Snapshot
 from lidartools.render.figures.panel import Panel, color_legend
 
-_GROUND = np.array([0.06, 0.07, 0.09])
+_GROUND = np.array([0.13, 0.15, 0.17])
 _GREY = (0.42, 0.42, 0.42)
 _ERRORS = {
     "unlabelled": (0.25, 0.25, 0.25),

@@ -15,7 +15,7 @@ SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#66
 #: Bars have an edge, since some classes' colours are nearly white.
 EDGED: dict[str, Any] = {"edgecolor": INK, "linewidth": 0.4}
 
-_LONGEST_NAME = 32
+_LONGEST_NAME = 28
 _MOST_NAMES = 48
 
 
