@@ -1,0 +1,181 @@
+"""Each kernel on one core, through the operation that calls it, beside its peers.
+
+Peers get their input already in their own types. Each pair must agree before it is timed.
+"""
+
+import importlib.util
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import lidartools
+from benchmarks import peers, predict
+from benchmarks.data import Inputs
+from benchmarks.measure import agree, beside, duration, heading, per_item, row
+from lidartools.core.frame import Block, Frame
+from lidartools.formats.binary import unpack_labels
+from lidartools.kernels import labels
+from lidartools.ops.grids import Cartesian
+from lidartools.ops.project_range import View, range_image
+from lidartools.ops.tree import PointTree
+from lidartools.ops.unproject import Voting, from_range_image
+from lidartools.ops.voxelize import VoxelPass
+from lidartools.run.threads import keep_freed_memory
+from lidartools.sources.ids import label_table
+
+VIEW = View(64, 2048, 3, -25)
+SAMPLES = 4096
+
+
+def run(inputs: Inputs) -> None:
+    keep_freed_memory()
+    frames = lidartools.open(inputs.scans).source().frames
+    scans = [frame.open().whole({"xyz", "intensity", "label"}) for frame in frames]
+    heading("work, for one scan", "ours", "beside", "theirs", "ratio")
+    for size in (0.5, 0.05):
+        _voxels(frames[0], scans, size)
+    _range_image(frames[0], scans, inputs)
+    _confusion(inputs)
+    _knn(frames[0], scans[::6])
+    _farthest(scans[::6])
+    row(
+        "`predict` with the forest",
+        duration(predict.time_per_frame(inputs.scans, inputs.scratch)),
+        "",
+        "",
+        "",
+    )
+
+
+def _voxels(frame: Frame, scans: list[Block], size: float) -> None:
+    import open3d
+    import small_gicp
+
+    def ours(scan: Block) -> Any:
+        work = VoxelPass(Cartesian.of(size), frame)
+        work.add(scan)
+        return work.finish()["voxels"]["xyz"]
+
+    doubles = [scan["xyz"].astype(np.float64) for scan in scans]
+    rivals: dict[str, tuple[Callable[[Any], Any], list[Any]]] = {
+        "small_gicp": (
+            lambda cloud: small_gicp.voxelgrid_sampling(cloud, size, num_threads=1),
+            list(map(small_gicp.PointCloud, doubles)),
+        ),
+        "Open3D": (
+            lambda cloud: cloud.voxel_down_sample(size),
+            [open3d.geometry.PointCloud(open3d.utility.Vector3dVector(xyz)) for xyz in doubles],
+        ),
+    }
+    # Open3D's grid starts at the cloud's corner, so only small_gicp has our cells.
+    work, clouds = rivals["small_gicp"]
+    found, theirs = ours(scans[0]), work(clouds[0]).points()[:, :3]
+    agree(abs(len(found) - len(theirs)) <= 1e-3 * len(found), "the number of voxels")
+    agree(np.allclose(found.mean(axis=0, dtype=float), theirs.mean(axis=0), atol=0.01), "centroids")
+    seconds, name = min((per_item(*rival), name) for name, rival in rivals.items())
+    beside(f"voxelize with class counts, {size} m", per_item(ours, scans), name, seconds)
+
+
+def _range_image(frame: Frame, scans: list[Block], inputs: Inputs) -> None:
+    def theirs(scan: Block) -> Any:
+        return peers.range_image(scan["xyz"], scan["intensity"], scan["label"])["index"]
+
+    def devkit(scan: Block) -> Any:
+        laser.set_points(scan["xyz"], scan["intensity"])
+        label = np.zeros((64, 2048), np.int32)
+        filled = laser.proj_idx >= 0
+        label[filled] = scan["label"][laser.proj_idx[filled]]
+        return laser.proj_idx
+
+    if inputs.devkit:
+        sys.path.append(str(inputs.devkit))
+        laser = importlib.import_module("auxiliary.laserscan").LaserScan(True, 64, 2048)
+    peer, ours = devkit if inputs.devkit else theirs, partial(range_image, VIEW, frame)
+    agree((ours(scans[0])[0]["index"] != peer(scans[0])).mean() < 1e-3, "the points in the pixels")
+    name = "the devkit" if inputs.devkit else "its method in NumPy"
+    beside(
+        "range image 64 x 2048, all channels", per_item(ours, scans), name, per_item(peer, scans)
+    )
+
+
+def _confusion(inputs: Inputs) -> None:
+    source = lidartools.open(inputs.predicted).source()
+    table = label_table(source.frames[0].scene.source, source.header.label_set)
+    pairs = [
+        [
+            np.fromfile(path.parent.with_name(kind) / path.name, np.uint32)
+            for kind in ("labels", "predictions")
+        ]
+        for path in inputs.predicted.glob("sequences/*/labels/*.label")
+    ]
+
+    def ours(pair: list[Any]) -> Any:
+        truth, predicted = (table(unpack_labels(ids, "id", "", ["id"])["id"], "") for ids in pair)
+        matrix = np.zeros(peers.CLASSES**2, np.int64)
+        labels.count_confusion(truth, predicted, np.zeros(0, np.uint8), peers.CLASSES, matrix)
+        return matrix.reshape(peers.CLASSES, -1)
+
+    agree(np.array_equal(ours(pairs[0]), peers.confusion(*pairs[0])), "the confusion matrix")
+    theirs = per_item(lambda pair: peers.confusion(*pair), pairs, 50)
+    beside("lookup and confusion matrix", per_item(ours, pairs, 50), "NumPy `bincount`", theirs)
+
+
+def _knn(frame: Frame, scans: list[Block]) -> None:
+    if not importlib.util.find_spec("torch"):
+        row("kNN back from a range image", "", "PyTorch is not installed", "", "")
+        return
+    import torch
+
+    torch.set_num_threads(1)
+    cases = [
+        (image, {**scan, **pixels})
+        for scan in scans
+        for image, pixels in [range_image(VIEW, frame, scan)]
+    ]
+    tensors = [
+        [
+            torch.from_numpy(values.astype(np.float32 if values.dtype.kind == "f" else np.int64))
+            for values in (
+                image["range"],
+                image["label"],
+                np.linalg.norm(p["xyz"], axis=1),
+                p["row"],
+                p["column"],
+            )
+        ]
+        for image, p in cases
+    ]
+
+    def ours(case: tuple[Block, Block]) -> Any:
+        image, points = case
+        return from_range_image(frame, image["range"], image["label"], Voting("knn")).add(points)
+
+    agree((ours(cases[0])["prediction"] != peers.knn(*tensors[0]).numpy()).mean() < 1e-3, "kNN")
+    theirs = per_item(lambda arguments: peers.knn(*arguments), tensors, 3)
+    beside("kNN back from a range image", per_item(ours, cases), "PyTorch `unfold`, `topk`", theirs)
+
+
+def _farthest(scans: list[Block]) -> None:
+    import fpsample
+
+    def ours(xyz: Any) -> Any:
+        return PointTree(xyz).farthest(SAMPLES, 0)
+
+    clouds = [np.ascontiguousarray(scan["xyz"]) for scan in scans]
+    plain = partial(fpsample.fps_sampling, n_samples=SAMPLES, start_idx=0)
+    agree(np.array_equal(ours(clouds[0])[:256], plain(clouds[0])[:256]), "the farthest points")
+    seconds, work = per_item(ours, clouds), f"farthest-point sampling, {SAMPLES:,} points"
+    beside(work, seconds, "fpsample, plain", per_item(plain, clouds[:2], 1))
+    bucketed = (
+        partial(fpsample.bucket_fps_kdline_sampling, n_samples=SAMPLES, h=h, start_idx=0)
+        for h in (5, 7, 9)
+    )
+    beside(
+        work,
+        seconds,
+        "fpsample, its fastest buckets",
+        min(per_item(rival, clouds, 3) for rival in bucketed),
+    )
