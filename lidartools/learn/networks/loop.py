@@ -21,7 +21,9 @@ from lidartools.learn.networks.recipe import Recipe
 from lidartools.run.progress import Progress
 
 OPTIONS = ("epochs", "minutes", "device", "loss")
-_LOSS, _EPOCHS = "weighted+lovasz", 100
+#: Crops already favour rare classes, and weighting them again costs accuracy.
+_LOSS = "ce+lovasz"
+_EPOCHS = 100
 _DECAY, _WARM_UP = 0.05, 0.03
 _MEASURED = 8
 

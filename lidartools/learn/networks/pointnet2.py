@@ -19,7 +19,6 @@ _RADII = (0.6, 1.5, 3.5, 8.0)
 _DOWN = ((32, 32, 64), (64, 64, 128), (128, 128, 256), (256, 256, 512))
 _UP = ((128, 128, 128), (256, 128), (256, 256), (256, 256))
 _LEVELS = range(len(_RADII))
-_DROPOUT = 0.0
 
 
 class PointNet2(nn.Module):
@@ -30,9 +29,7 @@ class PointNet2(nn.Module):
         self.standardise = Standardise(points.FEATURES)
         self.down = nn.ModuleList(perceptron(3 + own[n], *_DOWN[n]) for n in _LEVELS)
         self.up = nn.ModuleList(perceptron(own[n] + coarser[n], *_UP[n]) for n in _LEVELS)
-        self.head = nn.Sequential(
-            perceptron(128, 128), nn.Dropout(_DROPOUT), nn.Linear(128, classes)
-        )
+        self.head = nn.Sequential(perceptron(128, 128), nn.Linear(128, classes))
 
     def forward(self, features: Tensor, **links: Tensor) -> Tensor:
         levels = [self.standardise(features)]
