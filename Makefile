@@ -8,7 +8,7 @@ PREDICTIONS ?=
 DEVKIT ?=
 ONLY ?=
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint bench docs clean
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/with-learn
@@ -26,6 +26,9 @@ lint: $(VENV)/with-dev
 bench: $(VENV)/with-bench
 	$(BIN)/python -m benchmarks $(if $(SCANS),--scans "$(SCANS)") \
 	    $(if $(PREDICTIONS),--predictions "$(PREDICTIONS)") $(if $(DEVKIT),--devkit "$(DEVKIT)") $(ONLY)
+
+docs: $(VENV)/with-dev
+	$(BIN)/python docs/write_commands.py
 
 clean:
 	rm -rf demo build dist *.egg-info

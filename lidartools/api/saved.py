@@ -63,6 +63,8 @@ def _as_result(item: Any, with_tally: bool) -> Result:
         return item if isinstance(item, Result) else Result(dict(item))
     from lidartools.store import results
 
+    if with_tally:
+        item.verify()
     tally = results.read_tally(item) if with_tally and results.has_tally(item) else None
     return Result(results.read_summary(item), item.header, tally)
 

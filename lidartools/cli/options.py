@@ -24,7 +24,7 @@ class Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
         for parameter in self.get_params(ctx):
-            if record := parameter.get_help_record(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
                 sections.setdefault(getattr(parameter, "section", "Options"), []).append(record)
         for title, records in sections.items():
             with formatter.section(title):
@@ -102,7 +102,7 @@ selection = _all(
 
 _running = partial(click.option, cls=Option, section="Running")
 threads = _running(
-    "-j", "--threads", type=int, metavar="N", help="[default: the CPUs that it may use]"
+    "-j", "--threads", type=int, metavar="N", help="Threads. [default: the usable CPUs]"
 )
 scale_out = _all(
     _running("--shard", metavar="I/N", help="Take part I, from 0, of N; `merge` joins them."),

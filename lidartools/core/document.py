@@ -119,8 +119,12 @@ def read(path: Path) -> Node:
         _check_size(content, path)
         return Node(yaml.load(content, _Loader) or "", str(path))
     except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise DataError(f"{path}: {line}not valid YAML: {error.problem}") from None
+        number = error.problem_mark.line if error.problem_mark else 0
+        # Quoted, so that a tab or a no-break space shows.
+        line = "".join(content.decode(errors="replace").split("\n")[number : number + 1])[:60]
+        raise DataError(
+            f"{path}, line {number + 1} ({line!r}): not valid YAML: {error.problem}"
+        ) from None
     except yaml.YAMLError as error:
         cause = str(error).splitlines()[0]
         raise DataError(f"{path}: not YAML in UTF-8: {cause}") from None

@@ -120,6 +120,8 @@ def load_dataset(name: str | Path) -> Dataset:
     path = document.locate(name, "datasets", "dataset")
     node = document.read(path)
     node.only(*_KEYS.split())
+    if not node.items():
+        raise node.error("the definition is empty")
     node.get("folders").only(*_FOLDERS, "tags")
     node.get("fields").only(*FIELD_ROLES)
     layout = node.get("layout", "files").choice(LAYOUTS)

@@ -69,7 +69,7 @@ def take(
         view, index = vars(made), range_image(made, frame, {"xyz": points["xyz"]})[0]["index"]
         image = {"value": values[index], "filled": index >= 0}
 
-    layers = {
+    layers: dict[str, Layer] = {
         name: content.layer(name) for name in ("voxels", "sample", "bev") if name in header.layers
     }
     layers = {

@@ -119,7 +119,10 @@ def _read_list(path: Path) -> dict[str, None]:
     if "\0" in text:
         raise DataError(f"{path} is not UTF-8 text. If it is UTF-16, save it as UTF-8.")
     lines = (line.strip() for line in text.splitlines())
-    return dict.fromkeys(line for line in lines if line and not line.startswith("#"))
+    keys = dict.fromkeys(line for line in lines if line and not line.startswith("#"))
+    if not keys:
+        raise DataError(f"{path} lists no frames")
+    return keys
 
 
 def _with_common_split(frames: list[Frame]) -> list[Frame]:

@@ -108,6 +108,14 @@ class Stored:
     def array(self, path: str) -> Array:
         return self.checked(path).read()
 
+    def verify(self, group: str = "") -> None:
+        """Read every dataset that has checksums."""
+        for member in self.members(f"checksums/{group}"):
+            if isinstance(self.file.get(group + member), h5py.Group):
+                self.verify(f"{group}{member}/")
+            else:
+                self.array(group + member)
+
     def texts(self, path: str) -> list[str]:
         return decode_texts(self.array(path))
 

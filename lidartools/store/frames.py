@@ -12,7 +12,7 @@ from lidartools.core.errors import DataError
 from lidartools.core.frame import BLOCK_POINTS, Block, Content, Frame, Layer, length
 from lidartools.core.source import Header, Source
 from lidartools.store import layout
-from lidartools.store.checked import Appender, Checked, write_array
+from lidartools.store.checked import Appender, Checked, damage_is_an_error, write_array
 from lidartools.store.file import Stored, creating, seal
 
 
@@ -85,19 +85,28 @@ class _Groups:
 
 def read_frames(stored: Stored) -> Source:
     header = stored.header
-    groups = {name: _Group(stored, name) for name in ("points", *header.layers)}
+    groups = {name: _Group(stored, name, header) for name in ("points", *header.layers)}
     return Source(header, layout.read_frame_table(stored, lambda i: _FileContent(groups, i)))
 
 
 class _Group:
-    def __init__(self, stored: Stored, name: str) -> None:
+    def __init__(self, stored: Stored, name: str, header: Header) -> None:
+        self._name, self._header, self._file = name, header, stored.name
         members = [member for member in stored.members(name) if member != "offsets"]
-        self.datasets: dict[str, Checked] = {m: stored.checked(f"{name}/{m}") for m in members}
+        self._datasets: dict[str, Checked] = {m: stored.checked(f"{name}/{m}") for m in members}
         self._offsets = stored.array(f"{name}/offsets").tolist() if name in layout.TABLES else None
 
     def span(self, frame: int) -> tuple[int, int]:
         start, stop = self._offsets[frame : frame + 2] if self._offsets else (frame, frame + 1)
         return start, stop
+
+    def read(self, members: Collection[str] | None, start: int, stop: int) -> Layer:
+        with damage_is_an_error(self._file, self._name):
+            rows = {
+                m: self._datasets[m].read(start, stop)
+                for m in (self._datasets if members is None else members)
+            }
+        return layout.sound(self._name, rows, self._header, self._file)
 
 
 class _FileContent(Content):
@@ -107,12 +116,10 @@ class _FileContent(Content):
         self.long = self._stop - self._start > BLOCK_POINTS
 
     def blocks(self, columns: Collection[str]) -> Iterator[Block]:
-        datasets = self._groups["points"].datasets
         for start in range(self._start, max(self._stop, self._start + 1), BLOCK_POINTS):
             stop = min(start + BLOCK_POINTS, self._stop)
-            yield {name: datasets[name].read(start, stop) for name in columns}
+            yield self._groups["points"].read(columns, start, stop)
 
     def layer(self, name: str) -> Layer:
         group = self._groups[name]
-        span = group.span(self._index)
-        return layout.from_rows(name, {m: data.read(*span) for m, data in group.datasets.items()})
+        return layout.from_rows(name, group.read(None, *group.span(self._index)))

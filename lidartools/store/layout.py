@@ -6,6 +6,7 @@ from functools import partial
 import h5py
 import numpy as np
 
+from lidartools.core.errors import DataError
 from lidartools.core.frame import COLUMNS, Array, Block, Content, Frame, Layer, Place, length
 from lidartools.core.source import Header
 from lidartools.store.checked import write_array, write_texts
@@ -47,6 +48,25 @@ def from_rows(group: str, rows: Layer) -> Layer:
     return rows if group in TABLES else {name: values[0, ...] for name, values in rows.items()}
 
 
+def sound(group: str, rows: Layer, header: Header, name: str) -> Layer:
+    """Rows that kernels can index with. Another program may have added or changed them."""
+    image = header.layers.get("range_image", {})
+    bounds = {"label": (0, len(header.label_set) + 1)}
+    if group == "points":
+        bounds |= {"prediction": bounds["label"]}
+        bounds |= {"row": (-1, image.get("height", 0)), "column": (-1, image.get("width", 0))}
+    for member in bounds.keys() & rows.keys():
+        values, (low, high) = rows[member], bounds[member]
+        if values.dtype.kind not in "iu" or (
+            values.size and not low <= values.min() <= values.max() < high
+        ):
+            raise DataError(
+                f"{name}: /{group}/{member} must hold integers from {low} to {high - 1}"
+            )
+    kinds = {m: COLUMNS[m].base for m in rows if m != "xyz" and (group == "points" or m == "label")}
+    return {m: values.astype(kinds.get(m, values.dtype), copy=False) for m, values in rows.items()}
+
+
 def write_frame_table(file: h5py.File, frames: list[Frame]) -> None:
     write_texts(file, "frames/scene", [frame.scene.name for frame in frames])
     write_texts(file, "frames/name", [frame.name for frame in frames])
@@ -74,6 +94,10 @@ def read_frame_table(stored: Stored, open_frame: Callable[[int], Content]) -> li
     )
     listed = stored.texts("frames/columns")
     columns = {text: frozenset(filter(None, text.split(","))) for text in set(listed)}
+    if "points/prediction" in stored and "checksums/points/prediction" not in stored:
+        # The user's own, in place of any that we wrote.
+        stale = {"raw_prediction", "predicted_instance"}
+        columns = {text: own - stale | {"prediction"} for text, own in columns.items()}
 
     def place(i: int) -> Place:
         return Place(

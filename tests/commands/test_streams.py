@@ -187,6 +187,16 @@ def test_newer_and_unfinished_files_are_refused(drives, change, words):
     assert words in error("info", "a.h5")
 
 
+def test_predictions_that_the_user_adds_are_read_and_checked(drives):
+    shutil.copy(drives, "a.h5")
+    with h5py.File("a.h5", "a") as file:
+        file["points/prediction"] = file["points/label"][()].astype(np.int64)
+    assert result("evaluate", "a.h5")["accuracy"] == 1
+    with h5py.File("a.h5", "a") as file:
+        file["points/prediction"][5] = 40
+    assert "/points/prediction must hold integers from 0 to 19" in error("evaluate", "a.h5")
+
+
 def test_info_says_what_a_result_holds_and_other_commands_refuse_it(drives):
     run("describe", drives, "-o", "described.h5")
     found = result("info", "described.h5")

@@ -62,6 +62,8 @@ def test_text_as_people_save_it(form, stretch, monkeypatch):
         (b"x,y,z\n1,2,3\n4,five,6\n", "line 3: y is 'five'"),
         (b"1 oops 3\n4 5 6\n", "line 1: y is 'oops'"),
         (b"x,y,z\n1,2,3\n4,,6\n", "line 3: y is empty"),
+        (b"x,y,z\n#N/A,2,3\n4,5,6\n", "line 2: x is '#N/A'"),
+        (b"1 2 3\n#DIV/0! 5 6\n", "line 2: x is '#DIV/0!'"),
         (b"1 2 3\n4 5 6\n7 8", "line 3: found 2 values"),
         (b"3\n1.00 2.00 3.00\n4.00 5.00 6.00\n", "holds 3 points, but holds 2"),
         (b"x,y,z,label\n1,2,3,1.5\n", "whole numbers"),

@@ -16,6 +16,8 @@ from lidartools.formats import binary
 #: Reads the named fields, in at least one piece of any length.
 Reader = Callable[[list[str]], Iterator[dict[str, Array]]]
 
+_HEADER_LINES = 10_000
+
 
 class NoPointsError(DataError):
     """A file with a point cloud's ending that is something else, such as a README.txt."""
@@ -54,6 +56,17 @@ def from_records(path: Path, dtype: np.dtype[Any], count: int, offset: int, **mo
             yield {name: rows.reshape(-1).view(dtype)[name] for name in names}
 
     return Cloud(path, fields_of(dtype), read, count, is_double(dtype), **more)
+
+
+def header_lines(path: Path, last: str) -> tuple[list[str], int]:
+    """The lines of a text header up to the one that starts with `last`, and where it ends."""
+    lines = []
+    with path.open("rb") as file:
+        for _ in range(_HEADER_LINES):
+            lines.append(file.readline(2**12).decode("utf-8-sig", errors="replace").strip())
+            if lines[-1].startswith(last):
+                return list(filter(None, lines)), file.tell()
+    raise ValueError(f"its header has no {last} line")
 
 
 def fields_of(dtype: np.dtype[Any]) -> dict[str, np.dtype[Any] | None]:

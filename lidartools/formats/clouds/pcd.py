@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lidartools.core.errors import DataError, require
+from lidartools.core.errors import require
 from lidartools.core.frame import Array
 from lidartools.formats import binary
 from lidartools.formats.clouds import text
@@ -15,11 +15,11 @@ from lidartools.formats.clouds.cloud import (
     Cloud,
     fields_of,
     from_records,
+    header_lines,
     is_double,
     library_errors,
 )
 
-_HEADER_LINES = 200
 #: LZF packs at most 264 bytes into 3.
 _DENSEST_LZF = 88
 
@@ -27,8 +27,9 @@ _DENSEST_LZF = 88
 def open_clouds(path: Path, columns: tuple[str, ...]) -> list[Cloud]:
     pypcd4 = require("pypcd4", "formats", f"reading {path}")
     with library_errors(path, "PCD"):
-        lines, offset = _read_header(path)
-        header = pypcd4.MetaData.parse_header(lines)
+        lines, offset = header_lines(path, "DATA")
+        # Every version has the fields that we use, and pypcd4 accepts only 0.7.
+        header = pypcd4.MetaData.parse_header([line for line in lines if "VERSION" not in line])
         dtype = header.build_dtype()
     # pypcd4 gives padding a random name.
     dtype.names = [f"_{i}" if name.startswith("#") else name for i, name in enumerate(dtype.names)]
@@ -44,18 +45,6 @@ def open_clouds(path: Path, columns: tuple[str, ...]) -> list[Cloud]:
     if any(position):
         return [replace(cloud, scene={"origin": position})]
     return [replace(cloud, scene={"scan": header.height > 1 or "ring" in dtype.names})]
-
-
-def _read_header(path: Path) -> tuple[list[str], int]:
-    lines = []
-    with path.open("rb") as file:
-        for _ in range(_HEADER_LINES):
-            line = file.readline(2**16).decode("utf-8-sig", errors="replace").strip()
-            # Every version has the fields that we use, and pypcd4 accepts only 0.7.
-            lines += [] if line.startswith("VERSION") else [line]
-            if line.startswith("DATA"):
-                return lines, file.tell()
-    raise DataError(f"{path} cannot be read as PCD: its header has no DATA line")
 
 
 def _compressed(path: Path, pypcd4: Any, dtype: np.dtype[Any], count: int, offset: int) -> Cloud:

@@ -1,5 +1,6 @@
 """PLY. plyfile reads the header; the points are then read in blocks, and faces not at all."""
 
+import io
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from lidartools.formats.clouds.cloud import (
     Cloud,
     fields_of,
     from_records,
+    header_lines,
     is_double,
     library_errors,
 )
@@ -20,10 +22,12 @@ from lidartools.formats.clouds.fields import names_axes
 
 def open_clouds(path: Path, columns: tuple[str, ...]) -> list[Cloud]:
     plyfile = require("plyfile", "formats", f"reading {path}")
-    with library_errors(path, "PLY"), path.open("rb") as file:
+    with library_errors(path, "PLY"):
+        lines, offset = header_lines(path, "end_header")
         # PlyData.read would load every element whole.
-        header = plyfile.PlyData._parse_header(file)
-        offset = file.tell()
+        header = plyfile.PlyData._parse_header(
+            io.BytesIO("\n".join([*lines, ""]).encode("ascii", "replace"))
+        )
     elements = list(header.elements)
     position = _find_points(path, elements)
     points, before = elements[position], elements[:position]

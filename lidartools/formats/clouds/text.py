@@ -14,11 +14,19 @@ from lidartools.core.errors import DataError, listed, require
 from lidartools.core.frame import Array
 from lidartools.formats import binary
 from lidartools.formats.clouds.cloud import Cloud, fields_of, is_double, name_columns
-from lidartools.formats.clouds.text_head import Table, head_lines, is_number, read_head, split
+from lidartools.formats.clouds.text_head import (
+    COMMENT_START,
+    REMARK,
+    Table,
+    head_lines,
+    is_number,
+    read_head,
+    split,
+)
 
 _STRETCH_BYTES = 2**24
 _PTS_COLUMNS = {4: "intensity", 6: "red green blue", 7: "intensity red green blue"}
-_COMMENTS = re.compile(rb'^[ \t]*(#|//|%).*|[ \t](#|//)[^",;\n]*$', re.MULTILINE)
+_COMMENTS = re.compile(rf"^[ \t]*{COMMENT_START}.*|{REMARK}".encode(), re.MULTILINE)
 _COUNTS = re.compile(rb"^[0-9]+$", re.MULTILINE)
 
 

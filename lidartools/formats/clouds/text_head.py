@@ -12,8 +12,10 @@ from lidartools.formats.clouds.cloud import NoPointsError
 from lidartools.formats.clouds.fields import USUAL, names_axes, plain
 
 _HEAD_LINES = 10_000
-_COMMENT = re.compile(r"\s*(#+|//|%)")
-_REMARK = re.compile(r"\s(#|//)[^\",;]*$")
+#: What starts a comment line. A spreadsheet's #N/A or #REF! is a bad value, not a comment.
+COMMENT_START = r"(#(?!N/A|[A-Z/0]+[!?])#*|//|%)"
+_COMMENT = re.compile(rf"\s*{COMMENT_START}")
+REMARK = rf'[ \t](?!%){COMMENT_START}[^",;\n]*$'
 #: Delimiter and decimal mark, in the order that they are tried. A space is any run of blanks.
 _DIALECTS = ((";", "."), (";", ","), ("\t", "."), (",", "."), ("\t", ","), (" ", "."), (" ", ","))
 _KNOWN = {name for names in USUAL.values() for name in names.split()}
@@ -56,7 +58,7 @@ def read_head(path: Path) -> Table:
             above.append(_COMMENT.sub("", line, count=1))
         elif bare.isascii() and bare.isdecimal():
             claimed = int(bare)
-        elif dialect := _dialect(row := _REMARK.sub("", line)):
+        elif dialect := _dialect(row := re.sub(REMARK, "", line)):
             delimiter, decimal = dialect
             cells = split(row, delimiter)
             header = _header(above, delimiter, len(cells))

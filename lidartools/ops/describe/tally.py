@@ -72,6 +72,8 @@ class Describe:
         cells = table.finish() if table is not None else None
         if self._has_voxels:
             cells = content.layer("voxels"), content.layer("voxel_classes")
+            if (cells[1]["voxel"].view(np.uint32) >= len(cells[0]["index"])).any():
+                raise DataError(f"{frame.key}: its class counts are of voxels that it lacks")
         if cells and "xyz" not in columns:
             points.add_voxels(cells[1], int(content.layer("voxel_totals")["points"]))
         tally = points.finish("xyz" in columns, "instance" in columns)
@@ -87,8 +89,6 @@ class Describe:
         shares, by_range = np.zeros(self._classes, np.int64), np.zeros(len(self._edges), np.int64)
         if cells:
             index, pairs, viewpoint = cells[0]["index"], cells[1], scene.viewpoint
-            if len(index) and pairs["label"].max() >= self._classes:
-                raise DataError(f"{scene.name}: its voxels hold classes beyond its label set")
             voxels.sum_shares(
                 index, pairs["voxel"], pairs["label"], pairs["count"], self._size,
                 _ORIGIN if viewpoint is None else viewpoint, self._edges, shares, by_range,

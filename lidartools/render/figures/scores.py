@@ -50,12 +50,8 @@ def _class_bars(
         **EDGED,
     )
     if intervals:
-        axes.hlines(
-            rows,
-            *numbers(pair or (None, None) for pair in intervals.values()).T,
-            INK,
-            linewidth=1.2,
-        )
+        low, high = numbers(pair or (None, None) for pair in intervals.values()).T
+        axes.hlines(rows, low, high, INK, linewidth=1.2)
     name_ticks(axes, "y", summary["classes"])
     axes.grid(axis="x")
 

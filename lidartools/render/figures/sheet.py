@@ -31,7 +31,7 @@ _STYLE = {
     "axes.spines.right": False,
     "axes.edgecolor": INK,
     "axes.axisbelow": True,
-    "axes.prop_cycle": matplotlib.cycler(color=SERIES),
+    "axes.prop_cycle": f"cycler(color={list(SERIES)})",
     "grid.color": "#e3e5e8",
     "legend.frameon": False,
     "legend.fontsize": 8,
