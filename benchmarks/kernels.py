@@ -14,7 +14,7 @@ import numpy as np
 import lidartools
 from benchmarks import peers, predict
 from benchmarks.data import Inputs
-from benchmarks.measure import agree, beside, duration, heading, per_item, row
+from benchmarks.measure import agree, beside, duration, heading, race, row
 from lidartools.core.frame import Block, Frame
 from lidartools.formats.binary import unpack_labels
 from lidartools.kernels import labels
@@ -75,8 +75,9 @@ def _voxels(frame: Frame, scans: list[Block], size: float) -> None:
     found, theirs = ours(scans[0]), work(clouds[0]).points()[:, :3]
     agree(abs(len(found) - len(theirs)) <= 1e-3 * len(found), "the number of voxels")
     agree(np.allclose(found.mean(axis=0, dtype=float), theirs.mean(axis=0), atol=0.01), "centroids")
-    seconds, name = min((per_item(*rival), name) for name, rival in rivals.items())
-    beside(f"voxelize with class counts, {size} m", per_item(ours, scans), name, seconds)
+    seconds, *others = race((ours, scans), *rivals.values())
+    fastest, name = min(zip(others, rivals, strict=True))
+    beside(f"voxelize with class counts, {size} m", seconds, name, fastest)
 
 
 def _range_image(frame: Frame, scans: list[Block], inputs: Inputs) -> None:
@@ -96,9 +97,8 @@ def _range_image(frame: Frame, scans: list[Block], inputs: Inputs) -> None:
     peer, ours = devkit if inputs.devkit else theirs, partial(range_image, VIEW, frame)
     agree((ours(scans[0])[0]["index"] != peer(scans[0])).mean() < 1e-3, "the points in the pixels")
     name = "the devkit" if inputs.devkit else "its method in NumPy"
-    beside(
-        "range image 64 x 2048, all channels", per_item(ours, scans), name, per_item(peer, scans)
-    )
+    seconds, rival = race((ours, scans), (peer, scans))
+    beside("range image 64 x 2048, all channels", seconds, name, rival)
 
 
 def _confusion(inputs: Inputs) -> None:
@@ -119,8 +119,8 @@ def _confusion(inputs: Inputs) -> None:
         return matrix.reshape(peers.CLASSES, -1)
 
     agree(np.array_equal(ours(pairs[0]), peers.confusion(*pairs[0])), "the confusion matrix")
-    theirs = per_item(lambda pair: peers.confusion(*pair), pairs, 50)
-    beside("lookup and confusion matrix", per_item(ours, pairs, 50), "NumPy `bincount`", theirs)
+    seconds, theirs = race((ours, pairs), (lambda pair: peers.confusion(*pair), pairs), rounds=200)
+    beside("lookup and confusion matrix", seconds, "NumPy `bincount`", theirs)
 
 
 def _knn(frame: Frame, scans: list[Block]) -> None:
@@ -154,8 +154,8 @@ def _knn(frame: Frame, scans: list[Block]) -> None:
         return from_range_image(frame, image["range"], image["label"], Voting("knn")).add(points)
 
     agree((ours(cases[0])["prediction"] != peers.knn(*tensors[0]).numpy()).mean() < 1e-3, "kNN")
-    theirs = per_item(lambda arguments: peers.knn(*arguments), tensors, 3)
-    beside("kNN back from a range image", per_item(ours, cases), "PyTorch `unfold`, `topk`", theirs)
+    seconds, theirs = race((ours, cases), (lambda given: peers.knn(*given), tensors), rounds=3)
+    beside("kNN back from a range image", seconds, "PyTorch `unfold`, `topk`", theirs)
 
 
 def _farthest(scans: list[Block]) -> None:
@@ -167,15 +167,10 @@ def _farthest(scans: list[Block]) -> None:
     clouds = [np.ascontiguousarray(scan["xyz"]) for scan in scans]
     plain = partial(fpsample.fps_sampling, n_samples=SAMPLES, start_idx=0)
     agree(np.array_equal(ours(clouds[0])[:256], plain(clouds[0])[:256]), "the farthest points")
-    seconds, work = per_item(ours, clouds), f"farthest-point sampling, {SAMPLES:,} points"
-    beside(work, seconds, "fpsample, plain", per_item(plain, clouds[:2], 1))
-    bucketed = (
+    bucketed = [
         partial(fpsample.bucket_fps_kdline_sampling, n_samples=SAMPLES, h=h, start_idx=0)
         for h in (5, 7, 9)
-    )
-    beside(
-        work,
-        seconds,
-        "fpsample, its fastest buckets",
-        min(per_item(rival, clouds, 3) for rival in bucketed),
-    )
+    ]
+    seconds, *others = race(*((work, clouds) for work in (ours, *bucketed)), rounds=3)
+    work = f"farthest-point sampling, {SAMPLES:,} points"
+    beside(work, seconds, "fpsample, its fastest buckets", min(others))

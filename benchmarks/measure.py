@@ -16,16 +16,20 @@ class Run(NamedTuple):
     output: str
 
 
-def per_item(work: Callable[[Any], object], items: Sequence[Any], rounds: int = 5) -> float:
-    """Seconds for one item, in the best of some rounds over them all, after a warm-up."""
-    work(items[0])
-    best = float("inf")
+def race(*entries: tuple[Callable[[Any], object], Sequence[Any]], rounds: int = 9) -> list[float]:
+    """Each entry's seconds for one item, in its best round over all its items.
+
+    The entries take turns, so that a spell of a busy machine slows them alike.
+    """
+    best = [float("inf")] * len(entries)
     for _ in range(rounds):
-        start = time.perf_counter()
-        for item in items:
-            work(item)
-        best = min(best, time.perf_counter() - start)
-    return best / len(items)
+        for number, (work, items) in enumerate(entries):
+            work(items[0])
+            start = time.perf_counter()
+            for item in items:
+                work(item)
+            best[number] = min(best[number], (time.perf_counter() - start) / len(items))
+    return best
 
 
 _WITH_PEAK = (

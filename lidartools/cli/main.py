@@ -1,5 +1,6 @@
 """The entry point: finding a command, and turning each way of ending into an exit status."""
 
+import gc
 import importlib
 import logging
 import os
@@ -71,6 +72,8 @@ def main() -> NoReturn:
     log.propagate = False
     # We use no BLAS threads, and starting one for each core of a large node takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and lists of frames make many objects and little garbage.
+    gc.set_threshold(100_000)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, die_of)

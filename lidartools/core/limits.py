@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from lidartools.core.errors import UsageError
+from lidartools.core.errors import DataError, UsageError
 
 CLASSES = 2048
 PIXELS = 2**25
@@ -22,6 +22,11 @@ def check_image(height: int, width: int) -> None:
         raise UsageError(
             f"an image of {height:,} x {width:,} is outside the limit of 1 to {PIXELS:,} pixels"
         )
+
+
+def check_frame(name: str, points: int) -> None:
+    if points > POINTS_IN_FRAME:
+        raise DataError(f"{name} is past the limit of {POINTS_IN_FRAME:,} points in a frame")
 
 
 def check_cell(size: float) -> None:

@@ -8,20 +8,19 @@ from lidartools.kernels.tiles import TILE, at, slot_of
 
 
 @kernel
-def look_up(ids: I32, lowest: int, table: I32, classes: U16) -> int:
+def look_up(ids: I32, lowest: int, table: U16, classes: U16) -> int:
     """Write `table[id - lowest]`, or the last entry if out of range. Returns the largest."""
-    last = np.uint32(len(table) - 1)
-    offset = np.int32(lowest)
-    largest = np.int32(0)
-    found = np.empty(TILE, np.int32)
+    last, offset = np.uint32(len(table) - 1), np.int32(lowest)
+    places = np.empty(TILE, np.uint32)
+    largest = np.uint16(0)
     for start in range(0, len(ids), TILE):
         tile, out = ids[start : start + TILE], classes[start : start + TILE]
-        # LLVM gathers only into an array that it knows the table does not overlap.
         for i in range(len(tile)):
-            found[i] = table[min(np.uint32(tile[i] - offset), last)]
+            places[i] = min(np.uint32(tile[i] - offset), last)
         for i in range(len(tile)):
-            out[i] = found[i]
-            largest = max(largest, found[i])
+            out[i] = table[places[i]]
+        for i in range(len(tile)):
+            largest = max(largest, out[i])
     return largest  # type: ignore[return-value]
 
 

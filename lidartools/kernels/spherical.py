@@ -7,11 +7,11 @@ import numpy as np
 
 from lidartools.kernels.arrays import F32, F64, I32, U16, Records, StridedF32
 from lidartools.kernels.jit import helper, kernel
-from lidartools.kernels.tiles import TILE, at, is_valid, split_axes
+from lidartools.kernels.tiles import TILE, at, is_valid, new_tile, split_axes
 
 f4 = np.float32
 #: A bound, in radians, on the error of `_arctan2` and of the float32 steps around it.
-_ANGLE_ERROR = 4e-6
+_ANGLE_ERROR = 2e-6
 
 
 @helper
@@ -53,7 +53,8 @@ def find_pixels(
     points, and those beside a view of less than a full turn, get -1. Returns how many valid
     points lie outside the view.
     """
-    x, y, z = np.empty(TILE), np.empty(TILE), np.empty(TILE)
+    x, y, z, fourth = new_tile(points.dtype)
+    yaw, pitch, level, _ = new_tile(np.float32)
     doubtful = np.zeros(TILE, np.uint8)
     eights = doubtful.view(np.uint64)
     per_yaw, per_pitch = f4(width / span), f4(height / (up - down))
@@ -63,24 +64,28 @@ def find_pixels(
     outside: Any = 0
     for start in range(0, len(points), TILE):
         count = min(TILE, len(points) - start)
-        split_axes(points, start, count, x, y, z)
+        split_axes(points, start, count, x, y, z, fourth)
         tile_row, tile_column = row[start : start + count], column[start : start + count]
         tile_depth = depth[start : start + count]
         for i in range(count):
-            tile_depth[i] = math.sqrt(x[i] * x[i] + y[i] * y[i] + z[i] * z[i])
+            p, q, r = np.float64(x[i]), np.float64(y[i]), np.float64(z[i])
+            tile_depth[i] = math.sqrt(p * p + q * q + r * r)
+        # Two short loops overlap their divisions better than one long one.
+        for i in range(count):
+            yaw[i] = _arctan2(f4(y[i]), f4(x[i]))
+        for i in range(count):
+            level[i] = np.sqrt(f4(x[i]) * f4(x[i]) + f4(y[i]) * f4(y[i]))
+            pitch[i] = _arctan2(f4(z[i]), level[i])
         off = np.int32(0)
         for i in range(count):
-            a, b, c = f4(x[i]), f4(y[i]), f4(z[i])
-            flat = np.sqrt(a * a + b * b)
-            u = middle - _arctan2(b, a) * per_yaw
-            v = (top - _arctan2(c, flat)) * per_pitch
+            u, v, flat = middle - yaw[i] * per_yaw, (top - pitch[i]) * per_pitch, level[i]
             u_floor, v_floor = np.floor(u), np.floor(v)
             # The fast angles settle a pixel only if their error cannot cross its edge. Every
             # test here is false for NaN, so invalid points go the exact way too.
             sure = (
                 (abs(u - u_floor - f4(0.5)) < f4(0.5) - yaw_margin)
                 & (abs(v - v_floor - f4(0.5)) < f4(0.5) - pitch_margin)
-                & (flat > f4(0.1)) & (flat < f4(1e15)) & (abs(c) < f4(4) * flat)
+                & (flat > f4(0.1)) & (flat < f4(1e15)) & (abs(f4(z[i])) < f4(4) * flat)
             )  # fmt: skip
             beside = (u < 0) | (u >= columns)
             doubtful[i] = not sure
@@ -99,7 +104,8 @@ def find_pixels(
                 if not is_valid(x[i], y[i], z[i], True):
                     tile_depth[i] = -1
                     continue
-                exact_u = 0.5 * (-math.atan2(y[i], x[i]) / (span / 2) + 1.0) * width
+                exact_yaw = math.atan2(np.float64(y[i]), np.float64(x[i]))
+                exact_u = 0.5 * (-exact_yaw / (span / 2) + 1.0) * width
                 exact_v = (1.0 - (exact_pitch(points, start + i) - down) / (up - down)) * height
                 if not (full_turn or 0 <= exact_u <= width):
                     outside += 1
@@ -111,60 +117,47 @@ def find_pixels(
 
 
 @kernel
-def find_winners(
-    points: Records, row: I32, column: I32, depth: F32, first: int, width: int,
-    image_range: F32, image_index: I32, image_xyz: Records,
+def draw_nearest(
+    points: Records, intensity: StridedF32, labels: U16, row: I32, column: I32, depth: F32,
+    first: int, width: int,
+    image_range: F32, image_index: I32, image_xyz: Records, image_intensity: F32, image_label: U16,
 ) -> None:  # fmt: skip
-    """Give each pixel its nearest point. `first` is the block's position in its frame.
+    """Draw each point that is the nearest so far in its pixel. `first` is the block's position.
 
-    Empty pixels hold a range of -1, which as unsigned bits is further than any real range.
+    Empty pixels hold a range of -1, which as unsigned bits is further than any real range. The
+    images end in one spare pixel.
     """
     point_bits, pixel_bits = depth.view(np.uint32), image_range.view(np.uint32)
-    for i in range(len(points)):
-        if row[i] < 0:
-            continue
-        pixel = at(row[i] * width + column[i])
-        mine, held, holder = point_bits[i], pixel_bits[pixel], image_index[pixel]
-        if mine == held:
-            # Equal in float32, so float64 decides.
-            rival = (
-                exact_range(points, holder - first)
-                if holder >= first
-                else exact_range(image_xyz, pixel)  # type: ignore[arg-type]
-            )
-            if exact_range(points, i) < rival:
-                image_index[pixel] = first + i
-            continue
-        # Masks, because a branch on who is nearer is mispredicted for every fifth point.
-        nearer = -np.int32(mine < held)
-        pixel_bits[pixel] = min(mine, held)
-        image_index[pixel] = holder ^ ((holder ^ (first + i)) & nearer)
-
-
-@kernel
-def fill_channels(
-    points: Records, intensity: StridedF32, labels: U16, first: int, image_index: I32,
-    image_xyz: Records, image_intensity: F32, image_label: U16,
-) -> int:  # fmt: skip
-    """Copy the block's winners into their pixels, and count the filled ones.
-
-    The first block also writes the empty pixels.
-    """
-    filled = 0
-    for pixel in range(len(image_index)):
-        filled += image_index[pixel] >= 0
-    out = image_xyz.reshape(-1)
-    if first == 0:
-        out[:] = -1
-        image_intensity[:] = -1
-        image_label[:] = 0
-    for pixel in range(len(image_index)):
-        if image_index[pixel] >= first:
-            i = at(image_index[pixel] - first)
-            out[3 * pixel], out[3 * pixel + 1] = points[i, 0], points[i, 1]
-            out[3 * pixel + 2] = points[i, 2]
-            image_intensity[pixel], image_label[pixel] = intensity[i], labels[i]
-    return filled
+    flat, stride, out = points.reshape(-1), at(points.shape[1]), image_xyz.reshape(-1)
+    spare = len(image_range) - 1
+    pixels, targets = np.empty(TILE, np.uint32), np.empty(TILE, np.uint32)
+    start = 0
+    while start < len(points):
+        count = min(TILE, len(points) - start)
+        rows, columns, bits = row[start:], column[start:], point_bits[start:]
+        for i in range(count):
+            pixels[i] = rows[i] * np.int32(width) + columns[i] if rows[i] >= 0 else spare
+        # A hidden point is drawn on the spare pixel: a branch would fail for every fifth point.
+        for i in range(count):
+            pixel, mine = pixels[i], bits[i]
+            held = pixel_bits[pixel]
+            nearer = mine < held
+            if mine == held and pixel != spare:
+                # Equal in float32, so float64 decides, once the points before it are drawn.
+                if i:
+                    count = i
+                    break
+                nearer = exact_range(points, start) < exact_range(image_xyz, pixel)  # type: ignore[arg-type]
+            pixel_bits[pixel] = min(mine, held)
+            targets[i] = spare + (pixel - spare) * nearer
+        for i in range(count):
+            point, target = at(start + i), at(targets[i])
+            image_index[target] = first + start + i
+            image_intensity[target], image_label[target] = intensity[point], labels[point]
+            source, place = point * stride, at(3) * target
+            x, y, z = flat[source], flat[source + at(1)], flat[source + at(2)]
+            out[place], out[place + at(1)], out[place + at(2)] = x, y, z
+        start += count
 
 
 @kernel

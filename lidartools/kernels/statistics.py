@@ -6,11 +6,11 @@ import numpy as np
 
 from lidartools.kernels.arrays import F64, I32, U8, U16, F64x2, I64x2, Records, StridedF32
 from lidartools.kernels.jit import helper, kernel
-from lidartools.kernels.tiles import TILE, at, is_valid, split_axes
+from lidartools.kernels.tiles import TILE, at, is_valid, new_tile, split_axes
 
 #: Sums are kept in this many lanes and added up in a fixed order, so that they vectorise and
 #: still come out the same on every CPU.
-_LANES = 128
+_LANES = TILE // 4
 
 
 @helper
@@ -24,22 +24,26 @@ def _find_bins(distance: Any, count: int, edges: Any, bins: Any) -> None:
 
 
 @helper
-def _add_moments(values: Any, count: int, sums: Any, squares: Any) -> None:
-    for start in range(0, count, _LANES):
-        part = values[start:count]
-        for lane in range(min(_LANES, len(part))):
-            sums[lane] += part[lane]
-            squares[lane] += part[lane] * part[lane]
+def _add_moments(values: Any, count: int, lanes: Any, channel: int) -> None:
+    sums, squares = at(2 * channel * _LANES), at((2 * channel + 1) * _LANES)
+    for i in range(count, TILE):
+        values[i] = 0.0
+    for lane in range(_LANES):
+        a, b = values[lane], values[lane + _LANES]
+        c, d = values[lane + 2 * _LANES], values[lane + 3 * _LANES]
+        lanes[sums + at(lane)] += (a + b) + (c + d)
+        lanes[squares + at(lane)] += (a * a + b * b) + (c * c + d * d)
 
 
 @kernel
 def range_bins(points: Records, edges: F64, bins: U8) -> None:
     """Each point's bin of range. A point that is not finite falls in the first."""
-    x, y, z, distance = np.empty(TILE), np.empty(TILE), np.empty(TILE), np.empty(TILE)
+    x, y, z, fourth = new_tile(np.float64)
+    distance = np.empty(TILE)
     found = np.empty(TILE, np.int32)
     for start in range(0, len(points), TILE):
         count = min(TILE, len(points) - start)
-        split_axes(points, start, count, x, y, z)
+        split_axes(points, start, count, x, y, z, fourth)
         for i in range(count):
             length = np.sqrt(x[i] * x[i] + y[i] * y[i] + z[i] * z[i])
             distance[i] = length if is_valid(x[i], y[i], z[i], False) else 0.0
@@ -58,10 +62,11 @@ def sum_points(
     `moments` has a row each for range, x, y, z and intensity, to which this adds the number of
     values, their sum and their sum of squares. Coordinates are taken from `centre`.
     """
-    x, y, z = np.empty(TILE), np.empty(TILE), np.empty(TILE)
-    distance, strength = np.empty(TILE), np.empty(TILE)
+    x, y, z, strength = new_tile(np.float64)
+    distance = np.empty(TILE)
+    in_records = points.strides[0] == 16 and intensity.ctypes.data == points.ctypes.data + 12
     bins, cells, ok = np.empty(TILE, np.int32), np.empty(TILE, np.uint32), np.empty(TILE, np.uint8)
-    sums, squares = np.zeros((5, _LANES)), np.zeros((5, _LANES))
+    lanes = np.zeros(10 * _LANES)
     classes, size = counts.shape[1], counts.size
     copies = np.zeros(4 * (size + 1), np.int32)
     from_x, from_y, from_z = viewpoint[0], viewpoint[1], viewpoint[2]
@@ -69,7 +74,7 @@ def sum_points(
     seen = lit = 0
     for start in range(0, len(points), TILE):
         count = min(TILE, len(points) - start)
-        split_axes(points, start, count, x, y, z)
+        split_axes(points, start, count, x, y, z, strength)
         for i in range(count):
             good = is_valid(x[i], y[i], z[i], scan)
             a, b, c = x[i] - from_x, y[i] - from_y, z[i] - from_z
@@ -80,18 +85,18 @@ def sum_points(
             z[i] = z[i] - centre_z if good else 0.0
             ok[i] = good
             seen += good
-        _add_moments(distance, count, sums[0], squares[0])
-        _add_moments(x, count, sums[1], squares[1])
-        _add_moments(y, count, sums[2], squares[2])
-        _add_moments(z, count, sums[3], squares[3])
+        _add_moments(distance, count, lanes, 0)
+        _add_moments(x, count, lanes, 1)
+        _add_moments(y, count, lanes, 2)
+        _add_moments(z, count, lanes, 3)
         if len(intensity):
-            for i in range(count):
+            for i in range(0 if in_records else count):
                 strength[i] = intensity[at(start + i)]
             for i in range(count):
                 good = (ok[i] != 0) & (abs(strength[i]) < np.inf)
                 strength[i] = strength[i] if good else 0.0
                 lit += good
-            _add_moments(strength, count, sums[4], squares[4])
+            _add_moments(strength, count, lanes, 4)
 
         _find_bins(distance, count, edges, bins)
         tile_labels, tile_valid = labels[start : start + count], valid[start : start + count]
@@ -108,8 +113,8 @@ def sum_points(
     for channel in range(5):
         moments[channel, 0] += seen if channel < 4 else lit
         for lane in range(_LANES):
-            moments[channel, 1] += sums[channel, lane]
-            moments[channel, 2] += squares[channel, lane]
+            moments[channel, 1] += lanes[2 * channel * _LANES + lane]
+            moments[channel, 2] += lanes[(2 * channel + 1) * _LANES + lane]
 
 
 @kernel

@@ -15,25 +15,33 @@ at = np.uint64
 
 
 @helper
-def split_axes(points: Any, start: int, count: int, x: Any, y: Any, z: Any) -> None:
-    """Copy a tile of records into one array per axis."""
-    flat = points[start : start + count].reshape(-1)
-    width = points.shape[1]
-    # A constant stride turns into vector shuffles, and a variable one does not.
-    if width == 3:
-        _split(flat, 3, count, x, y, z)
-    elif width == 4:
-        _split(flat, 4, count, x, y, z)
-    else:
-        _split(flat, width, count, x, y, z)
+def new_tile(dtype: Any) -> tuple[Any, Any, Any, Any]:
+    """Room for x, y, z and a record's fourth value."""
+    return (
+        np.empty(TILE, dtype),
+        np.empty(TILE, dtype),
+        np.empty(TILE, dtype),
+        np.empty(TILE, dtype),
+    )
 
 
 @helper
-def _split(flat: Any, width: int, count: int, x: Any, y: Any, z: Any) -> None:
-    for i in range(count):
-        x[i] = flat[at(i * width)]
-        y[i] = flat[at(i * width + 1)]
-        z[i] = flat[at(i * width + 2)]
+def split_axes(points: Any, start: int, count: int, x: Any, y: Any, z: Any, fourth: Any) -> None:
+    """Copy a tile of records into one array per axis."""
+    flat = points[start : start + count].reshape(-1)
+    width = points.shape[1]
+    # Whole records at a constant stride become vector shuffles. With a gap LLVM gathers, which
+    # is five times slower.
+    if width == 4:
+        for i in range(count):
+            x[i], y[i] = flat[at(4 * i)], flat[at(4 * i + 1)]
+            z[i], fourth[i] = flat[at(4 * i + 2)], flat[at(4 * i + 3)]
+    elif width == 3:
+        for i in range(count):
+            x[i], y[i], z[i] = flat[at(3 * i)], flat[at(3 * i + 1)], flat[at(3 * i + 2)]
+    else:
+        for i in range(count):
+            x[i], y[i], z[i] = points[start + i, 0], points[start + i, 1], points[start + i, 2]
 
 
 @helper

@@ -14,7 +14,7 @@ import numpy as np
 
 from lidartools.kernels.arrays import F64, I32, I64, U16, F64x2, I32x2, I64x2, Records
 from lidartools.kernels.jit import helper, kernel
-from lidartools.kernels.tiles import TILE, at, is_valid, slot_of, split_axes
+from lidartools.kernels.tiles import TILE, at, is_valid, new_tile, slot_of, split_axes
 
 REACH = 2**41
 SHARE_UNIT = 2**28
@@ -34,6 +34,19 @@ def _unpack(low: int, high: int, axis: int) -> Any:
     return ((high >> shift & _MASK) << _BITS | (low >> shift & _MASK)) - REACH
 
 
+@helper
+def _add_to_list(entries: Any, entry: int, label: int, count: int, further: int) -> int:
+    """Add to a class in a voxel's list. Returns how many further entries are now in use."""
+    while entries[entry, 0] != label:
+        if entries[entry, 2] == 0:
+            further += 1
+            entries[entry, 2] = -further
+            entries[-further, 0], entries[-further, 1], entries[-further, 2] = label, 0, 0
+        entry = entries[entry, 2]
+    entries[entry, 1] += count
+    return further
+
+
 @kernel
 def add_points(
     points: Records, labels: U16, size: F64, scan: bool, first: int,
@@ -43,7 +56,8 @@ def add_points(
     is beyond reach. `used` holds the numbers of voxels and of further entries. `labels`
     and `voxel_of` may be empty.
     """
-    x, y, z = np.empty(TILE), np.empty(TILE), np.empty(TILE)
+    x, y, z, fourth = new_tile(np.float64)
+    keys, lists = cells.reshape(-1), entries.reshape(-1)
     low, high = np.zeros(TILE + 1, np.int64), np.zeros(TILE + 1, np.int64)
     tile_labels = np.zeros(TILE + 1, np.uint16)
     changed, starts = np.empty(TILE, np.uint8), np.empty(TILE + 1, np.uint32)
@@ -61,7 +75,7 @@ def add_points(
             used[0], used[1] = voxels, further
             return start
         count = min(TILE, len(points) - start)
-        split_axes(points, start, count, x, y, z)
+        split_axes(points, start, count, x, y, z, fourth)
         beyond = False
         for i in range(count):
             a, b, c = np.floor(x[i] / size_x), np.floor(y[i] / size_y), np.floor(z[i] / size_z)
@@ -104,8 +118,8 @@ def add_points(
             length = starts[run + 1] - head
             slot = run_slot[run]
             voxel = slots[slot] - 1
-            while voxel >= 0 and (cells[at(voxel), 0] != key_low) | (
-                cells[at(voxel), 1] != key_high
+            while voxel >= 0 and (keys[at(2 * voxel)] != key_low) | (
+                keys[at(2 * voxel + 1)] != key_high
             ):
                 slot = (slot + at(1)) & mask
                 voxel = slots[slot] - 1
@@ -113,19 +127,13 @@ def add_points(
                 voxel = voxels
                 voxels += 1
                 slots[slot] = voxels
-                new = at(voxel)
-                cells[new, 0], cells[new, 1] = key_low, key_high
-                entries[new, 0], entries[new, 1], entries[new, 2] = label, length, 0
+                keys[at(2 * voxel)], keys[at(2 * voxel + 1)] = key_low, key_high
+                lists[at(3 * voxel)], lists[at(3 * voxel + 1)] = label, length
+                lists[at(3 * voxel + 2)] = 0
+            elif lists[at(3 * voxel)] == label:
+                lists[at(3 * voxel + 1)] += length
             else:
-                entry = voxel
-                while entries[entry, 0] != label:
-                    if entries[entry, 2] == 0:
-                        further += 1
-                        entries[entry, 2] = -further
-                        entries[-further, 0], entries[-further, 1] = label, 0
-                        entries[-further, 2] = 0
-                    entry = entries[entry, 2]
-                entries[entry, 1] += length
+                further = _add_to_list(entries, voxel, label, length, further)
             run_voxel[run] = voxel
 
         if len(voxel_of):
@@ -180,13 +188,17 @@ def read_classes(
 @kernel
 def add_to_sums(points: Records, voxel_of: I32, sums: F64x2) -> None:
     """Add each point's first three values to its voxel's."""
-    flat = sums.reshape(-1)
-    for i in range(len(points)):
-        if voxel_of[i] >= 0:
-            first = at(3 * voxel_of[i])
-            flat[first] += points[i, 0]
-            flat[first + at(1)] += points[i, 1]
-            flat[first + at(2)] += points[i, 2]
+    flat, values, width = sums.reshape(-1), points.reshape(-1), at(points.shape[1])
+    # Neighbours share a voxel, so four distant stretches take turns and no addition waits.
+    quarter = (len(points) + 3) // 4
+    for step in range(quarter):
+        for turn in range(4):
+            i = at(step + turn * quarter)
+            if i < at(len(points)) and voxel_of[i] >= 0:
+                first = at(3 * voxel_of[i])
+                flat[first] += values[i * width]
+                flat[first + at(1)] += values[i * width + at(1)]
+                flat[first + at(2)] += values[i * width + at(2)]
 
 
 @kernel

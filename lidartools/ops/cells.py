@@ -13,8 +13,9 @@ from lidartools.kernels.tiles import TILE
 
 _NO_LABELS = np.zeros(0, np.uint16)
 _NOT_WANTED = np.zeros(0, np.int32)
-#: Room for a whole driving scan at any cell size.
-_FIRST_ROOM = 2**17
+#: Room for a driving scan's cells, fine or coarse. A table that fits the cache is faster.
+_FINE_ROOM, _COARSE_ROOM = 2**17, 2**15
+_COARSE = 0.3
 
 
 class CellTable:
@@ -33,12 +34,12 @@ class CellTable:
     def add(self, xyz: Array, labels: Array | None, numbered: bool = True) -> Array:
         """Add points, and return each one's cell, or -1 for an invalid point."""
         self._points += len(xyz)
-        if self._points > limits.POINTS_IN_FRAME:
-            raise DataError(f"{self._name} is past the limit of {limits.POINTS_IN_FRAME:,} points")
+        limits.check_frame(self._name, self._points)
         cell_of = np.empty(len(xyz), np.int32) if numbered else _NOT_WANTED
         points, done = records(xyz), 0
         if not len(self._entries):
-            self._grow(min(_FIRST_ROOM, 1 << (len(xyz) + TILE).bit_length()))
+            room = _COARSE_ROOM if self._size.min() >= _COARSE else _FINE_ROOM
+            self._grow(min(room, 1 << (len(xyz) + TILE).bit_length()))
         while True:
             done = voxels.add_points(
                 points, _NO_LABELS if labels is None else labels, self._size, self._scan, done,

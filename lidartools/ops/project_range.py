@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lidartools.core import limits
-from lidartools.core.errors import DataError, UsageError, listed
+from lidartools.core.errors import UsageError, listed
 from lidartools.core.frame import Array, Block, Content, Frame, Layer, length
 from lidartools.core.sensor import Sensor
 from lidartools.kernels import spherical
@@ -90,53 +90,51 @@ class RangePass:
     ) -> None:
         self.needs = frame.columns & {"xyz", "intensity", "label", *(rings.needs if rings else ())}
         self._view, self._frame, self._rings, self._more = view, frame, rings, more or {}
-        pixels = view.height * view.width
-        self._range, self._index = np.full(pixels, -1, np.float32), np.full(pixels, -1, np.int32)
-        self._intensity, self._label = np.empty(pixels, np.float32), np.empty(pixels, np.uint16)
-        self._xyz: Array | None = None
-        self._counts = dict.fromkeys(("points", "placed", "filled", "outside", "invalid"), 0)
+        self._image: Layer = {}
+        self._counts = dict.fromkeys(("points", "placed", "outside", "invalid"), 0)
 
     def add(self, block: Block) -> Block:
         points = records(self._frame.scene.from_sensor(block["xyz"]))
         count, first = length(block), self._counts["points"]
-        if first + count > limits.POINTS_IN_FRAME:
-            raise DataError(
-                f"{self._frame.key} is past the limit of {limits.POINTS_IN_FRAME:,} points"
-            )
-        if self._xyz is None:
-            self._xyz = np.empty((len(self._range), 3), points.dtype)
+        limits.check_frame(self._frame.key, first + count)
+        self._image = self._image or _empty_image(self._view, points.dtype)
         row, column, depth, outside = find_pixels(self._view, points)
         if self._rings:
             outside = self._rings.place(block, points, self._view.width, row, column, depth)
-        spherical.find_winners(
-            points, row, column, depth, first, self._view.width, self._range, self._index, self._xyz
-        )
-        self._counts["filled"] = spherical.fill_channels(
+        spherical.draw_nearest(
             points,
             block["intensity"] if "intensity" in block else np.zeros(count, np.float32),
             block["label"] if "label" in block else np.zeros(count, np.uint16),
-            first, self._index, self._xyz, self._intensity, self._label,
+            row, column, depth, first, self._view.width, *self._image.values(),
         )  # fmt: skip
+        placed = int(np.count_nonzero(row >= 0))
         self._counts["points"] += count
         self._counts["outside"] += outside
-        self._counts["placed"] += int(np.count_nonzero(row >= 0))
-        self._counts["invalid"] += int(np.count_nonzero(depth < 0))
+        self._counts["placed"] += placed
+        self._counts["invalid"] += int(np.count_nonzero(depth < 0)) if placed < count else 0
         return {"row": row, "column": column}
 
     def finish(self) -> dict[str, Layer]:
-        assert self._xyz is not None
         shape = self._view.height, self._view.width
-        flat: Layer = {
-            "range": self._range,
-            "intensity": self._intensity,
-            "label": self._label,
-            "index": self._index,
-            "xyz": self._xyz,
+        image = {
+            name: flat[:-1].reshape(*shape, *flat.shape[1:]) for name, flat in self._image.items()
         }
-        image = {name: values.reshape(*shape, *values.shape[1:]) for name, values in flat.items()}
-        totals = {**self._counts, "pixels": len(self._range)}
-        totals["hidden"] = totals.pop("placed") - totals["filled"]
+        filled = int(np.count_nonzero(image["index"] >= 0))
+        totals = {**self._counts, "pixels": math.prod(shape), "filled": filled}
+        totals["hidden"] = totals.pop("placed") - filled
         return {"range_image": image | self._more, "range_totals": as_totals(totals)}
+
+
+def _empty_image(view: View, dtype: Any) -> Layer:
+    """Flat, with a spare pixel, in the order that the kernel takes."""
+    pixels = view.height * view.width + 1
+    return {
+        "range": np.full(pixels, -1, np.float32),
+        "index": np.full(pixels, -1, np.int32),
+        "xyz": np.full((pixels, 3), -1, dtype),
+        "intensity": np.full(pixels, -1, np.float32),
+        "label": np.zeros(pixels, np.uint16),
+    }
 
 
 def find_pixels(view: View, points: Array) -> tuple[Array, Array, Array, int]:

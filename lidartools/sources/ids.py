@@ -30,17 +30,16 @@ class IdTable:
         span = max([0, *classes]) - self._lowest + 1
         self._dense = span <= _WIDEST_TABLE
         # The last entry takes every id that lies outside.
-        self._table = np.full((span if self._dense else len(classes)) + 1, _UNKNOWN, np.int32)
+        self._table = np.full((span if self._dense else len(classes)) + 1, _UNKNOWN, np.uint16)
         places = self._ids - self._lowest if self._dense else slice(-1)
         self._table[places] = [classes[raw_id] for raw_id in sorted(classes)]
-        self._narrow = self._table.astype(np.uint16)
 
     def __call__(self, ids: Array, name: str) -> Array:
         if self._dense and numba_is_running():
             classes = np.empty(len(ids), np.uint16)
             largest = labels.look_up(ids, self._lowest, self._table, classes)
         else:
-            classes = self._narrow.take(self._positions(ids), mode="clip")
+            classes = self._table.take(self._positions(ids), mode="clip")
             largest = classes.max(initial=0)
         if largest == _UNKNOWN:
             strange, counts = np.unique(ids[classes == _UNKNOWN], return_counts=True)

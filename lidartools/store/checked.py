@@ -4,6 +4,7 @@ Fletcher32 lets any HDF5 reader verify a chunk, but passes one that is all zeros
 failed write leaves. So /checksums/<path> also holds the XXH3 of each chunk's rows.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -85,6 +86,12 @@ class Checked:
             # A dataset that another program added has none.
             listed = f"checksums/{path}"
             self._checksums = file[listed][()].tolist() if listed in file else None
+            self._plain = (
+                self._checksums is not None
+                and self._dataset.id.get_create_plist().get_nfilters() == 1
+                and self._dataset.fletcher32
+                and self._dataset.chunks[1:] == self.shape[1:]
+            )
 
     def read(self, start: int = 0, stop: int | None = None) -> Array:
         stop = self.shape[0] if stop is None else stop
@@ -93,15 +100,30 @@ class Checked:
         with damage_is_an_error(self._name, self._path):
             if not 0 <= start <= stop <= self.shape[0]:
                 raise ValueError("rows are missing")
-            rows = np.empty((last - first, *self.shape[1:]), self.dtype)
-            if rows.size:
-                self._dataset.read_direct(rows, np.s_[first:last])
+            rows = self._read_chunks(first, last)
             if self._checksums is not None:
                 for at in range(first, last, chunk):
                     found = _checksum(rows[at - first : at - first + chunk])
                     if found != self._checksums[at // chunk]:
                         raise ValueError("a checksum does not match")
         return rows[start - first : stop - first]
+
+    def _read_chunks(self, first: int, last: int) -> Array:
+        shape = (last - first, *self.shape[1:])
+        if not (self._plain and math.prod(shape)):
+            rows = np.empty(shape, self.dtype)
+            if rows.size:
+                self._dataset.read_direct(rows, np.s_[first:last])
+            return rows
+        # XXH3 will check these bytes, so HDF5's much slower Fletcher32 need not. Each chunk's
+        # four bytes of that are overwritten by the next chunk.
+        starts = range(first, last, self._chunk)
+        size = self._chunk * math.prod(shape[1:]) * self.dtype.itemsize
+        stored = np.empty(len(starts) * size + 4, np.uint8)
+        for number, start in enumerate(starts):
+            place = stored[number * size : (number + 1) * size + 4]
+            self._dataset.id.read_direct_chunk((start, *[0] * len(shape[1:])), out=place)
+        return np.ndarray(shape, self.dtype, stored)
 
 
 def write_array(file: h5py.File, path: str, values: Array) -> None:

@@ -118,10 +118,10 @@ def _at_width(name: str, values: Array, header: Header) -> Array:
     if name != "xyz":
         return values
     wanted = np.dtype(np.float64 if header.double else np.float32)
-    if values.dtype == wanted and values.strides == (16, 4):
-        # Cut from a four-column scan. NumPy copies two long columns much faster than short rows.
+    if values.ndim == 2 and not values.flags.c_contiguous:
+        # Cut from a scan. NumPy copies three long columns much faster than many short rows.
         packed = np.empty(values.shape, wanted)
-        packed[:, :2].view(np.uint64)[:, 0] = values[:, :2].view(np.uint64)[:, 0]
-        packed[:, 2] = values[:, 2]
+        for axis in range(3):
+            packed[:, axis] = values[:, axis]
         return packed
     return values.astype(wanted, copy=False)
