@@ -121,17 +121,19 @@ def draw_nearest(
     points: Records, intensity: StridedF32, labels: U16, row: I32, column: I32, depth: F32,
     first: int, width: int,
     image_range: F32, image_index: I32, image_xyz: Records, image_intensity: F32, image_label: U16,
-) -> None:  # fmt: skip
+) -> tuple[int, int]:  # fmt: skip
     """Draw each point that is the nearest so far in its pixel. `first` is the block's position.
 
     Empty pixels hold a range of -1, which as unsigned bits is further than any real range. The
-    images end in one spare pixel.
+    images end in one spare pixel. Returns how many points have a pixel, and how many pixels
+    they newly fill.
     """
     point_bits, pixel_bits = depth.view(np.uint32), image_range.view(np.uint32)
     flat, stride, out = points.reshape(-1), at(points.shape[1]), image_xyz.reshape(-1)
     spare = len(image_range) - 1
     pixels, targets = np.empty(TILE, np.uint32), np.empty(TILE, np.uint32)
-    start = 0
+    start = placed = filled = 0
+    pixel_bits[spare] = 0
     while start < len(points):
         count = min(TILE, len(points) - start)
         rows, columns, bits = row[start:], column[start:], point_bits[start:]
@@ -147,8 +149,9 @@ def draw_nearest(
                 if i:
                     count = i
                     break
-                nearer = exact_range(points, start) < exact_range(image_xyz, pixel)  # type: ignore[arg-type]
+                nearer = exact_range(points, start) < exact_range(image_xyz, pixel)
             pixel_bits[pixel] = min(mine, held)
+            filled += held >> 31
             targets[i] = spare + (pixel - spare) * nearer
         for i in range(count):
             point, target = at(start + i), at(targets[i])
@@ -157,7 +160,10 @@ def draw_nearest(
             source, place = point * stride, at(3) * target
             x, y, z = flat[source], flat[source + at(1)], flat[source + at(2)]
             out[place], out[place + at(1)], out[place + at(2)] = x, y, z
+        for i in range(count):
+            placed += rows[i] >= 0
         start += count
+    return placed, filled
 
 
 @kernel

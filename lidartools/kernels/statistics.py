@@ -64,7 +64,8 @@ def sum_points(
     """
     x, y, z, strength = new_tile(np.float64)
     distance = np.empty(TILE)
-    in_records = points.strides[0] == 16 and intensity.ctypes.data == points.ctypes.data + 12
+    is_scan = points.shape[1] == points.itemsize == 4
+    in_records = is_scan and intensity.ctypes.data == points.ctypes.data + 12
     bins, cells, ok = np.empty(TILE, np.int32), np.empty(TILE, np.uint32), np.empty(TILE, np.uint8)
     lanes = np.zeros(10 * _LANES)
     classes, size = counts.shape[1], counts.size

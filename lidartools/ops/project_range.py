@@ -91,7 +91,7 @@ class RangePass:
         self.needs = frame.columns & {"xyz", "intensity", "label", *(rings.needs if rings else ())}
         self._view, self._frame, self._rings, self._more = view, frame, rings, more or {}
         self._image: Layer = {}
-        self._counts = dict.fromkeys(("points", "placed", "outside", "invalid"), 0)
+        self._counts = dict.fromkeys(("points", "placed", "filled", "outside", "invalid"), 0)
 
     def add(self, block: Block) -> Block:
         points = records(self._frame.scene.from_sensor(block["xyz"]))
@@ -101,13 +101,13 @@ class RangePass:
         row, column, depth, outside = find_pixels(self._view, points)
         if self._rings:
             outside = self._rings.place(block, points, self._view.width, row, column, depth)
-        spherical.draw_nearest(
+        placed, filled = spherical.draw_nearest(
             points,
             block["intensity"] if "intensity" in block else np.zeros(count, np.float32),
             block["label"] if "label" in block else np.zeros(count, np.uint16),
             row, column, depth, first, self._view.width, *self._image.values(),
         )  # fmt: skip
-        placed = int(np.count_nonzero(row >= 0))
+        self._counts["filled"] += filled
         self._counts["points"] += count
         self._counts["outside"] += outside
         self._counts["placed"] += placed
@@ -119,9 +119,8 @@ class RangePass:
         image = {
             name: flat[:-1].reshape(*shape, *flat.shape[1:]) for name, flat in self._image.items()
         }
-        filled = int(np.count_nonzero(image["index"] >= 0))
-        totals = {**self._counts, "pixels": math.prod(shape), "filled": filled}
-        totals["hidden"] = totals.pop("placed") - filled
+        totals = {**self._counts, "pixels": math.prod(shape)}
+        totals["hidden"] = totals.pop("placed") - totals["filled"]
         return {"range_image": image | self._more, "range_totals": as_totals(totals)}
 
 
