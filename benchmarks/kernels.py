@@ -16,7 +16,6 @@ from benchmarks import peers, predict
 from benchmarks.data import Inputs
 from benchmarks.measure import agree, beside, duration, heading, race, row
 from lidartools.core.frame import Block, Frame
-from lidartools.formats.binary import unpack_labels
 from lidartools.kernels import labels
 from lidartools.ops.grids import Cartesian
 from lidartools.ops.project_range import View, range_image
@@ -113,7 +112,7 @@ def _confusion(inputs: Inputs) -> None:
     ]
 
     def ours(pair: list[Any]) -> Any:
-        truth, predicted = (table(unpack_labels(ids, "id", "", ["id"])["id"], "") for ids in pair)
+        truth, predicted = (table((ids & 0xFFFF).view(np.int32), "") for ids in pair)
         matrix = np.zeros(peers.CLASSES**2, np.int64)
         labels.count_confusion(truth, predicted, np.zeros(0, np.uint8), peers.CLASSES, matrix)
         return matrix.reshape(peers.CLASSES, -1)

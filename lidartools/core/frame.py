@@ -52,6 +52,13 @@ MAKERS = {
     "voxels": "voxelize",
     "sample": "sample",
 }
+#: The other groups, and the columns, that belong to each.
+LAYER_PARTS = {
+    "range_image": ("range_totals", "row", "column"),
+    "bev": ("bev_totals", "cell"),
+    "voxels": ("voxel_classes", "voxel_totals", "voxel"),
+    "sample": ("sample_totals",),
+}
 
 
 @dataclass(frozen=True)

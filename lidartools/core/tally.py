@@ -89,6 +89,9 @@ class Tally:
 
     def of(self, scene: Scene) -> SceneTally:
         if scene.name not in self.scenes:
+            if self.scenes:
+                # The scene before is most likely done, and its many small arrays can be packed.
+                next(reversed(self.scenes.values())).contents()
             self.scenes[scene.name] = SceneTally(scene)
         return self.scenes[scene.name]
 

@@ -65,12 +65,12 @@ def read_records(
 
 
 def unpack_labels(packed: Array, ids: str, instances: str, wanted: Any) -> Block:
-    """SemanticKITTI's labels: the id in the low 16 bits, the instance in the high ones."""
+    """SemanticKITTI's labels: id in the low half, instance in the high. Overwrites `packed`."""
     block = {}
-    if ids in wanted:
-        block[ids] = (packed & 0xFFFF).view(np.int32)
     if instances in wanted:
         block[instances] = (packed >> 16).view(np.int32)
+    if ids in wanted:
+        block[ids] = np.bitwise_and(packed, 0xFFFF, out=packed).view(np.int32)
     return block
 
 

@@ -100,7 +100,9 @@ class CellMeans:
         voxels.add_to_sums(records(values), cell_of, self._sums)
 
     def finish(self, count: Array, dtype: Any) -> Array:
-        means = np.empty((len(count), 3), dtype)
+        # In place where the type allows, since a large cloud has millions of cells.
+        in_place = dtype == np.float64
+        means = self._sums[: len(count)] if in_place else np.empty((len(count), 3), dtype)
         voxels.divide_sums(means, self._sums, count)
         return means
 

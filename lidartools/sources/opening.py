@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lidartools.core.errors import DataError, UsageError, listed
-from lidartools.core.frame import Frame, Scene
+from lidartools.core.errors import DataError, UsageError, listed, log
+from lidartools.core.frame import LAYER_PARTS, Frame, Scene
 from lidartools.core.label_files import load_label_set
 from lidartools.core.labels import NO_LABELS, LabelSet
 from lidartools.core.source import Header, Source
@@ -168,8 +168,20 @@ def _join(parts: list[Source]) -> Source:
     layers = {
         k: v for k, v in headers[0].layers.items() if all(h.layers.get(k) == v for h in headers)
     }
-    if any(header.layers != layers for header in headers):
-        raise DataError("the sources have different layers. Make them with the same commands.")
+    if lost := {
+        name
+        for h in headers
+        for name, settings in h.layers.items()
+        if settings and name not in layers
+    }:
+        log.warning("left out, as the sources do not share them: %s", listed(sorted(lost)))
+        # The groups that go with those layers, and the columns that point into them, go too.
+        gone = {name for layer in lost for name in LAYER_PARTS.get(layer, ())}
+        layers = {name: settings for name, settings in layers.items() if name not in gone}
+        parts = [
+            replace(p, frames=[replace(f, columns=f.columns - gone) for f in p.frames])
+            for p in parts
+        ]
     commands = tuple(dict.fromkeys(line for header in headers for line in header.commands))
     header = Header(headers[0].label_set, any(h.double for h in headers), layers, commands)
     pipes = [part.following for part in parts if part.following]

@@ -244,6 +244,15 @@ def test_several_sources_are_named_and_must_share_classes():
     ]
 
 
+def test_sources_with_different_layers_are_described_together():
+    write_frame("kitti", [10, 40, 40])
+    shell("lidartools voxelize kitti --size 8 | lidartools project-range -o coarse.h5")
+    run("voxelize", "kitti", "-o", "fine.h5")
+    assert result("describe", "coarse.h5", "fine.h5")["total"]["voxels"] == 6
+    assert "range_image, voxels" in run("convert", "coarse.h5", "kitti", "-o", "both.h5").stderr
+    assert "row" not in result("info", "both.h5")["columns"]
+
+
 def test_check_lists_every_fault_at_once():
     for frame in range(5):
         folder = write_frame("data", [10, 40], frame=frame)
