@@ -26,7 +26,7 @@ scores.h5: predicted.h5
 	lidartools evaluate $< --by range --by scene -o $@
 
 frame.png: predicted.h5
-	lidartools view $< --color prediction -o $@
+	lidartools project-range $< --frames 0 --rows beams | lidartools view --color prediction -o $@
 
 report.html: distances.h5 scores.h5
 	lidartools report description.h5 $^ --title "A demonstration on synthetic data" -o $@

@@ -83,7 +83,7 @@ def show(value: Any, style: Style = "text") -> str:
 def source_notes(summary: Summary) -> list[str]:
     sources = summary.get("sources", ())
     notes = [f"Assumed for {s['name']}: {s['assumed']}." for s in sources if s["assumed"]]
-    notes += [f"{s['name']} is synthetic data." for s in sources if s["synthetic"]]
+    notes += [f"The data is synthetic ({s['name']})." for s in sources if s["synthetic"]]
     if "shard" in summary:
         notes.append(f"This is shard {summary['shard']} alone. Merge the shards for the whole.")
     return notes

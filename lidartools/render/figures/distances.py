@@ -30,8 +30,8 @@ def figures(summary: Summary) -> list[Panel]:
             kept = dict([*boxes.items()][: _MOST_BOXES - 1] + [*boxes.items()][-1:])
             title = f"{TITLES[key]}: spread"
             panels.append(Panel(title, partial(_boxes, kept), max(2.4, 1.2 + 0.3 * len(kept))))
-    if summary["class_extremes"]:
-        height = rows_height(len(summary["classes"]))
+    if summary["class_extremes"] and (varying := by_z_score(summary)):
+        height = rows_height(len(varying))
         panels.append(
             Panel(
                 "Each class's largest z-score, and the points behind it",

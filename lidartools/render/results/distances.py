@@ -133,7 +133,8 @@ def _spreads(summary: Summary) -> Table:
 
 
 def by_z_score(summary: Summary) -> list[tuple[str, Summary]]:
-    return sorted(summary["class_extremes"].items(), key=lambda item: -abs(item[1]["largest_z"]))
+    varying = [item for item in summary["class_extremes"].items() if item[1]["largest_z"]]
+    return sorted(varying, key=lambda item: -abs(item[1]["largest_z"]))
 
 
 def _classes(summary: Summary) -> Table:

@@ -261,16 +261,12 @@ def _findings(summary: Summary) -> list[str]:
             f"{worst['predicted'] or 'ignored'}: "
             f"{worst['share_of_errors']:.0%} of all errors."
         )
-    scored = [
-        (name, part)
-        for name, part in breakdowns(summary).get("range (m)", {}).items()
-        if part["labelled_points"]
-    ]
+    scored = [part for part in summary.get("by_range", ()) if part["labelled_points"]]
     if len(scored) > 1:
-        (near_name, near), (far_name, far) = scored[0], scored[-1]
+        near, far = scored[0], scored[-1]
         findings.append(
-            f"Accuracy is {near['accuracy']:.3f} at {near_name} m, and {far['accuracy']:.3f} "
-            f"at {far_name} m."
+            f"Accuracy is {near['accuracy']:.3f} within {near['to']:g} m, "
+            f"and {far['accuracy']:.3f} from {far['from']:g} m on."
         )
     if few := [
         name for name, support in summary["support"].items() if 0 < support < _LITTLE_SUPPORT
