@@ -112,9 +112,10 @@ def _confusion(inputs: Inputs) -> None:
     ]
 
     def ours(pair: list[Any]) -> Any:
-        truth, predicted = (table((ids & 0xFFFF).view(np.int32), "") for ids in pair)
-        matrix = np.zeros(peers.CLASSES**2, np.int64)
-        labels.count_confusion(truth, predicted, np.zeros(0, np.uint8), peers.CLASSES, matrix)
+        matrix, classes = np.zeros(peers.CLASSES**2, np.int64), table.of_16_bits
+        labels.count_packed(
+            pair[0], classes, pair[1], classes, np.zeros(0, np.uint8), peers.CLASSES, matrix
+        )
         return matrix.reshape(peers.CLASSES, -1)
 
     agree(np.array_equal(ours(pairs[0]), peers.confusion(*pairs[0])), "the confusion matrix")

@@ -19,6 +19,7 @@ from lidartools.ops.distance import distances
 from lidartools.ops.evaluate.tally import Evaluate, Scoring
 from lidartools.run.merge import merge_frames, merge_tallies
 from lidartools.sources.opening import (
+    check_names,
     is_stored,
     narrow,
     open_source,
@@ -59,12 +60,14 @@ def distance(
         raise UsageError(
             "distances need every scene. Shard `describe`, merge, and give the result."
         )
-    basis, inputs = None, request.paths()
+    basis, used = None, list[Result]()
     if reference is not None:
-        inputs += Request((reference,)).paths()
-        basis, _ = _description(Request((reference,), labels=request.labels), size)
+        basis, used = _description(Request((reference,), labels=request.labels), size)
         size = size or basis["voxel_size"]
-    description, commands = _description(request, size)
+    description, results = _description(request, size)
+    commands = [line for result in results for line in result.header.commands]
+    inputs = [*request.paths(), *(path for result in used + results for path in result.inputs)]
+    inputs += Request((reference,)).paths() if reference is not None else []
     with well_formed("a description"):
         if basis:
             descriptions.check_comparable(description, basis, "--reference")
@@ -73,8 +76,9 @@ def distance(
     return Result(summary, header, inputs=inputs)
 
 
-def _description(request: Request, size: float | None) -> tuple[Summary, list[str]]:
-    """One description of all the sources, and the commands that made it."""
+def _description(request: Request, size: float | None) -> tuple[Summary, list[Result]]:
+    """One description of all the sources, and the results that it was made from."""
+    check_names(request)
     given = look_at(request)
     parts = [(item, result) for item in given for result in item.results]
     prefixed = len(given) > 1 or request.inputs()[0][0] is not None
@@ -90,7 +94,7 @@ def _description(request: Request, size: float | None) -> tuple[Summary, list[st
         summaries.append(results[-1].summary)
     with well_formed("a description"):
         joined = descriptions.join(summaries, [item.name for item in given])
-    return joined, [line for result in results for line in result.header.commands]
+        return descriptions.selected(joined, request.scenes, request.split), results
 
 
 def _stored_description(
@@ -101,7 +105,10 @@ def _stored_description(
         raise DataError(f"{item.label} is neither frames nor a description")
     if size not in (None, summary["voxel_size"]):
         raise DataError(f"{item.label} has voxels of {summary['voxel_size']:g} m, not {size:g} m")
-    if request.labels and not set(summary["classes"]) <= set(load_label_set(request.labels).names):
+    wanted = load_label_set(request.labels).names if request.labels else summary["classes"]
+    if summary["classes"] != [
+        c for c in wanted if c in summary["classes"] or not summary["sparse"]
+    ]:
         raise DataError(
             f"{item.label} has the classes of {summary['label_set']}. Give --labels to describe."
         )
@@ -109,8 +116,7 @@ def _stored_description(
         raise UsageError(
             f"{item.label} is a description, so only --scenes and --split select in it"
         )
-    summary = descriptions.renamed(summary, item.name) if prefixed else summary
-    return descriptions.selected(summary, request.scenes, request.split)
+    return descriptions.renamed(summary, item.name) if prefixed else summary
 
 
 def evaluate(
@@ -144,8 +150,9 @@ class _Evaluation:
         self._partial, self._scoring = partial, scoring
 
     def __call__(self, request: Request) -> Job:
-        whole, pairing = open_whole(request), Pairing(request, self._partial, need_labels=True)
         first, second = self._models
+        whole = open_whole(replace(request, prediction_field=None) if first else request)
+        pairing = Pairing(request, self._partial, need_labels=True)
         steps = [pairing.joining(whole, first[1]) if first else pairing.own]
         steps += [pairing.joining(whole, second[1], other=True)] if second else []
         source = narrow(whole, request, *steps)

@@ -1,5 +1,6 @@
 """Functions that give frames: opening, simulating, and adding layers."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,7 @@ class _WithPredictions:
 
     def __call__(self, request: Request) -> Source:
         pairing = Pairing(request, self._partial, need_labels=False)
-        whole = open_whole(request)
+        whole = open_whole(replace(request, prediction_field=None))
         return narrow(whole, request, pairing.joining(whole, self._target))
 
 
@@ -168,7 +169,7 @@ def _layered(op: LayerOp, request: Request) -> Source:
 
 
 def unproject(
-    frames: Input = "-",
+    source: Input = "-",
     predictions: str | Path | None = None,
     *,
     truth: bool = False,
@@ -186,7 +187,7 @@ def unproject(
     rule = way_back.Voting(method, k, window, sigma, cutoff)
     path = None if predictions is None else Path(predictions)
     build = partial(_unproject, path, truth, layer, rule)
-    return Frames(Request.of([frames], options), build, (path,) if path else ())
+    return Frames(Request.of([source], options), build, (path,) if path else ())
 
 
 def _unproject(
@@ -200,4 +201,5 @@ def _unproject(
         if truth
         else LayerPredictions(path, layer, whole, source, request.prediction_ids)
     )
-    return add_layers(source, way_back.Unproject(layer, classes, rule))
+    predicted = add_layers(source, way_back.Unproject(layer, classes, rule))
+    return predicted.noting(f"unproject {layer} truth={truth} {rule}")

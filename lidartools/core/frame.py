@@ -128,6 +128,13 @@ class Scene:
         return finite & ((x != 0) | (y != 0) | (z != 0)) if self.scan else finite
 
 
+class Packed(NamedTuple):
+    #: uint32, with the id in the low half.
+    words: Array
+    #: The class of each of the 65,536 ids, or 65,535 if it has none. None for raw ids.
+    classes: Array | None = None
+
+
 class Content:
     """What a frame holds. Making one is cheap; reading happens in `blocks` and `layer`."""
 
@@ -143,6 +150,13 @@ class Content:
 
     def hold(self) -> None:
         """Prepare for more than one pass over the blocks. Only a pipe has anything to do."""
+
+    def packed(self, column: str) -> Packed | None:
+        """A column of ids still as its .label file holds it, for a kernel to decode as it counts.
+
+        None unless that is quicker than `blocks`, which alone reports what is wrong with a frame.
+        """
+        return None
 
     def whole(self, columns: Collection[str]) -> Block:
         """All the points at once."""

@@ -33,6 +33,8 @@ class Header:
     layers: dict[str, dict[str, Any]] = field(default_factory=dict)
     commands: tuple[str, ...] = ()
     shard: Shard | None = None
+    #: Choices that shaped the frames and that no layer records. Shards must agree on them.
+    choices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,15 @@ class Source:
         if self.header.shard:
             return [Sensor.from_json(r) if r else None for r in self.header.shard.sensors]
         return list(dict.fromkeys(scene.sensor for scene in self.scenes.values()))
+
+    def noting(self, *choices: str) -> Source:
+        """With more `Header.choices`, here and in whatever follows."""
+
+        def change(part: Source) -> Source:
+            header = replace(part.header, choices=(*part.header.choices, *choices))
+            return replace(part, header=header)
+
+        return self.each(change)
 
     def run(self) -> Iterator[Source]:
         """This source and, once its frames are read, each that follows it in a pipe."""

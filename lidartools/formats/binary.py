@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lidartools.core.errors import DataError
-from lidartools.core.frame import BLOCK_POINTS, Array, Block
+from lidartools.core.frame import BLOCK_POINTS, Array, Block, Packed
 
 StrPath = str | Path
 
@@ -62,6 +62,11 @@ def read_records(
             yield rows
     finally:
         os.close(descriptor)
+
+
+def read_packed(path: StrPath, count: int) -> Packed:
+    (words,) = read_records(path, (count,), "<u4")
+    return Packed(words)
 
 
 def unpack_labels(packed: Array, ids: str, instances: str, wanted: Any) -> Block:

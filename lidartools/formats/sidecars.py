@@ -14,6 +14,7 @@ from lidartools.core.frame import (
     Block,
     Content,
     InMemory,
+    Packed,
     Wrapped,
     in_blocks,
     length,
@@ -42,6 +43,11 @@ class Joined(Wrapped):
     def hold(self) -> None:
         self.inner.hold()
         self._extra.hold()
+
+    def packed(self, column: str) -> Packed | None:
+        if column in self._theirs:
+            return self._extra.packed(self._theirs[column])
+        return self.inner.packed(column)
 
     def blocks(self, columns: Collection[str]) -> Iterator[Block]:
         theirs = {name: self._theirs[name] for name in columns if name in self._theirs}
@@ -125,6 +131,10 @@ class _Ids(Content):
 
     def hint(self, count: int) -> str:
         return binary.other_width(self._size, count) if self._file.packed else ""
+
+    def packed(self, column: str) -> Packed | None:
+        plain = self._file.packed and column == self._file.ids and not (self.long or self._size % 4)
+        return binary.read_packed(self._file.path, self._size // 4) if plain else None
 
     def blocks(self, columns: Collection[str]) -> Iterator[Block]:
         file = self._file

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lidartools.kernels.arrays import I32, I64, U8, U16, I64x2
+from lidartools.kernels.arrays import I32, I64, U8, U16, U32, I64x2
 from lidartools.kernels.jit import kernel
 from lidartools.kernels.tiles import TILE, at, slot_of
 
@@ -50,6 +50,34 @@ def count_confusion(truth: U16, predicted: U16, bins: U8, side: int, matrix: I64
     for copy in range(4 if stride else 1):
         for cell in range(size):
             matrix[cell] += copies[at(copy * stride + cell)]
+
+
+@kernel
+def count_packed(
+    truth: U32, true_classes: U16, predicted: U32, predicted_classes: U16, bins: U8, side: int,
+    matrix: I64,
+) -> bool:  # fmt: skip
+    """`count_confusion` of the classes of each word's low half, in one pass, for a side under 256.
+
+    If an id has no class, which is 65,535 in its table, it adds nothing and returns False.
+    """
+    cells, width = at(side * side), at(side)
+    # After each matrix comes one cell for unknown ids, and each cell has four copies.
+    copies = np.zeros(4 * (len(matrix) + len(matrix) // (side * side)), np.int32)
+    true_ids, predicted_ids = truth.view(np.uint16), predicted.view(np.uint16)
+    for i in range(len(truth)):
+        row, column = true_classes[true_ids[at(2 * i)]], predicted_classes[predicted_ids[at(2 * i)]]
+        cell = min(row * width + column, cells)
+        if len(bins):
+            cell += bins[i] * (cells + at(1))
+        copies[at(4) * cell + at(i & 3)] += 1
+    for unknown in range(4 * side * side, len(copies), 4 * (side * side + 1)):
+        if copies[unknown] | copies[unknown + 1] | copies[unknown + 2] | copies[unknown + 3]:
+            return False
+    for place in range(len(matrix)):
+        first = 4 * (place + place // (side * side))
+        matrix[place] += copies[first] + copies[first + 1] + copies[first + 2] + copies[first + 3]
+    return True
 
 
 @kernel

@@ -26,18 +26,28 @@ def renamed(description: Summary, name: str) -> Summary:
 
 
 def selected(description: Summary, patterns: tuple[str, ...], splits: tuple[str, ...]) -> Summary:
-    def wanted(name: str, scene: Summary) -> bool:
-        names = name, name.removeprefix(f"{scene['source']}/")
-        named = any(p == n or fnmatchcase(n, p) for p in patterns for n in names)
-        in_split = usual_split(scene["split"]) in map(usual_split, splits)
-        return (named or not patterns) and (in_split or not splits)
+    scenes = description["scenes"]
 
-    scenes = {name: scene for name, scene in description["scenes"].items() if wanted(name, scene)}
-    if not scenes:
-        raise DataError(
-            f"the selection holds none of the scenes: {listed(description['scenes'], 24)}"
-        )
-    return {**description, "scenes": scenes}
+    def named(pattern: str) -> set[str]:
+        return {
+            name
+            for name, scene in scenes.items()
+            for short in (name, name.removeprefix(f"{scene['source']}/"))
+            if short == pattern or fnmatchcase(short, pattern)
+        }
+
+    def in_split(split: str) -> set[str]:
+        return {
+            n for n, scene in scenes.items() if usual_split(scene["split"]) == usual_split(split)
+        }
+
+    chosen = set(scenes)
+    for what, asked, find in (("scene", patterns, named), ("split", splits, in_split)):
+        found = {word: find(word) for word in asked}
+        if lost := [word for word, names in found.items() if not names]:
+            raise DataError(f"there is no {what} {listed(lost)}. The scenes: {listed(scenes, 24)}")
+        chosen &= set().union(*found.values()) if found else chosen
+    return {**description, "scenes": {name: s for name, s in scenes.items() if name in chosen}}
 
 
 def check_comparable(first: Summary, second: Summary, name: str) -> None:

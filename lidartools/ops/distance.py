@@ -34,9 +34,9 @@ class Scale:
         return (values - self.mean) * self.per_deviation
 
 
-def scaled_distances(scores: Array) -> Array:
+def scaled_distances(scores: Array, classes: int) -> Array:
     lengths = np.array([np.sqrt(((scores - row) ** 2).sum(axis=1)) for row in scores])
-    return ratio(lengths, scores.shape[1])
+    return ratio(lengths, classes)
 
 
 def jensen_shannon(shares: Array) -> Array:
@@ -48,13 +48,15 @@ def jensen_shannon(shares: Array) -> Array:
 
 
 def distances(description: Summary, reference: Summary | None, group: str | None) -> Summary:
-    classes, dynamic = description["classes"], description["dynamic_classes"]
     scenes = _usable(description)
     if not scenes:
         raise DataError("distance needs scenes with labelled points, and the source has none")
     basis = list(_usable(reference).values()) if reference else list(scenes.values())
     if reference and len(basis) < 3:
         raise DataError("--reference needs a description of at least three labelled scenes")
+    classes, dynamic = _classes([description, reference or description], [*scenes.values(), *basis])
+    # A class that the basis lacks has no scale, and must not change what distances are divided by.
+    counted, counted_dynamic = map(len, _classes([reference or description], basis))
     scale = Scale.over(_table(basis, "descriptor", classes))
     instance_scale = Scale.over(_table(basis, "instances_per_frame", dynamic))
 
@@ -63,17 +65,22 @@ def distances(description: Summary, reference: Summary | None, group: str | None
     shares = _table(members, "descriptor", classes)
     scores = scale.scores(shares)
     matrices = {
-        "distance": scaled_distances(scores),
-        "dynamic_distance": scaled_distances(scores[:, [classes.index(name) for name in dynamic]]),
+        "distance": scaled_distances(scores, counted),
+        "dynamic_distance": scaled_distances(
+            scores[:, [classes.index(name) for name in dynamic]], counted_dynamic
+        ),
         "instance_distance": scaled_distances(
-            instance_scale.scores(_table(members, "instances_per_frame", dynamic))
+            instance_scale.scores(_table(members, "instances_per_frame", dynamic)), counted_dynamic
         ),
         "jensen_shannon": jensen_shannon(shares),
     }
     sources = [member["source"] for member in members]
     return {
         "kind": "distances",
-        **{key: description[key] for key in ("label_set", "classes", "dynamic_classes", "colors")},
+        "label_set": description["label_set"],
+        "classes": classes,
+        "dynamic_classes": dynamic,
+        "colors": {**(reference or {}).get("colors", {}), **description["colors"]},
         "voxel_size": description["voxel_size"],
         "sources": description["sources"],
         "group": group,
@@ -83,11 +90,21 @@ def distances(description: Summary, reference: Summary | None, group: str | None
         "standardised_over": len(basis),
         **{name: plain(matrix) for name, matrix in matrices.items()},
         "between_sources": _between_sources(sources, matrices),
-        "noise_floor": _noise_floor(scenes, scale, classes),
+        "noise_floor": _noise_floor(scenes, scale, classes, counted),
         "z_scores": plain(scores),
         "class_points": [[m["class_points"].get(name, 0) for name in classes] for m in members],
         "class_extremes": _extremes(list(items), members, scores, classes),
     }
+
+
+def _classes(descriptions: list[Summary], scenes: list[Summary]) -> tuple[list[str], list[str]]:
+    """All classes and the dynamic ones. Of a sparse label set, only those that the scenes hold."""
+    held = {name for scene in scenes for name, share in scene["descriptor"].items() if share}
+    every, dynamic = (
+        list(dict.fromkeys(n for d in descriptions for n in d[key] if n in held or not d["sparse"]))
+        for key in ("classes", "dynamic_classes")
+    )
+    return every, dynamic
 
 
 def _usable(description: Summary) -> dict[str, Summary]:
@@ -161,7 +178,9 @@ def _between_sources(sources: list[str], matrices: dict[str, Array]) -> list[Sum
     return rows
 
 
-def _noise_floor(scenes: dict[str, Summary], scale: Scale, classes: list[str]) -> Summary | None:
+def _noise_floor(
+    scenes: dict[str, Summary], scale: Scale, classes: list[str], counted: int
+) -> Summary | None:
     """Distances between stretches of the same scene, on the scale of those between scenes."""
     within: dict[str, dict[str, Array]] = {}
     for name, scene in scenes.items():
@@ -169,7 +188,7 @@ def _noise_floor(scenes: dict[str, Summary], scale: Scale, classes: list[str]) -
             shares = _table(scene["stretches"], "descriptor", classes)
             pairs = np.triu_indices(len(shares), 1)
             within[name] = {
-                "distance": scaled_distances(scale.scores(shares))[pairs],
+                "distance": scaled_distances(scale.scores(shares), counted)[pairs],
                 "jensen_shannon": jensen_shannon(shares)[pairs],
             }
     if not within:

@@ -22,6 +22,10 @@ _AVERAGED = frozenset({"xyz", "intensity", "rgb"})
 
 def accumulate(source: Source) -> Source:
     """Each scene as one frame, a map in world coordinates. Its frames must open in any order."""
+    if source.header.shard:
+        raise DataError(
+            "a shard holds parts of scenes. Give --shard to voxelize --accumulate itself."
+        )
     members: dict[str, list[Frame]] = {}
     for frame in source.frames:
         need_points(frame)
@@ -33,7 +37,9 @@ def accumulate(source: Source) -> Source:
         scene = replace(group[0].scene, scan=False, sensor=None, origin=None)
         columns = frozenset.intersection(*(frame.columns for frame in group)) - _OF_LAYERS
         frames.append(Frame(scene, "all", columns - {"ring", "firing"}, partial(_World, group)))
-    return replace(source, header=replace(source.header, double=True, layers={}), frames=frames)
+    return replace(
+        source, header=replace(source.header, double=True, layers={}), frames=frames
+    ).noting("accumulate")
 
 
 class _World(Content):
@@ -67,7 +73,7 @@ def thin(source: Source, grid: Grid, order: str | None = None) -> Source:
         ]
         return replace(part, header=replace(part.header, layers={}), frames=frames)
 
-    return source.each(change)
+    return source.each(change).noting(f"thin {grid.settings} {order}")
 
 
 class _Thinned(Content):

@@ -43,7 +43,7 @@ def _in_order(parts: list[tuple[str, Header, Any]]) -> list[int]:
             "number of shards": shards[position].count,
             "list of frames": shards[position].digest,
             "label set": header.label_set,
-            "settings": (header.layers, header.double, settings),
+            "settings": (header.layers, header.choices, header.double, settings),
         }
 
     def called(position: int) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from lidartools.core.errors import DataError, listed, log
-from lidartools.core.frame import Array, Block, Content, Frame, Layer, Provenance, Wrapped
+from lidartools.core.frame import Array, Block, Content, Frame, Layer, Packed, Provenance, Wrapped
 from lidartools.core.label_maps import map_classes, map_ids, names_in
 from lidartools.core.labels import LabelSet
 from lidartools.core.source import Source
@@ -32,6 +32,14 @@ class Derived(Wrapped):
                 c: recipes[c][1](block[recipes[c][0]], name) if c in recipes else block[c]
                 for c in columns
             }
+
+    def packed(self, column: str) -> Packed | None:
+        if column not in self._recipes:
+            return self.inner.packed(column)
+        raw, table = self._recipes[column]
+        if not isinstance(table, IdTable) or (found := self.inner.packed(raw)) is None:
+            return None
+        return Packed(found.words, table.of_16_bits)
 
 
 def classify(
@@ -81,6 +89,7 @@ class _Plan:
             start, base = replace(source, label_set=native, classes=native.ids), native
         self.source = replace(start, classes=map_ids(start, base, target))
         self._changes = self.source.classes != source.classes or not target.same_classes(current)
+        self._reread = reading is not None
         self._classes = map_classes(source, current, self.source.classes)
         self._labels = label_table(self.source, target)
         self._predictions = prediction_table(self.source, target, reading)
@@ -102,7 +111,7 @@ class _Plan:
         recipes: Recipes = {}
         if "raw_label" in columns and (self._changes or "label" not in columns):
             recipes["label"] = "raw_label", self._labels
-        if "raw_prediction" in columns and "prediction" not in columns:
+        if "raw_prediction" in columns and (self._reread or "prediction" not in columns):
             recipes["prediction"] = "raw_prediction", self._predictions
         elif "prediction" in columns and self._changes:
             recipes["prediction"] = "prediction", self._by_class

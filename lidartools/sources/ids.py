@@ -1,6 +1,7 @@
 """From the ids in files to classes."""
 
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +49,10 @@ class IdTable:
             )
             raise DataError(f"{name}: {self._explain(found, set(np.unique(ids).tolist()))}")
         return classes
+
+    @cached_property
+    def of_16_bits(self) -> Array:
+        return self._table.take(self._positions(np.arange(2**16, dtype=np.int32)), mode="clip")
 
     def _positions(self, ids: Array) -> Array:
         if self._dense:

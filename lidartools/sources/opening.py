@@ -6,14 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lidartools.core.errors import DataError, UsageError, listed, log
-from lidartools.core.frame import LAYER_PARTS, Frame, Scene
+from lidartools.core.errors import DataError, UsageError, listed
+from lidartools.core.frame import Scene
 from lidartools.core.label_files import load_label_set
 from lidartools.core.labels import NO_LABELS, LabelSet
-from lidartools.core.source import Header, Source
+from lidartools.core.source import Source
 from lidartools.formats.dataset import Reading
 from lidartools.formats.detect import open_foreign
 from lidartools.sources.classify import classify, present_ids
+from lidartools.sources.joining import Consistency, join
 from lidartools.sources.request import Made, Request
 from lidartools.sources.selection import select, take_shard
 from lidartools.store.sniff import is_ours
@@ -34,6 +35,7 @@ def narrow(whole: Source, request: Request, *steps: Callable[[Source], Source]) 
 def open_whole(request: Request, infer: bool = True) -> Source:
     """Every frame of every source, with classes. `infer` allows a pass to find the label set."""
     inputs = request.inputs()
+    check_names(request)
     if sum(target is None for _, target in inputs) > 1:
         raise UsageError("standard input can be given only once")
     opened = [_open_one(target, request) for _, target in inputs]
@@ -45,7 +47,20 @@ def open_whole(request: Request, infer: bool = True) -> Source:
             default_name(path) if len(inputs) > 1 and not isinstance(path, Made) else None
         )
         parts.append(source.each(_Preparation(request, target, native, name)))
-    return _join(parts).each(_Consistency(request.command))
+    return join(parts).each(Consistency(request.command)).noting(*request.choices())
+
+
+def check_names(request: Request) -> None:
+    """Sources are pooled by name, which only the user may make equal."""
+    first: dict[str, Path] = {}
+    for stated, path in request.inputs():
+        if isinstance(path, Path) and not stated:
+            name = default_name(path)
+            if first.setdefault(name, path) is not path:
+                raise DataError(
+                    f"the name {name} is given twice, by {first[name]} and {path}. "
+                    "If they are different data, name each source, as in a=PATH b=PATH."
+                )
 
 
 def default_name(target: Any) -> str:
@@ -159,68 +174,6 @@ class _Preparation:
             scene.source, name=f"{self._name}/{scene.source.name}" if several else self._name
         )
         return replace(scene, name=f"{self._name}/{scene.name}", source=source)
-
-
-def _join(parts: list[Source]) -> Source:
-    if len(parts) == 1:
-        return parts[0]
-    headers = [part.header for part in parts]
-    layers = {
-        k: v for k, v in headers[0].layers.items() if all(h.layers.get(k) == v for h in headers)
-    }
-    if lost := {
-        name
-        for h in headers
-        for name, settings in h.layers.items()
-        if settings and name not in layers
-    }:
-        log.warning("left out, as the sources do not share them: %s", listed(sorted(lost)))
-        # The groups that go with those layers, and the columns that point into them, go too.
-        gone = {name for layer in lost for name in LAYER_PARTS.get(layer, ())}
-        layers = {name: settings for name, settings in layers.items() if name not in gone}
-        parts = [
-            replace(p, frames=[replace(f, columns=f.columns - gone) for f in p.frames])
-            for p in parts
-        ]
-    commands = tuple(dict.fromkeys(line for header in headers for line in header.commands))
-    header = Header(headers[0].label_set, any(h.double for h in headers), layers, commands)
-    pipes = [part.following for part in parts if part.following]
-
-    def following() -> Source | None:
-        rest = list(filter(None, (pipe() for pipe in pipes)))
-        return _join(rest) if rest else None
-
-    frames = [frame for part in parts for frame in part.frames]
-    files = tuple(file for part in parts for file in part.files)
-    return Source(header, frames, following if pipes else None, files)
-
-
-class _Consistency:
-    """Records the command, and checks that all that arrives belongs together."""
-
-    def __init__(self, command: str) -> None:
-        self._command = command
-        self._layers: dict[str, Any] | None = None
-        self._scenes: dict[str, Scene] = {}
-        self._keys: set[tuple[str, str]] = set()
-
-    def __call__(self, source: Source) -> Source:
-        self._layers = source.header.layers if self._layers is None else self._layers
-        if source.header.layers != self._layers:
-            raise DataError("the pipe holds frames with different layers")
-        for frame in source.frames:
-            self._check(frame)
-        header = replace(source.header, commands=(*source.header.commands, self._command))
-        return replace(source, header=header)
-
-    def _check(self, frame: Frame) -> None:
-        way_out = "If they are different data, name each source, as in a=PATH b=PATH."
-        if (frame.scene.name, frame.name) in self._keys:
-            raise DataError(f"frame {frame.key} is given twice. {way_out}")
-        self._keys.add((frame.scene.name, frame.name))
-        first = self._scenes.setdefault(frame.scene.name, frame.scene)
-        if first is not frame.scene and first.source != frame.scene.source:
-            raise DataError(f"two sources have a scene called {first.name}. {way_out}")
 
 
 def _refuse_faults(source: Source) -> Source:

@@ -1,5 +1,6 @@
 """Pairing frames with their predictions, by scene and name, before any is read."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,7 +21,9 @@ from lidartools.sources.prediction_files import CLOUDS, SUFFIXES, Key, find_file
 from lidartools.sources.request import Request
 from lidartools.sources.selection import asked_for
 
-_PREDICTED = frozenset({"prediction", "raw_prediction", "predicted_instance"})
+_PREDICTED = ("prediction", "raw_prediction", "predicted_instance")
+#: In a source with no predictions at all, the labels are the predictions.
+_LABELLED = ("label", "raw_label", "instance")
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,34 +85,35 @@ class Pairing:
         kept = {k: v for k, v in source.header.layers.items() if other or k != "model"}
         header = replace(source.header, layers=kept if other else kept | layers)
         files = (*source.files, *(p.name for p in partners.values() if p.name.endswith(CLOUDS)))
-        return self._decode(replace(source, header=header, frames=frames, files=files), other)
+        joined = self._decode(replace(source, header=header, frames=frames, files=files), other)
+        sharding = self._request.shard and frames
+        return joined.noting(_probe(partners[_key(frames[0])])) if sharding else joined
 
     def _stored(self, target: Any, truth: Source) -> tuple[dict[Key, _Partner], dict[str, Any]]:
-        request = Request(
-            ("-" if target is None else target,), prediction_ids=self._request.prediction_ids
-        )
-        source = settle(open_whole(request))
-        if not source.header.label_set.same_classes(truth.header.label_set):
-            inferred = truth.header.label_set if source.header.label_set.inferred else None
-            source = classify(source, truth.header.label_set, None, inferred)
-        # A source with labels and no predictions at all is one whose labels are the predictions.
-        names = {name: name for name in _PREDICTED}
-        if not any("prediction" in frame.columns for frame in source.frames):
-            names = {
-                "prediction": "label",
-                "raw_prediction": "raw_label",
-                "predicted_instance": "instance",
-            }
+        source = settle(open_whole(Request(("-" if target is None else target,))))
+        names, source = self._columns(source, truth)
         partners = {
-            _key(frame): _Partner(
-                f"{target or 'standard input'} ({frame.key})",
-                frame.open,
-                {ours: theirs for ours, theirs in names.items() if theirs in frame.columns},
-            )
+            _key(frame): _partner(f"{target or 'standard input'} ({frame.key})", frame, names)
             for frame in source.frames
-            if names["prediction"] in frame.columns
+            if names["raw_prediction"] in frame.columns or names.get("prediction") in frame.columns
         }
         return partners, {k: v for k, v in source.header.layers.items() if k == "model"}
+
+    def _columns(self, source: Source, truth: Source) -> tuple[dict[str, str], Source]:
+        """Which of a source's columns hold the predictions, and the source in the truth's classes.
+
+        One that knows its label set gives classes. Otherwise its ids are read as any file's are.
+        """
+        predicts = any(not frame.columns.isdisjoint(_PREDICTED[:2]) for frame in source.frames)
+        names = dict(zip(_PREDICTED, _PREDICTED if predicts else _LABELLED, strict=True))
+        own, reading = source.header.label_set, self._request.prediction_ids
+        has_ids = any(names["raw_prediction"] in frame.columns for frame in source.frames)
+        # Any LAS file is taken for ASPRS, so that says nothing of a model's ids.
+        if has_ids and (own.inferred or own.name == "asprs" or reading):
+            del names["prediction"]
+            return names, source
+        target = truth.header.label_set
+        return names, classify(source, target, None, target if own.inferred else None)
 
     def _files(self, root: Path, whole: Source, source: Source) -> dict[Key, _Partner]:
         found = find_files(root, whole.frames, source.frames)
@@ -122,20 +126,20 @@ class Pairing:
                 f"frame or scene that end in {' '.join(SUFFIXES)}.{stray}"
             )
         in_bytes = any(scene.extras.get("byte_predictions") for scene in source.scenes.values())
-        return {key: self._partner(path, in_bytes) for key, path in found.files.items()}
+        return {key: self._file(path, in_bytes, source) for key, path in found.files.items()}
 
-    def _partner(self, path: str, in_bytes: bool) -> _Partner:
+    def _file(self, path: str, in_bytes: bool, truth: Source) -> _Partner:
         if path.endswith(IdFile.SUFFIXES):
             file = IdFile(path, "raw_prediction", "predicted_instance", in_bytes)
             return _Partner(path, file.open, {name: name for name in file.columns})
         field = self._request.prediction_field
-        reading = Reading(fields={"prediction": field, "label": "none"} if field else {})
-        frame = open_foreign(Path(path), reading).frames[0]
-        names = {"raw_prediction": "raw_prediction", "predicted_instance": "predicted_instance"}
-        if "raw_prediction" not in frame.columns:
-            frame.need("raw_label", f"Name the field of {path} with --prediction-field.")
-            names = {"raw_prediction": "raw_label", "predicted_instance": "instance"}
-        return _Partner(path, frame.open, {k: v for k, v in names.items() if v in frame.columns})
+        cloud = open_foreign(Path(path), Reading(fields={"prediction": field} if field else {}))
+        if fault := cloud.frames[0].fault:
+            raise DataError(fault)
+        names, cloud = self._columns(cloud, truth)
+        if names["raw_prediction"] not in cloud.frames[0].columns:
+            raise DataError(f"{path} has no predictions. Name their field with --prediction-field.")
+        return _partner(path, cloud.frames[0], names)
 
     def _check_orphans(self, source: Source, whole: Source, partners: dict[Key, _Partner]) -> None:
         known, scenes = set(map(_key, whole.frames)), source.scenes
@@ -201,12 +205,23 @@ class Pairing:
         return replace(source, frames=frames)
 
 
+def _partner(name: str, frame: Frame, names: dict[str, str]) -> _Partner:
+    return _Partner(name, frame.open, {k: v for k, v in names.items() if v in frame.columns})
+
+
+def _probe(partner: _Partner) -> str:
+    """Tells one model's predictions from another's, wherever each node keeps them."""
+    column = partner.columns.get("prediction") or partner.columns["raw_prediction"]
+    first = next(partner.open().blocks({column}))[column]
+    return f"predictions {zlib.crc32(first.tobytes()):08x}"
+
+
 def _key(frame: Frame) -> Key:
     return frame.scene.name, frame.name
 
 
 def _joined(frame: Frame, partner: _Partner, other: bool) -> Frame:
-    theirs, own = partner.columns, frame.columns - _PREDICTED
+    theirs, own = partner.columns, frame.columns.difference(_PREDICTED)
     if other:
         names = {"prediction": "other_prediction", "raw_prediction": "other_raw"}
         theirs, own = {names[k]: v for k, v in theirs.items() if k in names}, frame.columns

@@ -65,6 +65,11 @@ class Request:
         """Each source's stated name, and its path (None for standard input) or frames."""
         return [_named(source) for source in self.sources or ("-",)]
 
+    def choices(self) -> list[str]:
+        """The stated options that change what frames hold, and that no label set records."""
+        names = "label_field prediction_field instance_field columns prediction_ids origin"
+        return [f"{name}={value}" for name in names.split() if (value := getattr(self, name))]
+
     def paths(self) -> list[Path]:
         """Everything that is read, and so must not be replaced."""
         named = (self.format, self.label_set, self.labels, self.prediction_ids, self.frames_from)

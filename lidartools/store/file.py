@@ -87,6 +87,7 @@ class Stored:
             layers=record["layers"],
             commands=tuple(record["commands"]),
             shard=record["shard"] and Shard(**record["shard"]),
+            choices=tuple(record.get("choices", ())),
         )
 
     @property

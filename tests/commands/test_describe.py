@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import jensenshannon, pdist, squareform
 from support import error, piped, result, run, shell, spread, write_frame
+from writers import write_las
 
 CAR, PERSON, ROAD, TREE, POLE = 10, 30, 40, 70, 80
 
@@ -198,3 +199,27 @@ def test_descriptions_that_do_not_compare_are_refused(shares):
     Path("edited.json").write_text(json.dumps({"kind": "description"}))
     assert "edited.json" in error("distance", "edited.json")
     assert "cut short" in shell("head -c 300 a.json | lidartools distance", status=1).stderr
+
+
+def test_a_mistyped_scene_or_other_labels_are_errors_on_a_description_too(shares):
+    run("describe", "data", "-o", "a.json")
+    assert "no scene 8" in error("distance", "a.json", "--scenes", "00,01,8")
+    assert "--labels" in error("distance", "a.json", "--labels", "semantickitti-25")
+
+
+def test_tiles_that_take_no_part_change_no_distance():
+    for name, classes in {"a": [2, 2, 5], "b": [2, 5, 6], "c": [6, 6, 2], "d": [9, 10, 11]}.items():
+        write_las(f"tiles/{name}.las", classes)
+    run("describe", "tiles", "-o", "all.json")
+    run("describe", "tiles", "--scenes", "a,b,c", "-o", "three.json")
+    three = result("distance", "three.json")["distance"]
+    assert result("distance", "all.json", "--scenes", "a,b,c")["distance"] == three
+    for scenes in ("a,b", "a,b,c,d"):
+        found = result("distance", "tiles", "--scenes", scenes, "--reference", "three.json")
+        assert found["distance"][0][1] == pytest.approx(three[0][1])
+
+
+def test_distance_replaces_no_cloud_that_it_reads():
+    Path("clouds").mkdir()
+    Path("clouds/a.csv").write_text("x,y,z,label\n1,2,3,4\n")
+    assert "an input" in error("distance", "clouds", "-o", "clouds/a.csv", status=2)

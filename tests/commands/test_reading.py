@@ -238,6 +238,9 @@ def test_several_sources_are_named_and_must_share_classes():
         2,
     )
     assert "given twice" in error("describe", "kitti", "x=y/kitti")
+    write_frame("other/kitti", [7, 22, 4], scene="05")
+    assert "name each source" in error("distance", "kitti", "other/kitti", "--labels", "common")
+    assert "different ids" in error("describe", "a=kitti", "a=other/kitti", "--labels", "common")
     assert piped("lidartools info a=kitti b=<(lidartools convert x=y/kitti)")["scenes"] == [
         "a/00",
         "b/00",

@@ -62,6 +62,27 @@ def test_every_way_in_gives_the_same_result(drives, line):
     assert piped(line) == result("describe", drives)
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "convert",
+        "voxelize",
+        "project-range",
+        "project-bev",
+        "sample",
+        "unproject --truth",
+        "describe",
+        "evaluate",
+        "check",
+    ],
+)
+def test_every_command_takes_the_whole_selection(predicted, line):
+    Path("list.txt").write_text("00-urban\n01-rural\n03-highway\n")
+    selection = "--split train --scenes '0[023]*' --frames 1: --frames-from list.txt --shard 0/2"
+    shell(f"lidartools {line} {predicted} {selection} -o out.h5")
+    assert result("info", "out.h5")["frames"] == 2
+
+
 def test_a_run_in_a_pipe_must_belong_together(drives):
     run("convert", drives, "--labels", "common", "--split", "valid", "-o", "common.h5")
     assert "given twice" in shell(f"cat {drives} {drives} | lidartools info", status=1).stderr

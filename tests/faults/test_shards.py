@@ -89,6 +89,30 @@ def test_merge_names_the_shard_that_is_missing_repeated_or_from_another_run(driv
     assert "not a shard" in error("merge", drives, "-o", "out.h5")
 
 
+@pytest.mark.parametrize(
+    ("line", "choices"),
+    [
+        ("lidartools evaluate {drives} CHOICE SHARD", ["{drives}", "{predicted}"]),
+        ("lidartools describe {drives} CHOICE SHARD", ["", "--origin 5,0,0"]),
+        ("lidartools voxelize {drives} --as-points --size CHOICE SHARD | lidartools info", "12"),
+        (
+            "lidartools unproject {predicted} --truth --method CHOICE SHARD | lidartools evaluate",
+            ["pixel", "knn"],
+        ),
+    ],
+)
+def test_shards_that_were_made_differently_do_not_merge(drives, predicted, line, choices):
+    for index, choice in enumerate(choices):
+        own = line.replace("CHOICE", choice).replace("SHARD", f"--frames 0 --shard {index}/2")
+        shell(own.format(drives=drives, predicted=predicted) + f" -o {index}.h5")
+    assert "settings differ" in error("merge", "0.h5", "1.h5")
+
+
+def test_a_shard_is_not_accumulated_as_if_it_held_whole_scenes(drives):
+    run("convert", drives, "--shard", "0/3", "-o", "part.h5")
+    assert "parts of scenes" in error("voxelize", "part.h5", "--accumulate", "-o", "out.h5")
+
+
 def test_a_local_cluster_gives_the_same_results_and_frames(drives):
     assert result("describe", drives, "--scheduler", "local") == result("describe", drives)
     run("voxelize", drives, "--scheduler", "local", "-o", "cluster.h5")

@@ -115,3 +115,41 @@ def test_a_folder_is_replaced_only_if_an_export_wrote_all_of_it():
     Path("out/notes.txt").write_text("mine")
     assert "notes.txt" in error("convert", "a.ply", "--to", "csv", "-o", "out", status=2)
     assert "an input" in error("convert", "a.ply", "--to", "csv", "-o", ".", status=2)
+
+
+def test_a_prediction_file_that_declares_its_label_set_is_read_by_it():
+    write_las("truth.las", [2, 5, 6])
+    run("convert", "truth.las", "--labels", "common", "-o", "model.las")
+    assert result("evaluate", "truth.las", "model.las", "--labels", "common")["accuracy"] == 1
+    assert "different label sets" in error("describe", ".")
+
+
+def test_predictions_score_the_same_from_a_cloud_and_from_its_hdf5():
+    write_ply("truth/a.ply", table(label=[10, 40, 40]))
+    write_ply("model/a.ply", table(mine=[10, 40, 70]))
+    field = "--prediction-field", "mine"
+    run("convert", "model", *field, "-o", "model.h5")
+    for options in ([], ["--label-set", "semantickitti", "--labels", "common"]):
+        direct = result("evaluate", "truth", "model", *field, *options)
+        assert direct["accuracy"] == 2 / 3
+        assert result("evaluate", "truth", "model.h5", *options) == direct
+
+
+def test_shallow_colours_and_fractional_intensity_survive_las_and_lost_units_are_named():
+    Path("feet.csv").write_text("x (ft),y (ft),z (ft),intensity\n1,2,3,0.25\n")
+    assert "unit of the coordinates" in run("convert", "feet.csv", "-o", "once.las").stderr
+    run("convert", "once.las", "-o", "twice.las")
+    assert lidartools.open("twice.las")[0]["intensity"].tolist() == [0.25]
+
+    cloud = laspy.convert(laspy.read("once.las"), point_format_id=7)
+    cloud.red[:] = 200
+    cloud.write("shallow.las")
+    run("convert", "shallow.las", "-o", "out.ply")
+    assert plyfile.PlyData.read("out.ply")["vertex"]["red"].tolist() == [200]
+
+
+def test_a_label_file_beside_a_label_field_needs_a_choice():
+    write_las("tile.las", [0, 0, 0])
+    np.uint32([1, 2, 2]).tofile("tile.label")
+    assert "--label-field none" in error("info", "tile.las")
+    assert result("info", "tile.las", "--label-field", "none")["raw_labels"] == {"1": 1, "2": 2}

@@ -48,6 +48,29 @@ def test_confusion_matrices(seed, count, side, planes):
         )
 
 
+@given(
+    seeds,
+    counts,
+    st.sampled_from([1, 20, 64]),
+    st.sampled_from([1, 3]),
+    st.sampled_from([None, 0, 1]),
+)
+def test_confusion_of_packed_ids(seed, count, side, planes, spoilt):
+    random = np.random.default_rng(seed)
+    words = random.integers(0, 2**32, (2, count + 1), np.uint32)
+    tables = random.integers(0, side, (2, 2**16), np.uint16)
+    truth, predicted = (table[ids % 2**16] for table, ids in zip(tables, words, strict=True))
+    if spoilt is not None:
+        tables[spoilt, words[spoilt, -1] % 2**16] = 0xFFFF
+    bins = random.integers(0, planes, count + 1, np.uint8)
+    matrices = np.zeros((planes, side, side), np.int64)
+    arguments = words[0], tables[0], words[1], tables[1], bins[: len(bins) * (planes > 1)], side
+    assert labels.count_packed(*arguments, matrices.reshape(-1)) == (spoilt is None)
+    for plane, matrix in enumerate(matrices):
+        chosen = (bins == plane) & (spoilt is None)
+        assert np.array_equal(matrix, reference.confusion(truth[chosen], predicted[chosen], side))
+
+
 @given(seeds, counts)
 def test_counts_of_pairs(seed, count):
     random = np.random.default_rng(seed)

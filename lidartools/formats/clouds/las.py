@@ -42,13 +42,15 @@ def open_clouds(path: Path, columns: tuple[str, ...]) -> list[Cloud]:
     label_field = stated.get("field", "classification")
     label_set = LabelSet.from_json(stated["label_set"]) if own else load_label_set("asprs")
     crs = _parse_crs(header, path)
+    # Our exports keep here an intensity that 16 bits would have rounded.
+    intensity = "source_intensity" if "source_intensity" in fields else "intensity"
     cloud = Cloud(
         path,
         fields,
         partial(_read, path),
         header.point_count,
         scene={
-            "intensity_scale": 65535.0,
+            "intensity_scale": 65535.0 if intensity == "intensity" else None,
             "crs": crs and crs.to_wkt(),
             "units": _units(header, crs),
         },
@@ -61,7 +63,7 @@ def open_clouds(path: Path, columns: tuple[str, ...]) -> list[Cloud]:
                 if record.user_id == "LASF_Projection"
             ],
         },
-        roles={"intensity": "intensity", **({"label": label_field} if own else {})},
+        roles={"intensity": intensity, **({"label": label_field} if own else {})},
         label_set=label_set,
         label_set_field=label_field,
     )

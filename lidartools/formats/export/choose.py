@@ -49,10 +49,13 @@ def _write_clouds(
 ) -> None:
     ids = Ids(source)
     posed = any(frame.place().pose is not None for frame in source.frames)
-    mapped = format not in ("las", "laz") and any(scene.crs for scene in source.scenes.values())
-    mention_lost(
-        source, CARRIED, format.upper(), ["poses"] * posed + ["the CRS and its units"] * mapped
-    )
+    scenes, is_las = source.scenes.values(), format in ("las", "laz")
+    lost = ["poses"] * posed + ["the CRS"] * any(scene.crs and not is_las for scene in scenes)
+    if any(
+        s.units != (1, 1, 1) and not (is_las and s.extras.get("las_projection")) for s in scenes
+    ):
+        lost.append("the unit of the coordinates, which is not the metre")
+    mention_lost(source, CARRIED, format.upper(), lost)
     sizes = Counter(frame.scene.name for frame in source.frames)
     for frame in source.frames:
         name = frame.scene.name if sizes[frame.scene.name] == 1 and frame.name == "0" else frame.key

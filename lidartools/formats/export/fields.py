@@ -25,11 +25,14 @@ def read_fields(frame: Frame, ids: Ids, color: str | None, deep: bool = False) -
         )
     color = color or next(iter(offered), None)
     palette = _palette(ids.label_set)
+    scale = 0 if color == "source" else 255
     for block in frame.open().blocks(frame.columns):
         fields = dict(zip("xyz", block["xyz"].T, strict=True))
         if color:
             rgb = block["rgb"] if color == "source" else palette[block[color]]
-            scale = frame.scene.rgb_scale if color == "source" else 255
+            # Many LAS files hold 8-bit colours in their 16-bit fields.
+            shallow = not deep and rgb.max(initial=0) <= 255 < frame.scene.rgb_scale
+            scale = scale or (255 if shallow else frame.scene.rgb_scale)
             channels = np.rint(rgb.T * ((65535 if deep else 255) / scale)).clip(
                 0, 65535 if deep else 255
             )

@@ -71,7 +71,7 @@ def _adapt(fields: Fields, scene: Scene, label_set: LabelSet, in_byte: bool) -> 
             fields.pop("label") if in_byte else _classes(fields["label"], label_set)
         )
     if "intensity" in fields:
-        if "las_scale" not in scene.extras:
+        if scene.intensity_scale != 65535:
             fields["source_intensity"] = fields["intensity"]
         scaled = np.nan_to_num(fields["intensity"]) * (65535 / (scene.intensity_scale or 65535))
         fields["intensity"] = np.rint(scaled).clip(0, 65535).astype(np.uint16)

@@ -34,10 +34,16 @@ class Companions:
         return self._dataset.renames.get(stem, stem) if self._anywhere else stem_of(name)
 
     def attach(
-        self, name: str, opener: sidecars.Opener, columns: frozenset[str]
+        self, name: str, opener: sidecars.Opener, columns: frozenset[str], stated: bool
     ) -> tuple[sidecars.Opener, frozenset[str]]:
+        """`stated` says whether the user named the label field."""
         path = self._root / name
         file = self._files.get(self._key(name))
+        if file and "raw_label" in columns and not (stated or self._dataset.files):
+            raise DataError(
+                f"{path} has a label field, and {file.name} lies beside it. "
+                "Name the field with --label-field, or give --label-field none for the file."
+            )
         if file and "raw_label" not in columns:
             ids = sidecars.IdFile(file, "raw_label", "instance")
             opener, columns = ids.joining(opener, str(path)), columns | ids.columns

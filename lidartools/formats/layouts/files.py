@@ -76,7 +76,10 @@ class _Listing:
         ):
             roles = find_roles(cloud, {**dataset.fields, **reading.fields})
             opener, columns = self.companions.attach(
-                name, partial(CloudContent, cloud, roles), frozenset(roles.columns)
+                name,
+                partial(CloudContent, cloud, roles),
+                frozenset(roles.columns),
+                "label" in reading.fields,
             )
             if "raw_label" in columns:
                 own = roles.columns.get("raw_label") == cloud.label_set_field
@@ -125,9 +128,15 @@ def _names(
 def _label_set(dataset: Dataset, reading: Reading, implied: list[LabelSet]) -> LabelSet:
     """The user's, or else the dataset's, or else the one that every file implies."""
     label_set = dataset.label_set if reading.label_set is None else reading.label_set
-    if label_set is NO_LABELS and implied and all(found == implied[0] for found in implied):
-        return implied[0]
-    return label_set
+    if label_set is not NO_LABELS or not implied:
+        return label_set
+    if any(found != implied[0] for found in implied):
+        names = listed(dict.fromkeys(found.name for found in implied))
+        raise DataError(
+            f"the files of {dataset.name} have different label sets ({names}). "
+            "Give them as separate sources, or name one for all with --label-set."
+        )
+    return implied[0]
 
 
 def _from_source(frames: list[Frame], source: Provenance, splits: dict[str, str]) -> list[Frame]:

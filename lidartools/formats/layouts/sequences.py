@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from lidartools.core.errors import DataError, listed
-from lidartools.core.frame import BLOCK_POINTS, Block, Content, Frame, Provenance
+from lidartools.core.frame import BLOCK_POINTS, Block, Content, Frame, Packed, Provenance
 from lidartools.formats import binary
 from lidartools.formats.dataset import Dataset
 from lidartools.formats.layouts.odometry import Odometry
@@ -112,6 +112,14 @@ class Scan(Content):
         ]
         for pieces in zip(*readers, strict=True):
             yield {name: piece[name] for piece in pieces for name in piece if name in columns}
+
+    def packed(self, column: str) -> Packed | None:
+        kind = {"raw_label": "labels", "raw_prediction": "predictions"}.get(column)
+        if kind is None or self.long:
+            return None
+        if kind == "predictions":
+            self._check_count(kind)
+        return binary.read_packed(self._files[kind], self._count)
 
     def _read(self, kind: str, columns: Collection[str]) -> Iterator[Block]:
         path = self._files[kind]

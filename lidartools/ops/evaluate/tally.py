@@ -23,6 +23,7 @@ BREAKDOWNS = ("range", "scene", "frame", "instance-size")
 WEIGHT_UNIT = 2**24
 
 _ONE_BIN = np.zeros(0, np.uint8)
+_WIDEST_FUSED = 64
 _SELECT = "Choose other frames with --split or --scenes."
 
 
@@ -70,6 +71,8 @@ class Evaluate:
         self._models = ("prediction", "other_prediction")[: 1 + against]
         self._knows_model = "model" in source.header.layers
         self._plain = not (scoring.panoptic or scoring.border or "instance-size" in scoring.by)
+        simple = self._plain and not (self._grid or self._weighted or against)
+        self._may_fuse = simple and self._side <= _WIDEST_FUSED
         self.settings: dict[str, Any] = {
             **asdict(scoring),
             "by": sorted(scoring.by),
@@ -84,10 +87,10 @@ class Evaluate:
         columns = self._columns(frame)
         if self._scoring.border:
             content.hold()
-        blocks = content.blocks(columns)
         bins = len(self._edges) if self._ranged else 1
         matrices = np.zeros((len(self._models), bins, self._side, self._side), np.int64)
         pairs = None if self._plain else segments.Pairs(self._scoring.panoptic)
+        blocks = () if self._count_packed(frame, content, matrices) else content.blocks(columns)
         for block in self._by_voxel(frame, blocks, self._grid) if self._grid else blocks:
             self._count(frame.scene, block, matrices)
             if pairs and "instance" in block:
@@ -123,12 +126,32 @@ class Evaluate:
             columns |= frame.columns & {"predicted_instance", "raw_prediction"}
         return columns | frame.columns & {"confidence"} if self._weighted else columns
 
+    def _count_packed(self, frame: Frame, content: Content, matrices: Array) -> bool:
+        """Count .label files without decoding them first. False leaves it all to `_count`."""
+        truth = content.packed("label") if self._may_fuse else None
+        predicted = truth and content.packed("prediction")
+        if not truth or not predicted or len(truth.words) != len(predicted.words):
+            return False
+        assert truth.classes is not None and predicted.classes is not None
+        bins = _ONE_BIN
+        if self._ranged:
+            bins = self._bins(frame.scene.from_sensor(content.whole({"xyz"})["xyz"]))
+            if len(bins) != len(truth.words):
+                return False
+        tables = truth.words, truth.classes, predicted.words, predicted.classes
+        return labels.count_packed(*tables, bins, self._side, matrices.reshape(-1))
+
+    def _bins(self, from_sensor: Array) -> Array:
+        bins = np.empty(len(from_sensor), np.uint8)
+        statistics.range_bins(records(from_sensor), self._edges, bins)
+        return bins
+
     def _count(self, scene: Scene, block: Block, matrices: Array) -> None:
         truth, bins = block["label"], _ONE_BIN
         if self._ranged:
-            bins = np.empty(len(truth), np.uint8)
-            points = block["from_sensor"] if self._grid else scene.from_sensor(block["xyz"])
-            statistics.range_bins(records(points), self._edges, bins)
+            bins = self._bins(
+                block["from_sensor"] if self._grid else scene.from_sensor(block["xyz"])
+            )
         for matrix, model in zip(matrices, self._models, strict=True):
             if not self._weighted:
                 labels.count_confusion(truth, block[model], bins, self._side, matrix.reshape(-1))
