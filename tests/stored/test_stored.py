@@ -1,7 +1,6 @@
 """Files that format version 1 wrote, from simulated data. Every later release must open them whole.
 
-v1/frames.h5 has every layer and predictions, and the results were made from it. v1/expected.json holds
-a digest of each array of each frame.
+v1/frames.h5 has every layer and predictions. v1/expected.json holds a digest of each of its arrays.
 """
 
 import json
