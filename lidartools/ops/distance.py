@@ -10,7 +10,6 @@ from lidartools.core.frame import Array
 from lidartools.core.tally import Summary
 from lidartools.ops.summaries import plain, ratio
 
-MATRICES = ("distance", "dynamic_distance", "instance_distance", "jensen_shannon")
 _FLAT = 1e-12
 
 

@@ -176,6 +176,17 @@ def test_kitti360_weighs_points_by_confidence():
     assert result("evaluate", "k", "model", "--rule", "default")["iou"]["car"] == 0.5
 
 
+@pytest.mark.parametrize("bad", [-1, np.nan, np.inf])
+def test_kitti360_refuses_a_confidence_that_is_no_weight(bad):
+    path = "k/data_3d_semantics/train/2013_05_28_drive_0000_sync/static/0000000002_0000000385.ply"
+    np.save(made("model/0000_0000000002_0000000385.npy"), np.uint8([26, 11, 11]))
+    confidence = np.float32([3, 1, bad])
+    write_ply(path, table(semantic=[26, 26, 34], confidence=confidence))
+    assert "non-finite confidence" in error("evaluate", "k", "model")
+    write_ply(path, table(semantic=[26, 26, 0], confidence=confidence))
+    assert result("evaluate", "k", "model")["iou"]["car"] == 3 / 4
+
+
 @pytest.mark.parametrize(
     ("dataset", "path", "field", "scene", "split", "classes"),
     [

@@ -7,7 +7,7 @@ import numpy as np
 
 from lidartools.core import limits
 from lidartools.core.errors import DataError, UsageError
-from lidartools.core.frame import Array, Block, Content, Frame, Scene
+from lidartools.core.frame import Array, Block, Content, Frame
 from lidartools.core.rules import RULES
 from lidartools.core.source import Source
 from lidartools.core.tally import FrameTally
@@ -92,7 +92,7 @@ class Evaluate:
         pairs = None if self._plain else segments.Pairs(self._scoring.panoptic)
         blocks = () if self._count_packed(frame, content, matrices) else content.blocks(columns)
         for block in self._by_voxel(frame, blocks, self._grid) if self._grid else blocks:
-            self._count(frame.scene, block, matrices)
+            self._count(frame, block, matrices)
             if pairs and "instance" in block:
                 pairs.add(block)
 
@@ -146,19 +146,18 @@ class Evaluate:
         statistics.range_bins(records(from_sensor), self._edges, bins)
         return bins
 
-    def _count(self, scene: Scene, block: Block, matrices: Array) -> None:
+    def _count(self, frame: Frame, block: Block, matrices: Array) -> None:
         truth, bins = block["label"], _ONE_BIN
         if self._ranged:
             bins = self._bins(
-                block["from_sensor"] if self._grid else scene.from_sensor(block["xyz"])
+                block["from_sensor"] if self._grid else frame.scene.from_sensor(block["xyz"])
             )
         for matrix, model in zip(matrices, self._models, strict=True):
             if not self._weighted:
                 labels.count_confusion(truth, block[model], bins, self._side, matrix.reshape(-1))
                 continue
-            weights = np.rint(np.nan_to_num(block.get("confidence", 1.0)) * np.float64(WEIGHT_UNIT))
             cells: Any = bins if self._ranged else 0, truth, block[model]
-            np.add.at(matrix, cells, weights.astype(np.int64))
+            np.add.at(matrix, cells, _weights(frame, block))
 
     def _by_voxel(self, frame: Frame, blocks: Any, grid: Cartesian) -> list[Block]:
         """One row for each voxel: the majority of its truth, and of those points' predictions."""
@@ -188,6 +187,18 @@ class Evaluate:
             truth, predicted = points["label"][border], points["prediction"][border]
             labels.count_confusion(truth, predicted, _ONE_BIN, self._side, matrix)
             tally.counts["border"] = _sparse(matrix)
+
+
+def _weights(frame: Frame, block: Block) -> Array:
+    confidence = block.get("confidence", np.ones(1))
+    usable = np.isfinite(confidence) & (confidence >= 0)
+    if (~usable & (block["label"] > 0)).any():
+        raise DataError(
+            f"{frame.key}: labelled points have a negative or non-finite confidence, which this "
+            "rule weighs them by. --rule default counts each point once."
+        )
+    weights: Array = np.rint(np.where(usable, confidence, 0) * np.float64(WEIGHT_UNIT))
+    return weights.astype(np.int64)
 
 
 def _sparse(matrices: Array) -> tuple[Array, Array]:
