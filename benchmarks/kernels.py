@@ -15,7 +15,8 @@ import lidartools
 from benchmarks import peers, predict
 from benchmarks.data import Inputs
 from benchmarks.measure import agree, beside, duration, heading, race, row
-from lidartools.core.frame import Block, Frame
+from lidartools.core.content import Block
+from lidartools.core.frame import Frame
 from lidartools.kernels import labels
 from lidartools.ops.grids import Cartesian
 from lidartools.ops.project_range import View, range_image

@@ -9,7 +9,7 @@ import numpy as np
 import lidartools
 from benchmarks.data import Inputs
 from benchmarks.measure import agree, beside, duration, heading, row, shell
-from lidartools.core.frame import Scene
+from lidartools.core.scene import Scene
 from lidartools.formats.export import clouds, las
 from lidartools.formats.export.fields import Fields
 

@@ -9,37 +9,6 @@ from typing import TYPE_CHECKING, Any
 from lidartools.core.errors import DataError, LidarError, UsageError
 from lidartools.core.version import VERSION as __version__
 
-if TYPE_CHECKING:
-    from lidartools.api.analysis import describe, distance, evaluate, load, merge
-    from lidartools.api.arrays import from_arrays
-    from lidartools.api.experiments import compare, select, split
-    from lidartools.api.frames import Frames
-    from lidartools.api.inspection import check, info, labels
-    from lidartools.api.layers import (
-        open,
-        project_bev,
-        project_range,
-        sample,
-        simulate,
-        unproject,
-        voxelize,
-    )
-    from lidartools.api.learning import predict, train
-    from lidartools.api.pictures import report, view
-    from lidartools.api.result import Result
-
-_MODULES = {
-    "analysis": "describe distance evaluate load merge",
-    "arrays": "from_arrays",
-    "experiments": "compare select split",
-    "frames": "Frames",
-    "inspection": "check info labels",
-    "layers": "open project_bev project_range sample simulate unproject voxelize",
-    "learning": "predict train",
-    "pictures": "report view",
-    "result": "Result",
-}
-
 __all__ = [
     "DataError", "Frames", "LidarError", "Result", "UsageError", "__version__", "check", "compare",
     "describe", "distance", "evaluate", "from_arrays", "info", "labels", "load", "merge", "open",
@@ -48,11 +17,41 @@ __all__ = [
 ]  # fmt: skip
 
 
-def __getattr__(name: str) -> Any:
-    for module, names in _MODULES.items():
-        if name in names.split():
-            return getattr(importlib.import_module(f"lidartools.api.{module}"), name)
-    raise AttributeError(f"module 'lidartools' has no attribute {name!r}")
+#: Every other name is in the module of `api` that is called after it.
+_MODULES = {"Frames": "frames", "Result": "result", "from_arrays": "arrays", "open": "convert"}
+
+if TYPE_CHECKING:
+    from lidartools.api.arrays import from_arrays
+    from lidartools.api.check import check
+    from lidartools.api.compare import compare
+    from lidartools.api.convert import open
+    from lidartools.api.describe import describe
+    from lidartools.api.distance import distance
+    from lidartools.api.evaluate import evaluate
+    from lidartools.api.frames import Frames
+    from lidartools.api.info import info
+    from lidartools.api.labels import labels
+    from lidartools.api.load import load
+    from lidartools.api.merge import merge
+    from lidartools.api.predict import predict
+    from lidartools.api.project_bev import project_bev
+    from lidartools.api.project_range import project_range
+    from lidartools.api.report import report
+    from lidartools.api.result import Result
+    from lidartools.api.sample import sample
+    from lidartools.api.select import select
+    from lidartools.api.simulate import simulate
+    from lidartools.api.split import split
+    from lidartools.api.train import train
+    from lidartools.api.unproject import unproject
+    from lidartools.api.view import view
+    from lidartools.api.voxelize import voxelize
+else:
+    # Hidden from type checkers, which would otherwise accept any name at all.
+    def __getattr__(name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module 'lidartools' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"lidartools.api.{_MODULES.get(name, name)}"), name)
 
 
 def __dir__() -> list[str]:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from hypothesis import strategies as st
 
-from lidartools.core.frame import Content, Frame, Provenance, Scene, concatenate, in_blocks
+from lidartools.core.content import Content, concatenate, in_blocks
+from lidartools.core.frame import Frame
 from lidartools.core.labels import LabelSet
+from lidartools.core.scene import Provenance, Scene
 from lidartools.core.source import Header, Source
 from lidartools.ops.operation import add_layers
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import in_process
 import numpy as np
 
 BIN = Path(sys.executable).parent
@@ -40,8 +41,13 @@ def command(*arguments):
     return shlex.join(["lidartools", *map(str, arguments)])
 
 
-def run(*arguments, **settings):
-    return shell(command(*arguments), **settings)
+def run(*arguments, status=0, **settings):
+    """One command. It runs in this process, unless it has `settings` or starts workers."""
+    if settings or "--scheduler" in arguments:
+        return shell(command(*arguments), status, **settings)
+    done = in_process.run(list(map(str, arguments)))
+    assert status is None or done.returncode == status, done.stderr
+    return done
 
 
 def result(*arguments, **settings):

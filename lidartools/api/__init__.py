@@ -1,4 +1,1 @@
-"""The commands as Python functions, on paths and on NumPy arrays.
-
-Every function that reads frames takes sources, and as keywords the options of `Request`.
-"""
+"""The commands as Python functions, a module for each, and the frames and results they give."""

@@ -2,15 +2,21 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lidartools.api.frames import Frames
+from lidartools.api.options import (
+    FrameOptions,
+    public,
+)
+from lidartools.core.content import Block, InMemory, length
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Block, Frame, InMemory, Provenance, Scene, length
+from lidartools.core.frame import Frame
 from lidartools.core.labels import NO_LABELS
+from lidartools.core.scene import Provenance, Scene
 from lidartools.core.sensor import Sensor, load_sensor
 from lidartools.core.source import Header, Source
 from lidartools.formats.clouds.fields import whole_numbers
@@ -18,6 +24,7 @@ from lidartools.sources.opening import open_source
 from lidartools.sources.request import Request
 
 
+@public
 def from_arrays(
     xyz: ArrayLike | None = None,
     *,
@@ -26,10 +33,9 @@ def from_arrays(
     instance: ArrayLike | None = None,
     predicted_instance: ArrayLike | None = None,
     intensity: ArrayLike | None = None,
-    sensor: str | Path | None = None,
     scene: str = "arrays",
     name: str = "0",
-    **options: Any,
+    **options: Unpack[FrameOptions],
 ) -> Frames:
     """One frame. `label` and `prediction` hold ids as files do, read by `label_set` if given.
 
@@ -53,6 +59,7 @@ def from_arrays(
             raise DataError(f"xyz has shape {points['xyz'].shape}, not (N, 3)")
     if not points or any(len(values) != length(points) for values in points.values()):
         raise DataError(f"the arrays need one length: { ({k: len(v) for k, v in points.items()}) }")
+    sensor = options.get("sensor")
     made = _Arrays(points, scene, name, load_sensor(sensor) if sensor else None)
     return Frames(Request.of([made], options), open_source)
 

@@ -8,13 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lidartools.core.frame import concatenate
+from lidartools.core.content import concatenate
 from lidartools.core.source import Source
 from lidartools.ops import operation
 from lidartools.run import output
 from lidartools.run.output import Destination, Totals
-from lidartools.sources.opening import read_stored, settle
+from lidartools.sources.opening import read_stored
 from lidartools.sources.request import Request
+from lidartools.sources.spooling import with_random_access
 from lidartools.store import atomic
 
 Build = Callable[[Request], Source]
@@ -93,7 +94,7 @@ class Frames:
     @property
     def _source(self) -> Source:
         if self._opened is None or self._opened[0] != os.getpid():
-            self._opened = os.getpid(), settle(self.source())
+            self._opened = os.getpid(), with_random_access(self.source())
         return self._opened[1]
 
     def __getstate__(self) -> dict[str, Any]:

@@ -37,13 +37,13 @@ class Result(Mapping[str, Any]):
         summary: Summary,
         header: Header | None = None,
         tally: Tally | None = None,
-        inputs: Sequence[Path] = (),
+        inputs: Sequence[Path | str] = (),
     ) -> None:
         self.summary, self.tally, self.inputs = summary, tally, list(inputs)
         self.header = header or Header(NO_LABELS)
 
     @classmethod
-    def of(cls, tally: Tally, inputs: Sequence[Path] = ()) -> Result:
+    def of(cls, tally: Tally, inputs: Sequence[Path | str] = ()) -> Result:
         summary = importlib.import_module(f"lidartools.ops.{_SUMMARISERS[tally.kind]}").summarise(
             tally
         )
@@ -80,7 +80,7 @@ class Result(Mapping[str, Any]):
                     temporary.write_bytes(output.as_bytes(self.summary, path.suffix.lower()[1:]))
 
 
-def check_outputs(paths: list[Path], inputs: list[Path]) -> None:
+def check_outputs(paths: list[Path], inputs: Sequence[Path | str]) -> None:
     kinds = ("h5", "hdf5", *output.FILE_FORMATS)
     for path in paths:
         if path.suffix.lower()[1:] not in kinds:
@@ -110,7 +110,7 @@ def run(request: Request, plan: Callable[[Request], Job], reads: Sequence[Any] =
         job = plan(request)
         tallies = cluster.run_shards(request, len(job.source.frames), partial(_tally_shard, plan))
         tally = merge.merge_tallies([("a worker's", tally) for tally in tallies])
-    return Result.of(tally, [*inputs, *map(Path, job.source.files)])
+    return Result.of(tally, [*inputs, *job.source.header.inputs])
 
 
 def _tally(job: Job, request: Request) -> Tally:

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lidartools.cli.options import command_line
 from lidartools.core.errors import log
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ def frames(
 ) -> Counter[tuple[str, str]]:
     """Make frames and write them. Returns what their layers counted."""
     saving = {name: options.pop(name) for name in _SAVING if name in options}
-    made = make(*sources, command=command_line(), **_given(options))
+    made = make(*sources, **_given(options))
     return made.save(None if output == "-" else output, **saving)
 
 
@@ -40,7 +39,7 @@ def result(
     check_outputs(
         list(map(Path, outputs)), [Path(source) for source in sources if isinstance(source, str)]
     )
-    made = make(*sources, command=command_line(), **_given(options))
+    made = make(*sources, **_given(options))
     made.save(*outputs)
     show(made, shown)
     return made

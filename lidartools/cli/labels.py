@@ -19,6 +19,4 @@ def command(name: str | None, **settings: Any) -> None:
     Example:
       lidartools labels semanticposs
     """
-    deliver.result(
-        lambda name, command, **given: lidartools.labels(name, **given), name, **settings
-    )
+    deliver.result(lidartools.labels, name, **settings)

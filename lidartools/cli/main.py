@@ -65,11 +65,6 @@ class _Line(logging.Formatter):
 
 
 def main() -> NoReturn:
-    handler = logging.StreamHandler()
-    handler.setFormatter(_Line())
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
-    log.propagate = False
     # We use no BLAS threads, and starting one for each core of a large node takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and lists of frames make many objects and little garbage.
@@ -77,12 +72,18 @@ def main() -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, die_of)
-    status = _run()
+    status = run()
     # Skips unloading Numba and HDF5, which is slow and, after a failed write, can crash.
     os._exit(status)
 
 
-def _run() -> int:
+def run() -> int:
+    """Run the command in `sys.argv`, and return its exit status."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Line())
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
     try:
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
         with lidartools.make_context("lidartools", sys.argv[1:]) as context:

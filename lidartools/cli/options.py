@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from lidartools.core.command import COMMAND
+
 Decorator = Callable[[Any], Any]
 
 
@@ -31,6 +33,7 @@ class Command(click.Command):
                 formatter.write_dl(records, col_max=26)
 
     def invoke(self, ctx: click.Context) -> Any:
+        COMMAND.set(shlex.join(["lidartools", *sys.argv[1:]]))
         if "threads" in ctx.params:
             from lidartools.run.cpus import usable_cpus
 
@@ -59,10 +62,6 @@ def command(name: str) -> Decorator:
     return click.command(name, cls=Command)
 
 
-def command_line() -> str:
-    return shlex.join(["lidartools", *sys.argv[1:]])
-
-
 def _all(*decorators: Decorator) -> Decorator:
     def decorate(function: Any) -> Any:
         for decorator in reversed(decorators):
@@ -79,10 +78,20 @@ reading = _all(
     _reading("--from", "format", metavar="FORMAT", help="A dataset, its YAML, or a file format."),
     _reading("--label-set", metavar="NAME|FILE", help="What the source's ids mean."),
     _reading("--labels", metavar="NAME|FILE", help="Map classes into this, such as common."),
+    _reading("--ignore-ids", type=Numbers(int), metavar="ID,...", help="Ids that mean no label."),
     _reading("--label-field", metavar="NAME", help="The field of labels, or none."),
     _reading("--prediction-field", metavar="NAME", help="The field of predictions, or none."),
     _reading("--instance-field", metavar="NAME", help="The field of instance ids, or none."),
     _reading("--columns", metavar="x,y,z,...", help="Names for bare columns; _ skips one."),
+    _reading("--point-type", metavar="TYPE", help="Of a .bin's columns: float32 or float64."),
+    _reading("--label-type", metavar="TYPE", help="Of a bare file of ids, such as uint8 or int64."),
+    _reading("--channel", metavar="NAME", help="The LiDAR to read, in nuScenes tables."),
+    _reading(
+        "--sensor",
+        metavar="NAME|FILE",
+        help="hdl64e, hdl32e, vlp16, vlp32c, pandar40, os1-64, os1-64-gen1 or YAML.",
+    ),
+    _reading("--intensity-scale", type=float, metavar="FULL", help="A full return's intensity."),
     _reading(
         "--prediction-ids",
         metavar="IDS",
@@ -116,6 +125,8 @@ reads_frames = _all(reads_in_one_process, scale_out)
 _output = partial(click.option, cls=Option, section="Output")
 writes_frames = _all(
     _output("-o", "--output", metavar="PATH", help="Where to write. [default: standard output]"),
+    _output("--keep", metavar="COLUMN,...", help="Write only these, with points and classes."),
+    _output("--drop", metavar="COLUMN,...", help="Leave these columns out."),
     _output("--compress", is_flag=True, help="Compress an HDF5 file with gzip."),
 )
 writes_layers = _all(

@@ -10,12 +10,6 @@ from lidartools.cli import deliver, options
 @options.sources
 @click.option("--model", required=True, metavar="FILE", help="A file that `train` wrote.")
 @click.option("--device", metavar="NAME", help="For a network: such as cpu or cuda.")
-@click.option(
-    "--intensity-scale",
-    type=float,
-    metavar="FULL",
-    help="The intensity of a full return. [default: the source's]",
-)
 @options.reads_frames
 @options.writes_frames
 def command(sources: tuple[str, ...], **settings: Any) -> None:

@@ -8,11 +8,6 @@ from lidartools.cli import deliver, options
 
 @options.command("project-range")
 @options.sources
-@click.option(
-    "--sensor",
-    metavar="NAME|FILE",
-    help="hdl64e, hdl32e, vlp16, vlp32c, pandar40, os1-64 or os1-64-gen1. [default: the source's]",
-)
 @click.option("--height", type=int, metavar="N", help="Rows. [default: the sensor's]")
 @click.option("--width", type=int, metavar="N", help="Columns. [default: the sensor's]")
 @click.option("--fov-up", type=float, metavar="DEG", help="Elevation of the top edge.")

@@ -21,12 +21,6 @@ _network = partial(click.option, cls=options.Option, section="Networks")
 @click.option("-o", "--output", required=True, metavar="FILE", help="The model file, ending .h5.")
 @click.option("--seed", type=int, metavar="N", help="[default: 0]")
 @click.option("--no-intensity", is_flag=True, help="Learn from geometry alone.")
-@click.option(
-    "--intensity-scale",
-    type=float,
-    metavar="FULL",
-    help="The intensity of a full return. [default: the source's]",
-)
 @_forest("--trees", type=int, metavar="N", help="Trees for each class. [default: 100]")
 @_forest("--samples", type=int, metavar="N", help="Points to learn from. [default: 100000]")
 @_network("--epochs", type=int, metavar="N", help="Passes over the frames.")
@@ -36,19 +30,17 @@ _network = partial(click.option, cls=options.Option, section="Networks")
 @_network("--crf", is_flag=True, default=None, help="Add SqueezeSegV2's CRF.")
 @_network("--resume", is_flag=True, help="Go on from the checkpoint that SIGTERM left, if any.")
 @options.reads_in_one_process
-def command(sources: tuple[str, ...], output: str, no_intensity: bool, **settings: Any) -> None:
+def command(sources: tuple[str, ...], output: str, **settings: Any) -> None:
     """Train a segmenter on labelled frames.
 
     \b
     Example:
       lidartools train semantickitti/ --split train --labels common -o forest.h5
     """
-    from lidartools.api.learning import checkpoint_of
+    from lidartools.api.train import checkpoint_of
 
     given = {name: value for name, value in settings.items() if value is not None}
-    trained = lidartools.train(
-        *sources, output=output, intensity=not no_intensity, command=options.command_line(), **given
-    )
+    trained = lidartools.train(*sources, output=output, **given)
     if not trained.finished:
         log.warning("stopped. To go on from %s, add --resume.", checkpoint_of(output))
         die_of(signal.SIGTERM)

@@ -16,7 +16,6 @@ from lidartools.cli import options
 @click.option(
     "--predictions", metavar="PATH", help="Predictions to colour by, if the frames carry none."
 )
-@click.option("--sensor", metavar="NAME|FILE", help="For the range image. [default: the source's]")
 @click.option(
     "--reach", type=float, metavar="M", help="How far about the sensor to draw. [default: to fit]"
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -153,7 +154,7 @@ def built_in(folder: str) -> list[str]:
     return sorted(path.stem for path in (DATA / folder).glob("*.yaml"))
 
 
-def locate(name: str | Path, folder: str, what: str) -> Path:
+def locate(name: str | os.PathLike[str], folder: str, what: str) -> Path:
     """The file behind a built-in name or a path."""
     if str(name).lower() in built_in(folder):
         return DATA / folder / f"{str(name).lower()}.yaml"

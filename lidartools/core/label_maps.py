@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from lidartools.core.errors import DataError, listed
-from lidartools.core.frame import Provenance
 from lidartools.core.labels import LabelSet
+from lidartools.core.scene import Provenance
 
 
 def map_ids(source: Provenance, current: LabelSet, target: LabelSet) -> dict[int, int]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lidartools.core.frame import Array
+from lidartools.core.content import Array
 
 
 def pose_from_quaternion(rotation: Sequence[float], translation: Sequence[float]) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -27,7 +28,7 @@ class Sensor:
         return cls(**{**record, "beams": tuple(record["beams"])})
 
 
-def load_sensor(name: str | Path) -> Sensor:
+def load_sensor(name: str | os.PathLike[str]) -> Sensor:
     """A built-in sensor by name, or one from a YAML file."""
     path = document.locate(name, "sensors", "sensor")
     return _built_in(path) if path.is_relative_to(document.DATA) else _read(path)

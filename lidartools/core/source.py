@@ -6,8 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from lidartools.core.frame import Frame, Scene
+from lidartools.core.columns import STANDARD, Column, in_order
+from lidartools.core.errors import DataError
+from lidartools.core.frame import Frame
 from lidartools.core.labels import LabelSet
+from lidartools.core.scene import Scene
 from lidartools.core.sensor import Sensor
 
 
@@ -35,16 +38,55 @@ class Header:
     shard: Shard | None = None
     #: Choices that shaped the frames and that no layer records. Shards must agree on them.
     choices: tuple[str, ...] = ()
+    #: The columns that some frame has besides the standard ones, by name.
+    columns: dict[str, Column] = field(default_factory=dict)
+    #: For a shard, digests of the whole run's data and predictions. Shards must agree on them.
+    digests: dict[str, str] = field(default_factory=dict)
+    #: Absolute paths of what this stage and those before it in a pipe read, selected or not, which
+    #: no output may replace. One that ends in / stands for every file in that folder.
+    inputs: tuple[str, ...] = ()
+    #: Files that look like data and gave no frame, each with the reason. Results name them.
+    passed_over: tuple[str, ...] = ()
+
+    def column(self, name: str) -> Column:
+        """The declaration of any column that the frames have."""
+        if name == "xyz" and self.double:
+            return replace(STANDARD[name], dtype="float64")
+        if name == "probability":
+            return replace(STANDARD[name], shape=(len(self.label_set),))
+        column = STANDARD.get(name) or self.columns[name]
+        if column.conflict:
+            raise DataError(
+                f"the field {column.field or name} is {column.conflict}, so they cannot be written "
+                f"together. Leave it out with --drop {name}, or write the files one by one."
+            )
+        return column
 
 
 @dataclass(frozen=True)
 class Source:
+    """The frames that are known so far.
+
+    A pipe, or a stage that makes frames as it goes, supplies them in parts. Each part lists its own
+    frames, which open once each and in order, and the next part exists only once they are read.
+    """
+
     header: Header
     frames: list[Frame]
-    #: For a pipe: reads on to the trailer, and returns whatever follows it. None otherwise.
-    following: Callable[[], Source | None] | None = None
-    #: The point-cloud files behind it, selected or not, which no output may replace.
-    files: tuple[str, ...] = ()
+    #: The parts after this one. None if this is all, and its frames open in any order, at any time.
+    later: Iterator[Source] | None = None
+    #: Each reads a little of one input, and gives digests that tell it from others. See `Header`.
+    identify: tuple[Callable[[], dict[str, str]], ...] = ()
+
+    @classmethod
+    def in_parts(cls, parts: Iterator[Source]) -> Source:
+        """A source whose parts come one at a time. There must be at least one."""
+        marked = (replace(part, later=iter(())) for part in parts)
+        return replace(next(marked), later=marked)
+
+    @property
+    def streamed(self) -> bool:
+        return self.later is not None
 
     @property
     def scenes(self) -> dict[str, Scene]:
@@ -57,31 +99,47 @@ class Source:
             return [Sensor.from_json(r) if r else None for r in self.header.shard.sensors]
         return list(dict.fromkeys(scene.sensor for scene in self.scenes.values()))
 
-    def noting(self, *choices: str) -> Source:
-        """With more `Header.choices`, here and in whatever follows."""
+    @property
+    def columns(self) -> list[Column]:
+        """Every column that some frame has."""
+        present = set().union(*{frame.columns for frame in self.frames})
+        return [self.header.column(name) for name in in_order(present, self.header.columns)]
 
-        def change(part: Source) -> Source:
-            header = replace(part.header, choices=(*part.header.choices, *choices))
-            return replace(part, header=header)
+    def parts(self) -> Iterator[Source]:
+        """This part and then each later one. Running to the end proves that a pipe was whole."""
+        yield self
+        yield from self.later or ()
 
-        return self.each(change)
-
-    def run(self) -> Iterator[Source]:
-        """This source and, once its frames are read, each that follows it in a pipe."""
-        source: Source | None = self
-        while source is not None:
-            yield source
-            source = source.following() if source.following else None
+    def alone(self) -> Source:
+        """This part, without those after it."""
+        return replace(self, later=iter(())) if self.streamed else self
 
     def each(self, change: Callable[[Source], Source]) -> Source:
-        """Apply a change here, and later to whatever follows."""
-        changed = change(self)
-        following = self.following
-        if following is None:
-            return changed
+        """Apply a change to this part now, and to each later one as it arrives."""
+        if self.later is None:
+            return change(self)
+        return replace(change(self), later=map(change, self.later))
 
-        def changed_following() -> Source | None:
-            source = following()
-            return source and source.each(change)
+    def finally_checking(self, check: Callable[[], None]) -> Source:
+        """Run a check once every frame is listed, which in a pipe is at its end."""
+        if (later := self.later) is None:
+            check()
+            return self
 
-        return replace(changed, following=changed_following)
+        def later_and_check() -> Iterator[Source]:
+            yield from later
+            check()
+
+        return replace(self, later=later_and_check())
+
+    def noting(self, *choices: str) -> Source:
+        """With more `Header.choices` in every part."""
+        return self.each(lambda part: part.with_header(choices=(*part.header.choices, *choices)))
+
+    def with_header(self, **changes: Any) -> Source:
+        return replace(self, header=replace(self.header, **changes))
+
+    def with_scenes(self, change: Callable[[Scene], Scene]) -> Source:
+        """This part with a change to each scene, which its frames go on sharing."""
+        scenes = {name: change(scene) for name, scene in self.scenes.items()}
+        return replace(self, frames=[replace(f, scene=scenes[f.scene.name]) for f in self.frames])

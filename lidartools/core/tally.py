@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from lidartools.core.frame import Array, Scene
+from lidartools.core.content import Array
+from lidartools.core.scene import Scene
 from lidartools.core.source import Header
 
 #: A result as JSON values. Every table, figure and page is drawn from one.

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import BLOCK_POINTS, Array, Block
 from lidartools.core.errors import DataError
-from lidartools.core.frame import BLOCK_POINTS, Array, Block, Packed
+from lidartools.formats.label_words import LabelWords
 
 StrPath = str | Path
 
@@ -64,9 +65,9 @@ def read_records(
         os.close(descriptor)
 
 
-def read_packed(path: StrPath, count: int) -> Packed:
+def read_packed(path: StrPath, count: int) -> LabelWords:
     (words,) = read_records(path, (count,), "<u4")
-    return Packed(words)
+    return LabelWords(words)
 
 
 def unpack_labels(packed: Array, ids: str, instances: str, wanted: Any) -> Block:

@@ -11,9 +11,9 @@ from typing import Any
 
 from lidartools.core import document
 from lidartools.core.document import Node
-from lidartools.core.frame import Provenance, Scene
 from lidartools.core.label_files import load_label_set, parse_label_set
 from lidartools.core.labels import NO_LABELS, LabelSet
+from lidartools.core.scene import Provenance, Scene
 from lidartools.core.sensor import load_sensor
 
 LAYOUTS = ("sequences", "files", "nuscenes", "rooms")
@@ -95,16 +95,6 @@ class Dataset:
         }
         facts = {"split": self.split_of(name), **known, **{k: v for k, v in stated.items() if v}}
         return Scene(name, source, **facts)
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What the user says about how to read a source."""
-
-    format: str | None = None
-    label_set: LabelSet | None = None
-    fields: dict[str, str] = field(default_factory=dict)
-    columns: tuple[str, ...] = ()
 
 
 def read_text(path: Path) -> str:

@@ -10,14 +10,9 @@ from lidartools.core.frame import Frame
 from lidartools.core.source import Header, Source
 from lidartools.formats import binary, clouds
 from lidartools.formats.clouds.text import bare_width
-from lidartools.formats.dataset import (
-    OWN_DEFINITION,
-    Dataset,
-    Reading,
-    built_in_datasets,
-    load_dataset,
-)
+from lidartools.formats.dataset import OWN_DEFINITION, Dataset, built_in_datasets, load_dataset
 from lidartools.formats.layouts import files, nuscenes, rooms, sequences
+from lidartools.formats.reading import Reading
 
 _DEFAULT_SEQUENCES = "semantickitti"
 _SAMPLED_SEQUENCES = 24
@@ -26,7 +21,7 @@ _SAMPLED_SEQUENCES = 24
 def open_foreign(path: Path, reading: Reading) -> Source:
     """List a dataset folder, a point-cloud file or a folder of them. Labels stay raw."""
     stated = _stated_dataset(path, reading)
-    candidates = [stated] if stated else [] if reading.format else built_in_datasets()
+    candidates = [stated] if stated else [] if reading.take("format") else built_in_datasets()
     frames = _list_structured(path, candidates, reading)
     double = bool(frames) and frames[0].scene.source.dataset in _named(candidates, "rooms")
     if not frames and (stated is None or stated.layout == "files" or path.is_file()):
@@ -37,8 +32,8 @@ def open_foreign(path: Path, reading: Reading) -> Source:
             "sequences/*/velodyne/*.bin and labels/*.label, nuScenes tables, S3DIS rooms and "
             f"files that end in {' '.join(clouds.SUFFIXES)}."
         )
-    paths = tuple(frame.file for frame in frames if frame.file)
-    return Source(Header(frames[0].scene.source.label_set, double), frames, files=paths)
+    paths = tuple(str(Path(frame.file).absolute()) for frame in frames if frame.file)
+    return Source(Header(frames[0].scene.source.label_set, double, inputs=paths), frames)
 
 
 def _named(candidates: list[Dataset], layout: str) -> dict[str, Dataset]:
@@ -46,11 +41,11 @@ def _named(candidates: list[Dataset], layout: str) -> dict[str, Dataset]:
 
 
 def _stated_dataset(path: Path, reading: Reading) -> Dataset | None:
-    if reading.format in clouds.FORMATS:
+    if reading.take("format") in clouds.FORMATS:
         return None
-    if reading.format:
+    if reading.take("format"):
         try:
-            return load_dataset(reading.format)
+            return load_dataset(reading.take("format"))
         except UsageError as error:
             raise UsageError(f"{error}; the file formats are {', '.join(clouds.FORMATS)}") from None
     here = path.resolve()
@@ -62,7 +57,7 @@ def _stated_dataset(path: Path, reading: Reading) -> Dataset | None:
 
 def _list_structured(path: Path, candidates: list[Dataset], reading: Reading) -> list[Frame]:
     if path.is_file():
-        if path.suffix not in (".bin", ".label") or reading.columns:
+        if path.suffix not in (".bin", ".label") or reading.stated.get("columns"):
             return []
         folder = path.absolute().parent
         kinds = {d.folders[kind] for d in candidates for kind in ("scans", "labels")}
@@ -170,7 +165,7 @@ def _list_files(
     elif dataset.files:
         names = files.matching(present, root, dataset.files)
     else:
-        names = [name for name in present if clouds.reads(name, reading.format)]
+        names = [name for name in present if clouds.reads(name, reading.take("format"))]
 
     assumed = f"{dataset.title}, from its file names" if dataset.files and not stated else ""
     return files.list_frames(root, names, present, dataset, reading, assumed)

@@ -7,27 +7,27 @@ from pathlib import Path
 
 import numpy as np
 
-from lidartools.core.errors import DataError
-from lidartools.core.frame import (
+from lidartools.core.content import (
     BLOCK_POINTS,
     Array,
     Block,
     Content,
     InMemory,
-    Packed,
     Wrapped,
     in_blocks,
     length,
 )
+from lidartools.core.errors import DataError
 from lidartools.formats import binary
 from lidartools.formats.clouds import arrays, text
 from lidartools.formats.clouds.fields import whole_numbers
+from lidartools.formats.label_words import LabelWords, OffersLabelWords, label_words_of
 from lidartools.formats.layouts.nuscenes import read_panoptic
 
 Opener = Callable[[], Content]
 
 
-class Joined(Wrapped):
+class Joined(Wrapped, OffersLabelWords):
     """A frame with some columns taken from other content of the same length.
 
     `theirs` gives each such column's name in the other content.
@@ -44,10 +44,10 @@ class Joined(Wrapped):
         self.inner.hold()
         self._extra.hold()
 
-    def packed(self, column: str) -> Packed | None:
+    def label_words(self, column: str) -> LabelWords | None:
         if column in self._theirs:
-            return self._extra.packed(self._theirs[column])
-        return self.inner.packed(column)
+            return label_words_of(self._extra, self._theirs[column])
+        return label_words_of(self.inner, column)
 
     def blocks(self, columns: Collection[str]) -> Iterator[Block]:
         theirs = {name: self._theirs[name] for name in columns if name in self._theirs}
@@ -123,7 +123,7 @@ class IdFile(Sidecar):
         return _Ids(self)
 
 
-class _Ids(Content):
+class _Ids(Content, OffersLabelWords):
     def __init__(self, file: IdFile) -> None:
         self._file = file
         self._size = binary.checked_size(file.path)
@@ -132,7 +132,7 @@ class _Ids(Content):
     def hint(self, count: int) -> str:
         return binary.other_width(self._size, count) if self._file.packed else ""
 
-    def packed(self, column: str) -> Packed | None:
+    def label_words(self, column: str) -> LabelWords | None:
         plain = self._file.packed and column == self._file.ids and not (self.long or self._size % 4)
         return binary.read_packed(self._file.path, self._size // 4) if plain else None
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from lidartools.kernels.arrays import F32, I32, I64, F32x2, F64x2, I32x2
 from lidartools.kernels.jit import helper, kernel
-from lidartools.kernels.tiles import at
+from lidartools.kernels.tiles import unsigned
 
 U8x2 = Annotated[NDArray[np.uint8], "u1[:, ::1]"]
 
@@ -66,15 +66,15 @@ def find_adjacent(keys: I64, starts: I32x2, stops: I32x2) -> None:
     The runs only move forwards from one cell to the next, so nothing is searched for.
     """
     first, last = np.zeros(9, np.uint64), np.zeros(9, np.uint64)
-    count = at(len(keys))
+    count = unsigned(len(keys))
     for cell in range(len(keys)):
         for column in range(9):
             middle = keys[cell] + ((column // 3 - 1) << 2 * BITS) + ((column % 3 - 1) << BITS)
             start, stop = first[column], last[column]
             while start < count and keys[start] < middle - 1:
-                start += at(1)
+                start += unsigned(1)
             while stop < count and keys[stop] <= middle + 1:
-                stop += at(1)
+                stop += unsigned(1)
             first[column], last[column] = start, stop
             starts[cell, column], stops[cell, column] = start, stop
 
@@ -87,7 +87,7 @@ def _gather(starts: Any, stops: Any, cell: int, members: Any) -> Any:
     count = 0
     for column in range(9):
         for step in range(3):
-            members[at(count + step)] = starts[cell, column] + step
+            members[unsigned(count + step)] = starts[cell, column] + step
         count += stops[cell, column] - starts[cell, column]
     return count
 
@@ -102,7 +102,7 @@ def describe_shapes(
         x = y = z = xx = yy = zz = xy = xz = yz = light = light2 = top = bottom = 0.0
         k = _gather(starts, stops, point, members)
         for rank in range(k):
-            other = at(members[rank])
+            other = unsigned(members[rank])
             a, b = xyz[other, 0] - xyz[point, 0], xyz[other, 1] - xyz[point, 1]
             c, shine = xyz[other, 2] - xyz[point, 2], np.float64(intensity[other])
             x, y, z, xx, yy, zz = x + a, y + b, z + c, xx + a * a, yy + b * b, zz + c * c
@@ -164,5 +164,5 @@ def best_in_block(chances: F32x2, starts: I32x2, stops: I32x2, best: I32) -> Non
         total[:] = 0
         for rank in range(_gather(starts, stops, cell, members)):
             for column in range(len(total)):
-                total[column] += chances[at(members[rank]), column]
+                total[column] += chances[unsigned(members[rank]), column]
         best[cell] = total.argmax()

@@ -4,7 +4,7 @@ import numpy as np
 
 from lidartools.kernels.arrays import I32, I64, U8, U16, U32, I64x2
 from lidartools.kernels.jit import kernel
-from lidartools.kernels.tiles import TILE, at, slot_of
+from lidartools.kernels.tiles import TILE, slot_of, unsigned
 
 
 @kernel
@@ -49,7 +49,7 @@ def count_confusion(truth: U16, predicted: U16, bins: U8, side: int, matrix: I64
             copies[cells[i]] += 1
     for copy in range(4 if stride else 1):
         for cell in range(size):
-            matrix[cell] += copies[at(copy * stride + cell)]
+            matrix[cell] += copies[unsigned(copy * stride + cell)]
 
 
 @kernel
@@ -61,16 +61,19 @@ def count_packed(
 
     If an id has no class, which is 65,535 in its table, it adds nothing and returns False.
     """
-    cells, width = at(side * side), at(side)
+    cells, width = unsigned(side * side), unsigned(side)
     # After each matrix comes one cell for unknown ids, and each cell has four copies.
     copies = np.zeros(4 * (len(matrix) + len(matrix) // (side * side)), np.int32)
     true_ids, predicted_ids = truth.view(np.uint16), predicted.view(np.uint16)
     for i in range(len(truth)):
-        row, column = true_classes[true_ids[at(2 * i)]], predicted_classes[predicted_ids[at(2 * i)]]
+        row, column = (
+            true_classes[true_ids[unsigned(2 * i)]],
+            predicted_classes[predicted_ids[unsigned(2 * i)]],
+        )
         cell = min(row * width + column, cells)
         if len(bins):
-            cell += bins[i] * (cells + at(1))
-        copies[at(4) * cell + at(i & 3)] += 1
+            cell += bins[i] * (cells + unsigned(1))
+        copies[unsigned(4) * cell + unsigned(i & 3)] += 1
     for unknown in range(4 * side * side, len(copies), 4 * (side * side + 1)):
         if copies[unknown] | copies[unknown + 1] | copies[unknown + 2] | copies[unknown + 3]:
             return False
@@ -98,7 +101,7 @@ def count_pairs(first: I64, second: I64, weights: I64) -> I64x2:
             slot = slot_of(first[i], second[i], 64 - bits)
             row = slots[slot] - 1
             while row >= 0 and (pairs[row, 0] != first[i] or pairs[row, 1] != second[i]):
-                slot = (slot + at(1)) & at(len(slots) - 1)
+                slot = (slot + unsigned(1)) & unsigned(len(slots) - 1)
                 row = slots[slot] - 1
             if row < 0:
                 row = used

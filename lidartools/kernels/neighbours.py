@@ -10,7 +10,7 @@ import numpy as np
 
 from lidartools.kernels.arrays import I32, F64x2, I32x2, Records
 from lidartools.kernels.jit import helper, kernel
-from lidartools.kernels.tiles import at
+from lidartools.kernels.tiles import unsigned
 
 LEAF = 32
 
@@ -18,7 +18,7 @@ LEAF = 32
 @helper
 def _gap(boxes: Any, node: int, x: float, y: float, z: float) -> Any:
     """The squared distance to a box. Rounding is monotonic, so it is never above a point's."""
-    box = at(node)
+    box = unsigned(node)
     a = max(max(boxes[box, 0] - x, x - boxes[box, 3]), 0.0)
     b = max(max(boxes[box, 1] - y, y - boxes[box, 4]), 0.0)
     c = max(max(boxes[box, 2] - z, z - boxes[box, 5]), 0.0)
@@ -72,19 +72,23 @@ def find_nearest(
             start = (node - leaves) * LEAF
             count = min(LEAF, len(order) - start)
             for i in range(count):
-                a, b, c = xs[at(start + i)] - x, ys[at(start + i)] - y, zs[at(start + i)] - z
+                a, b, c = (
+                    xs[unsigned(start + i)] - x,
+                    ys[unsigned(start + i)] - y,
+                    zs[unsigned(start + i)] - z,
+                )
                 lengths[i] = a * a + b * b + c * c
             for i in range(count):
-                length, index = lengths[i], order[at(start + i)]
-                j = at(k - 1)
+                length, index = lengths[i], order[unsigned(start + i)]
+                j = unsigned(k - 1)
                 if length > best[j] or (length == best[j] and index > who[j]):
                     continue
                 while j and (
-                    length < best[j - at(1)]
-                    or (length == best[j - at(1)] and index < who[j - at(1)])
+                    length < best[j - unsigned(1)]
+                    or (length == best[j - unsigned(1)] and index < who[j - unsigned(1)])
                 ):
-                    best[j], who[j] = best[j - at(1)], who[j - at(1)]
-                    j -= at(1)
+                    best[j], who[j] = best[j - unsigned(1)], who[j - unsigned(1)]
+                    j -= unsigned(1)
                 best[j], who[j] = length, index
         for rank in range(k):
             found[q, rank], squared[q, rank] = who[rank], best[rank]
@@ -127,14 +131,14 @@ def farthest_points(axes: F64x2, order: I32, boxes: F64x2, first: int, chosen: I
             start = (node - leaves) * LEAF
             stop = min(start + LEAF, len(order))
             for i in range(start, stop):
-                a, b, c = xs[at(i)] - x, ys[at(i)] - y, zs[at(i)] - z
-                squared[at(i)] = min(squared[at(i)], a * a + b * b + c * c)
+                a, b, c = xs[unsigned(i)] - x, ys[unsigned(i)] - y, zs[unsigned(i)] - z
+                squared[unsigned(i)] = min(squared[unsigned(i)], a * a + b * b + c * c)
             most, where = -2.0, 0
             for i in range(start, stop):
-                most = max(most, squared[at(i)])
+                most = max(most, squared[unsigned(i)])
             lowest = len(order)
             for i in range(start, stop):
-                if squared[at(i)] == most and order[at(i)] < lowest:
-                    lowest, where = order[at(i)], i
+                if squared[unsigned(i)] == most and order[unsigned(i)] < lowest:
+                    lowest, where = order[unsigned(i)], i
             furthest[node], holder[node] = most, where
         position = holder[1]

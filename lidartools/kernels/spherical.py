@@ -7,7 +7,7 @@ import numpy as np
 
 from lidartools.kernels.arrays import F32, F64, I32, U16, Records, StridedF32
 from lidartools.kernels.jit import helper, kernel
-from lidartools.kernels.tiles import TILE, at, is_valid, new_tile, split_axes
+from lidartools.kernels.tiles import TILE, is_valid, new_tile, split_axes, unsigned
 
 f4 = np.float32
 #: A bound, in radians, on the error of `_arctan2` and of the float32 steps around it.
@@ -129,7 +129,7 @@ def draw_nearest(
     they newly fill.
     """
     point_bits, pixel_bits = depth.view(np.uint32), image_range.view(np.uint32)
-    flat, stride, out = points.reshape(-1), at(points.shape[1]), image_xyz.reshape(-1)
+    flat, stride, out = points.reshape(-1), unsigned(points.shape[1]), image_xyz.reshape(-1)
     spare = len(image_range) - 1
     pixels, targets = np.empty(TILE, np.uint32), np.empty(TILE, np.uint32)
     start = placed = filled = 0
@@ -154,12 +154,12 @@ def draw_nearest(
             filled += held >> 31
             targets[i] = spare + (pixel - spare) * nearer
         for i in range(count):
-            point, target = at(start + i), at(targets[i])
+            point, target = unsigned(start + i), unsigned(targets[i])
             image_index[target] = first + start + i
             image_intensity[target], image_label[target] = intensity[point], labels[point]
-            source, place = point * stride, at(3) * target
-            x, y, z = flat[source], flat[source + at(1)], flat[source + at(2)]
-            out[place], out[place + at(1)], out[place + at(2)] = x, y, z
+            source, place = point * stride, unsigned(3) * target
+            x, y, z = flat[source], flat[source + unsigned(1)], flat[source + unsigned(2)]
+            out[place], out[place + unsigned(1)], out[place + unsigned(2)] = x, y, z
         for i in range(count):
             placed += rows[i] >= 0
         start += count

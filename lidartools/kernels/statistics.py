@@ -6,7 +6,7 @@ import numpy as np
 
 from lidartools.kernels.arrays import F64, I32, U8, U16, F64x2, I64x2, Records, StridedF32
 from lidartools.kernels.jit import helper, kernel
-from lidartools.kernels.tiles import TILE, at, is_valid, new_tile, split_axes
+from lidartools.kernels.tiles import TILE, is_valid, new_tile, split_axes, unsigned
 
 #: Sums are kept in this many lanes and added up in a fixed order, so that they vectorise and
 #: still come out the same on every CPU.
@@ -25,14 +25,14 @@ def _find_bins(distance: Any, count: int, edges: Any, bins: Any) -> None:
 
 @helper
 def _add_moments(values: Any, count: int, lanes: Any, channel: int) -> None:
-    sums, squares = at(2 * channel * _LANES), at((2 * channel + 1) * _LANES)
+    sums, squares = unsigned(2 * channel * _LANES), unsigned((2 * channel + 1) * _LANES)
     for i in range(count, TILE):
         values[i] = 0.0
     for lane in range(_LANES):
         a, b = values[lane], values[lane + _LANES]
         c, d = values[lane + 2 * _LANES], values[lane + 3 * _LANES]
-        lanes[sums + at(lane)] += (a + b) + (c + d)
-        lanes[squares + at(lane)] += (a * a + b * b) + (c * c + d * d)
+        lanes[sums + unsigned(lane)] += (a + b) + (c + d)
+        lanes[squares + unsigned(lane)] += (a * a + b * b) + (c * c + d * d)
 
 
 @kernel
@@ -49,7 +49,7 @@ def range_bins(points: Records, edges: F64, bins: U8) -> None:
             distance[i] = length if is_valid(x[i], y[i], z[i], False) else 0.0
         _find_bins(distance, count, edges, found)
         for i in range(count):
-            bins[at(start + i)] = found[i]
+            bins[unsigned(start + i)] = found[i]
 
 
 @kernel
@@ -92,7 +92,7 @@ def sum_points(
         _add_moments(z, count, lanes, 3)
         if len(intensity):
             for i in range(0 if in_records else count):
-                strength[i] = intensity[at(start + i)]
+                strength[i] = intensity[unsigned(start + i)]
             for i in range(count):
                 good = (ok[i] != 0) & (abs(strength[i]) < np.inf)
                 strength[i] = strength[i] if good else 0.0

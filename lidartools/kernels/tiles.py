@@ -11,7 +11,7 @@ import numpy as np
 from lidartools.kernels.jit import helper
 
 TILE = 512
-at = np.uint64
+unsigned = np.uint64
 
 
 @helper
@@ -34,11 +34,15 @@ def split_axes(points: Any, start: int, count: int, x: Any, y: Any, z: Any, four
     # is five times slower.
     if width == 4:
         for i in range(count):
-            x[i], y[i] = flat[at(4 * i)], flat[at(4 * i + 1)]
-            z[i], fourth[i] = flat[at(4 * i + 2)], flat[at(4 * i + 3)]
+            x[i], y[i] = flat[unsigned(4 * i)], flat[unsigned(4 * i + 1)]
+            z[i], fourth[i] = flat[unsigned(4 * i + 2)], flat[unsigned(4 * i + 3)]
     elif width == 3:
         for i in range(count):
-            x[i], y[i], z[i] = flat[at(3 * i)], flat[at(3 * i + 1)], flat[at(3 * i + 2)]
+            x[i], y[i], z[i] = (
+                flat[unsigned(3 * i)],
+                flat[unsigned(3 * i + 1)],
+                flat[unsigned(3 * i + 2)],
+            )
     else:
         for i in range(count):
             x[i], y[i], z[i] = points[start + i, 0], points[start + i, 1], points[start + i, 2]
@@ -53,5 +57,5 @@ def is_valid(x: float, y: float, z: float, scan: bool) -> Any:
 @helper
 def slot_of(low: int, high: int, shift: int) -> Any:
     """Where a 128-bit key starts probing, in a table of 2 ** (64 - shift) slots."""
-    mixed = at(low) + at(high) * at(0xC2B2AE3D27D4EB4F)
-    return ((mixed ^ (mixed >> at(29))) * at(0x9E3779B97F4A7C15)) >> at(shift)
+    mixed = unsigned(low) + unsigned(high) * unsigned(0xC2B2AE3D27D4EB4F)
+    return ((mixed ^ (mixed >> unsigned(29))) * unsigned(0x9E3779B97F4A7C15)) >> unsigned(shift)

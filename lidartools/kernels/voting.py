@@ -10,7 +10,7 @@ import numpy as np
 from lidartools.kernels.arrays import F32, I32, U16, F32x2, Records
 from lidartools.kernels.jit import helper, kernel
 from lidartools.kernels.spherical import exact_range
-from lidartools.kernels.tiles import at
+from lidartools.kernels.tiles import unsigned
 
 
 @kernel
@@ -35,7 +35,7 @@ def vote_in_window(
         if row[i] < 0:
             classes[i] = 0
             continue
-        corner = at(row[i] * width + column[i])
+        corner = unsigned(row[i] * width + column[i])
         own = classes[i] = image_class[corner + offset[centre]]
         if not contested[corner]:
             continue

@@ -14,7 +14,7 @@ import numpy as np
 
 from lidartools.kernels.arrays import F64, I32, I64, U16, F64x2, I32x2, I64x2, Records
 from lidartools.kernels.jit import helper, kernel
-from lidartools.kernels.tiles import TILE, at, is_valid, new_tile, slot_of, split_axes
+from lidartools.kernels.tiles import TILE, is_valid, new_tile, slot_of, split_axes, unsigned
 
 REACH = 2**41
 SHARE_UNIT = 2**28
@@ -65,7 +65,7 @@ def add_points(
     run_voxel = np.empty(TILE + 1, np.int32)
     size_x, size_y, size_z = size[0], size[1], size[2]
     voxels, further = used[0], used[1]
-    mask = at(len(slots) - 1)
+    mask = unsigned(len(slots) - 1)
     shift = 64
     while 1 << 64 - shift < len(slots):
         shift -= 1
@@ -89,7 +89,7 @@ def add_points(
             return -1
         if len(labels):
             for i in range(count):
-                tile_labels[i + 1] = labels[at(start + i)]
+                tile_labels[i + 1] = labels[unsigned(start + i)]
 
         # Neighbours in a scan mostly share cell and class, so the table sees only runs.
         for i in range(count):
@@ -100,7 +100,7 @@ def add_points(
         changed[0] = 1
         runs = 0
         for i in range(count):
-            starts[at(runs)] = i + 1
+            starts[unsigned(runs)] = i + 1
             runs += changed[i]
             run_of[i] = runs - 1
         starts[runs] = count + 1
@@ -118,27 +118,27 @@ def add_points(
             length = starts[run + 1] - head
             slot = run_slot[run]
             voxel = slots[slot] - 1
-            while voxel >= 0 and (keys[at(2 * voxel)] != key_low) | (
-                keys[at(2 * voxel + 1)] != key_high
+            while voxel >= 0 and (keys[unsigned(2 * voxel)] != key_low) | (
+                keys[unsigned(2 * voxel + 1)] != key_high
             ):
-                slot = (slot + at(1)) & mask
+                slot = (slot + unsigned(1)) & mask
                 voxel = slots[slot] - 1
             if voxel < 0:
                 voxel = voxels
                 voxels += 1
                 slots[slot] = voxels
-                keys[at(2 * voxel)], keys[at(2 * voxel + 1)] = key_low, key_high
-                lists[at(3 * voxel)], lists[at(3 * voxel + 1)] = label, length
-                lists[at(3 * voxel + 2)] = 0
-            elif lists[at(3 * voxel)] == label:
-                lists[at(3 * voxel + 1)] += length
+                keys[unsigned(2 * voxel)], keys[unsigned(2 * voxel + 1)] = key_low, key_high
+                lists[unsigned(3 * voxel)], lists[unsigned(3 * voxel + 1)] = label, length
+                lists[unsigned(3 * voxel + 2)] = 0
+            elif lists[unsigned(3 * voxel)] == label:
+                lists[unsigned(3 * voxel + 1)] += length
             else:
                 further = _add_to_list(entries, voxel, label, length, further)
             run_voxel[run] = voxel
 
         if len(voxel_of):
             for i in range(count):
-                voxel_of[at(start + i)] = run_voxel[run_of[i]]
+                voxel_of[unsigned(start + i)] = run_voxel[run_of[i]]
     used[0], used[1] = voxels, further
     return len(points)
 
@@ -152,7 +152,7 @@ def fill_slots(cells: I64x2, slots: I32) -> None:
     for voxel in range(len(cells)):
         slot = slot_of(cells[voxel, 0], cells[voxel, 1], shift)
         while slots[slot]:
-            slot = (slot + at(1)) & at(len(slots) - 1)
+            slot = (slot + unsigned(1)) & unsigned(len(slots) - 1)
         slots[slot] = voxel + 1
 
 
@@ -168,16 +168,16 @@ def read_classes(
         flat[3 * voxel] = _unpack(low, high, 0)
         flat[3 * voxel + 1] = _unpack(low, high, 1)
         flat[3 * voxel + 2] = _unpack(low, high, 2)
-    pair = at(0)
+    pair = unsigned(0)
     for voxel in range(len(cells)):
         best, total, entry = entries[voxel, 0], entries[voxel, 1], entries[voxel, 2]
         pair_voxel[pair], pair_class[pair], pair_count[pair] = voxel, best, total
-        pair += at(1)
+        pair += unsigned(1)
         most = total if best else 0
         while entry:
             label, points = entries[entry, 0], entries[entry, 1]
             pair_voxel[pair], pair_class[pair], pair_count[pair] = voxel, label, points
-            pair += at(1)
+            pair += unsigned(1)
             total += points
             if label and (points > most or (points == most and label < best)):
                 best, most = label, points
@@ -188,17 +188,17 @@ def read_classes(
 @kernel
 def add_to_sums(points: Records, voxel_of: I32, sums: F64x2) -> None:
     """Add each point's first three values to its voxel's."""
-    flat, values, width = sums.reshape(-1), points.reshape(-1), at(points.shape[1])
+    flat, values, width = sums.reshape(-1), points.reshape(-1), unsigned(points.shape[1])
     # Neighbours share a voxel, so four distant stretches take turns and no addition waits.
     quarter = (len(points) + 3) // 4
     for step in range(quarter):
         for turn in range(4):
-            i = at(step + turn * quarter)
-            if i < at(len(points)) and voxel_of[i] >= 0:
-                first = at(3 * voxel_of[i])
+            i = unsigned(step + turn * quarter)
+            if i < unsigned(len(points)) and voxel_of[i] >= 0:
+                first = unsigned(3 * voxel_of[i])
                 flat[first] += values[i * width]
-                flat[first + at(1)] += values[i * width + at(1)]
-                flat[first + at(2)] += values[i * width + at(2)]
+                flat[first + unsigned(1)] += values[i * width + unsigned(1)]
+                flat[first + unsigned(2)] += values[i * width + unsigned(2)]
 
 
 @kernel
@@ -219,10 +219,10 @@ def sum_shares(
     """Add each labelled voxel's class shares, in units of 2⁻²⁸, and count it in its range bin."""
     labelled = np.zeros(len(index), np.int32)
     for pair in range(len(pair_voxel)):
-        labelled[at(pair_voxel[pair])] += pair_count[pair] if pair_class[pair] else 0
+        labelled[unsigned(pair_voxel[pair])] += pair_count[pair] if pair_class[pair] else 0
     for pair in range(len(pair_voxel)):
         if pair_class[pair]:
-            share = pair_count[pair] / labelled[at(pair_voxel[pair])]
+            share = pair_count[pair] / labelled[unsigned(pair_voxel[pair])]
             shares[pair_class[pair]] += np.int64(share * SHARE_UNIT + 0.5)
     distance = np.empty(len(index))
     flat = index.reshape(-1)

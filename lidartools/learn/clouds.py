@@ -7,8 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import xxhash
 
+from lidartools.core.content import Array, Block
 from lidartools.core.errors import DataError, UsageError
-from lidartools.core.frame import Array, Block, Frame, Scene
+from lidartools.core.frame import Frame
+from lidartools.core.scene import Scene
 from lidartools.learn.model import Cloud
 
 #: In metres. Further out, float32 cannot hold a neighbourhood's shape.

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from lidartools.core.frame import Array
+from lidartools.core.content import Array
 from lidartools.core.sensor import Sensor
 
 

@@ -7,8 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from lidartools.core.content import Array, Block, Content, Layer, length
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Array, Block, Content, Frame, Layer, Scene, length
+from lidartools.core.frame import Frame
+from lidartools.core.scene import Scene
 from lidartools.learn.clouds import Inputs, as_cloud, fingerprint
 from lidartools.learn.model import Weights
 from lidartools.learn.registry import find_model

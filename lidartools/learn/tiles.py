@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lidartools.core.frame import Array, Block, Content, Scene
+from lidartools.core.content import Array, Block, Content
+from lidartools.core.scene import Scene
 from lidartools.learn.clouds import Inputs, as_cloud
 from lidartools.learn.model import Cloud
 from lidartools.store.pipe import spool_error

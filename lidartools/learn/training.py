@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import Block, Content
 from lidartools.core.errors import DataError, listed, log, plural
-from lidartools.core.frame import Block, Content, Frame
+from lidartools.core.frame import Frame
 from lidartools.core.source import Source
 from lidartools.learn.clouds import Inputs, as_cloud, fingerprint
 from lidartools.learn.model import Cloud

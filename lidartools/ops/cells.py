@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from lidartools.core import limits
+from lidartools.core.content import Array, Layer
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Array, Layer
 from lidartools.kernels import voxels
 from lidartools.kernels.arrays import records
 from lidartools.kernels.tiles import TILE

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import Content, length
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Content, Frame, length
+from lidartools.core.frame import Frame
 from lidartools.core.source import Source
 from lidartools.core.tally import FrameTally, Summary, Tally, total
 from lidartools.ops.summaries import summarise_sources
@@ -39,9 +40,7 @@ class Check:
 
         # Nothing can be read past a fault in a pipe, so there the first one stands.
         return (
-            source
-            if source.following
-            else replace(source, frames=list(map(guarded, source.frames)))
+            source if source.streamed else replace(source, frames=list(map(guarded, source.frames)))
         )
 
     def tally(self, frame: Frame, content: Content) -> FrameTally:

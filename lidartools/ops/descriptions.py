@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 
 from lidartools.core.errors import DataError, listed
-from lidartools.core.frame import usual_split
+from lidartools.core.scene import usual_split
 from lidartools.core.tally import Summary
 
 

@@ -5,10 +5,10 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
+from lidartools.core.content import Array
 from lidartools.core.errors import DataError, UsageError, listed
-from lidartools.core.frame import Array
 from lidartools.core.tally import Summary
-from lidartools.ops.summaries import plain, ratio
+from lidartools.ops.summaries import as_json, ratio
 
 _FLAT = 1e-12
 
@@ -87,10 +87,10 @@ def distances(description: Summary, reference: Summary | None, group: str | None
         "scene_sources": sources,
         "left_out": [name for name in description["scenes"] if name not in scenes],
         "standardised_over": len(basis),
-        **{name: plain(matrix) for name, matrix in matrices.items()},
+        **{name: as_json(matrix) for name, matrix in matrices.items()},
         "between_sources": _between_sources(sources, matrices),
         "noise_floor": _noise_floor(scenes, scale, classes, counted),
-        "z_scores": plain(scores),
+        "z_scores": as_json(scores),
         "class_points": [[m["class_points"].get(name, 0) for name in classes] for m in members],
         "class_extremes": _extremes(list(items), members, scores, classes),
     }

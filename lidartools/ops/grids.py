@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from lidartools.core import limits
+from lidartools.core.content import Array
 from lidartools.core.errors import UsageError
-from lidartools.core.frame import Array, Frame
+from lidartools.core.frame import Frame
 from lidartools.kernels import grids
 from lidartools.kernels.arrays import records
 from lidartools.ops.cells import CellTable

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from lidartools.core.frame import COLUMNS, Array, Content, Frame, length
+from lidartools.core.columns import in_order
+from lidartools.core.content import Array, Content, length
+from lidartools.core.frame import Frame
 from lidartools.core.poses import transform
 from lidartools.core.source import Header
 from lidartools.core.tally import (
@@ -29,9 +31,12 @@ class Info:
 
     def __init__(self, layers: dict[str, Any]) -> None:
         self.settings: dict[str, Any] = {}
+        #: The columns of the frames seen so far.
+        self.columns: set[str] = set()
         self._totals = [name for name in layers if name.endswith("_totals")]
 
     def tally(self, frame: Frame, content: Content) -> FrameTally:
+        self.columns |= frame.columns
         pose = frame.place().pose
         move = pose if frame.scene.extras.get("bounds_in_world") else None
         low, high = np.full(3, np.inf), np.full(3, -np.inf)
@@ -54,9 +59,8 @@ class Info:
             name: tuple(map(np.concatenate, zip(*found, strict=True)))
             for name, found in counts.items()
         }
-        has = np.array([name in frame.columns for name in COLUMNS], np.int64)
         return FrameTally(
-            sums={"has": has, **{name: np.array(n, np.int64) for name, n in sums.items()}},
+            sums={name: np.array(n, np.int64) for name, n in sums.items()},
             counts=joined,  # type: ignore[arg-type]
             rows={"bounds": np.array([low, high])},
         )
@@ -114,9 +118,7 @@ def summarise(tally: Tally) -> Summary:
         "by_scene": {part.scene.name: {**_counts([part]), **_facts(part)} for part in parts},
     }
     if parts:
-        summary["columns"] = [
-            name for name, n in zip(COLUMNS, total(parts, "has"), strict=True) if n
-        ]
+        summary["columns"] = in_order(tally.remarks["columns"], header.columns)
         totals = {name: int(total(parts, name)) for name in parts[0].sums if "." in name}
         summary["layer_totals"] = totals
     for name in _COUNTED:

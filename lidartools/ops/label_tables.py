@@ -1,8 +1,8 @@
 """Label sets as results: the list of them, and what one of them merges and drops."""
 
-from lidartools.core.frame import Provenance
 from lidartools.core.label_maps import map_ids
 from lidartools.core.labels import LabelSet
+from lidartools.core.scene import Provenance
 from lidartools.core.tally import Summary
 
 

@@ -7,9 +7,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from lidartools.core.frame import Block, Content, Frame, Layer, Wrapped
+from lidartools.core.columns import PREDICTED
+from lidartools.core.content import Block, Content, Layer, Wrapped
+from lidartools.core.frame import Frame
 from lidartools.core.source import Source
 from lidartools.core.tally import FrameTally
+from lidartools.ops.withheld import hide_withheld, hiding_withheld
 
 
 class Pass(Protocol):
@@ -40,14 +43,10 @@ class TallyOp(Protocol):
     def tally(self, frame: Frame, content: Content) -> FrameTally: ...
 
 
-#: What describes a prediction, and goes stale when a new one replaces it.
-_WITH_PREDICTION = frozenset({"raw_prediction", "predicted_instance"})
-
-
 def add_layers(source: Source, op: LayerOp) -> Source:
     """The same frames, with an operation that runs as each is read."""
     predicts = "prediction" in op.columns
-    stale = _WITH_PREDICTION if predicts else frozenset()
+    stale = PREDICTED if predicts else frozenset()
 
     def change(part: Source) -> Source:
         kept = {k: v for k, v in part.header.layers.items() if not (predicts and k == "model")}
@@ -86,9 +85,10 @@ class _Layered(Wrapped):
         if self._layers is not None and self._op.columns.isdisjoint(columns):
             yield from self.inner.blocks(columns)
             return
-        work = self._op.start(self._frame, self.inner)
-        for block in self.inner.blocks(work.needs | set(columns) - self._op.columns):
-            block = {**block, **work.add(block)}
+        work = self._op.start(self._frame, hiding_withheld(self._frame, self.inner))
+        needs = work.needs | (self._frame.columns & {"withheld"})
+        for block in self.inner.blocks(needs | (set(columns) - self._op.columns)):
+            block = {**block, **work.add(hide_withheld(block))}
             yield {name: block[name] for name in columns}
         self._layers = work.finish()
 

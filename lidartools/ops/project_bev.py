@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from lidartools.core import limits
+from lidartools.core.content import Array, Block, Content, Layer
 from lidartools.core.errors import DataError, UsageError
-from lidartools.core.frame import Array, Block, Content, Frame, Layer
+from lidartools.core.frame import Frame
 from lidartools.kernels import grids
 from lidartools.kernels.arrays import records
 from lidartools.ops.cells import CellMeans, CellTable, as_triples

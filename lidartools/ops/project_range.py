@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from lidartools.core import limits
+from lidartools.core.content import Array, Block, Content, Layer, length
 from lidartools.core.errors import UsageError, listed
-from lidartools.core.frame import Array, Block, Content, Frame, Layer, length
+from lidartools.core.frame import Frame
 from lidartools.core.sensor import Sensor
 from lidartools.kernels import spherical
 from lidartools.kernels.arrays import records

@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from lidartools.core.content import Block, Content, InMemory, in_blocks
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Block, Content, Frame, InMemory, in_blocks
+from lidartools.core.frame import Frame
 from lidartools.core.poses import transform
 from lidartools.core.source import Source
 from lidartools.ops.cells import CellMeans, as_triples

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from lidartools.core.content import Array, Content, Layer
 from lidartools.core.errors import DataError, UsageError
-from lidartools.core.frame import Array, Content, Frame, Layer
+from lidartools.core.frame import Frame
 from lidartools.core.poses import transform
 from lidartools.core.source import Source
 from lidartools.ops.project_range import View, range_image

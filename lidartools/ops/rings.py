@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from lidartools.core.content import Array, Block, Content
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Array, Block, Content, Frame
+from lidartools.core.frame import Frame
 from lidartools.kernels import spherical
 from lidartools.kernels.arrays import records
 

@@ -4,8 +4,9 @@ import zlib
 
 import numpy as np
 
+from lidartools.core.content import Array, Block, Content, Layer
 from lidartools.core.errors import UsageError
-from lidartools.core.frame import Array, Block, Content, Frame, Layer
+from lidartools.core.frame import Frame
 from lidartools.ops.operation import Pass, as_totals, need_points
 from lidartools.ops.tree import PointTree
 

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import Array, Content, Layer
 from lidartools.core.errors import DataError, UsageError
-from lidartools.core.frame import Array, Content, Frame, Layer
+from lidartools.core.frame import Frame
 from lidartools.core.tally import FrameTally
 from lidartools.ops.cells import CellTable
 from lidartools.ops.grids import DEFAULT_SIZE
 from lidartools.ops.operation import need_points
+from lidartools.ops.withheld import hiding_withheld
 
 #: What frames can be compared by, the best informed first, and the column that each needs.
 BASES = {"labels": "label", "predictions": "prediction", "geometry": "xyz"}
@@ -38,6 +40,7 @@ class Signature:
         self.settings: dict[str, Any] = {"by": basis}
 
     def tally(self, frame: Frame, content: Content) -> FrameTally:
+        content = hiding_withheld(frame, content)
         need_points(frame)
         frame.need(self._column, "Use --by geometry.")
         geometric = self._column == "xyz"

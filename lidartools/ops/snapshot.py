@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import Array, Block, Layer, concatenate, length
 from lidartools.core.errors import DataError, UsageError
-from lidartools.core.frame import Array, Block, Frame, Layer, concatenate, length
+from lidartools.core.frame import Frame
 from lidartools.core.sensor import Sensor
 from lidartools.core.source import Header
 from lidartools.ops.project_range import View, range_image
+from lidartools.ops.withheld import hiding_withheld
 
 #: The columns behind each way of colouring.
 COLORS = {
@@ -49,7 +51,7 @@ def take(
     for column in COLORS[color]:
         frame.need(column, "Choose another --color, or give --predictions.")
 
-    scene, content = frame.scene, frame.open()
+    scene, content = frame.scene, hiding_withheld(frame, frame.open())
     stored = header.layers.get("range_image") if sensor is None else None
     wanted = {"xyz", *COLORS[color], *(("row", "column") if stored else ())}
     points = _thinned(content.blocks(wanted), frame)

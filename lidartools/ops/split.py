@@ -8,8 +8,9 @@ from itertools import groupby, zip_longest
 
 import numpy as np
 
+from lidartools.core.content import Array
 from lidartools.core.errors import DataError, UsageError, listed
-from lidartools.core.frame import Array, Frame
+from lidartools.core.frame import Frame
 from lidartools.ops.tree import PointTree
 
 SIZES = (0.125, 0.25, 0.5, 0.75, 1.0)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lidartools.core.frame import Array
+from lidartools.core.content import Array
 from lidartools.core.labels import LabelSet
 from lidartools.core.tally import Summary, Tally
 
@@ -28,7 +28,7 @@ def summarise_sources(tally: Tally) -> list[Summary]:
     return summaries
 
 
-class Shown:
+class ShownClasses:
     """The classes that a result shows: all, or of a sparse label set those that occur."""
 
     def __init__(self, label_set: LabelSet, occurrences: Array) -> None:
@@ -41,7 +41,7 @@ class Shown:
 
     def by_name(self, values: Array) -> dict[str, Any]:
         """One value for each shown class, as JSON."""
-        return dict(zip(self.names, plain(values), strict=True))
+        return dict(zip(self.names, as_json(values), strict=True))
 
     def heading(self) -> Summary:
         return {
@@ -53,7 +53,7 @@ class Shown:
         }
 
 
-def plain(values: Any) -> Any:
+def as_json(values: Any) -> Any:
     """Arrays and NumPy numbers as JSON values, with null for what is undefined."""
     array = np.asarray(values)
     if array.dtype.kind == "f" and not np.isfinite(array).all():

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lidartools.core.frame import Array
+from lidartools.core.content import Array
 from lidartools.kernels import grids, neighbours
 from lidartools.kernels.arrays import records
 

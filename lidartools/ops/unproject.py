@@ -6,14 +6,22 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import Array, Block, Content, Layer
 from lidartools.core.errors import DataError, UsageError
-from lidartools.core.frame import MAKERS, Array, Block, Content, Frame, Layer
+from lidartools.core.frame import Frame
 from lidartools.core.source import Header
 from lidartools.kernels import voting
 from lidartools.kernels.arrays import records
 from lidartools.ops.operation import Pass, need_points
 from lidartools.ops.tree import PointTree
 
+#: The command that makes each layer that holds classes.
+MAKERS = {
+    "range_image": "project-range",
+    "bev": "project-bev",
+    "voxels": "voxelize",
+    "sample": "sample",
+}
 METHODS = ("pixel", "nearest", "knn")
 _WIDEST_WINDOW = 31
 

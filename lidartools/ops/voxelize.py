@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from lidartools.core.content import Array, Block, Content, Layer
 from lidartools.core.errors import UsageError
-from lidartools.core.frame import Array, Block, Content, Frame, Layer
+from lidartools.core.frame import Frame
 from lidartools.ops.cells import CellMeans
 from lidartools.ops.grids import Grid, curve_codes
 from lidartools.ops.operation import Pass, as_totals, need_points

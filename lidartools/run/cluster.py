@@ -12,7 +12,7 @@ from lidartools.core.errors import LidarError, UsageError, log, require
 from lidartools.core.version import VERSION
 from lidartools.run.cpus import usable_cpus
 from lidartools.run.progress import Progress
-from lidartools.sources.request import Made, Request
+from lidartools.sources.request import FrameSupplier, Request
 from lidartools.store.atomic import is_special
 
 T = TypeVar("T")
@@ -27,7 +27,9 @@ def check_request(request: Request, reads: Sequence[Any] = ()) -> None:
     if request.shard:
         raise UsageError("--scheduler makes its own shards, so it cannot go with --shard")
     for _, target in Request((*(request.sources or "-"), *reads)).inputs():
-        if not isinstance(target, Path | Made) or (isinstance(target, Path) and is_special(target)):
+        if not isinstance(target, Path | FrameSupplier) or (
+            isinstance(target, Path) and is_special(target)
+        ):
             raise UsageError("--scheduler needs sources that workers can open by path, not a pipe")
 
 

@@ -10,7 +10,7 @@ from lidartools.core.errors import UsageError, listed, log
 from lidartools.core.source import Source
 from lidartools.formats import binary, clouds
 from lidartools.run.threads import loading
-from lidartools.sources.opening import settle
+from lidartools.sources.spooling import with_random_access
 from lidartools.store import atomic
 
 #: Lists what an exported folder holds, so that replacing it can never remove anything else.
@@ -64,9 +64,11 @@ def write(
 
     totals: Totals = Counter()
     path, format = destination.path, destination.format
+    if path is not None and format is None:
+        atomic.check_target(path, source.header.inputs)
     source = source.each(_mention_dropped)
     if path is not None and format:
-        _export(settle(source), destination, format, path, threads, inputs)
+        _export(with_random_access(source), destination, format, path, threads, inputs)
     elif path is None and not atomic.stdout_is_file():
         # The last stage of a pipeline shows the progress of them all.
         with loading(source, threads, totals, shown=False) as loaded:
@@ -112,7 +114,7 @@ def _export(
     if not source.frames:
         raise UsageError("this shard is empty, and only HDF5 can hold no frames")
     writer, folder = choose_writer(format, path, source, destination.color)
-    atomic.check_target(path, [*inputs, *map(Path, source.files)], folder)
+    atomic.check_target(path, [*inputs, *source.header.inputs], folder)
     if folder and path.is_dir():
         _check_replaceable(path)
     with atomic.replacing(path) as temporary, loading(source, threads, Counter()) as loaded:

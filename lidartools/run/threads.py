@@ -10,7 +10,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from lidartools.core.frame import Block, Content, Frame, InMemory, Layer, Wrapped, length
+from lidartools.core.content import Block, Content, InMemory, Layer, Wrapped, length
+from lidartools.core.frame import Frame
 from lidartools.core.source import Source
 from lidartools.core.tally import Tally
 from lidartools.ops.operation import TallyOp
@@ -95,11 +96,11 @@ def _read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
 
 def run_tally(source: Source, op: TallyOp, threads: int | None) -> Tally:
     tally = Tally(op.kind, source.header, op.settings)
-    for part in source.run():
+    for part in source.parts():
         if part is not source:
             tally.header = replace(tally.header, shard=None)
         # Frames from a pipe are in memory once opened, so they are not batched.
-        batch = 1 if part.following else min(_BATCH, len(part.frames) // 64 + 1)
+        batch = 1 if part.streamed else min(_BATCH, len(part.frames) // 64 + 1)
         with Progress(len(part.frames)) as progress:
             results = map_frames(part.frames, op.tally, threads, progress, batch)
             for frame, result in zip(part.frames, results, strict=True):

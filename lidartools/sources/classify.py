@@ -7,18 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
+from lidartools.core.content import Array, Block, Content, Layer, Wrapped
 from lidartools.core.errors import DataError, listed, log
-from lidartools.core.frame import Array, Block, Content, Frame, Layer, Packed, Provenance, Wrapped
+from lidartools.core.frame import Frame
 from lidartools.core.label_maps import map_classes, map_ids, names_in
 from lidartools.core.labels import LabelSet
+from lidartools.core.scene import Provenance
 from lidartools.core.source import Source
+from lidartools.formats.label_words import LabelWords, OffersLabelWords, label_words_of
 from lidartools.sources.ids import IdTable, label_table, prediction_table
 
 #: For each column of classes: the column that it is made from, and how.
 Recipes = dict[str, tuple[str, Callable[[Array, str], Array]]]
 
 
-class Derived(Wrapped):
+class Derived(Wrapped, OffersLabelWords):
     """Content with some columns looked up from others."""
 
     def __init__(self, frame: Frame, recipes: Recipes) -> None:
@@ -33,13 +36,13 @@ class Derived(Wrapped):
                 for c in columns
             }
 
-    def packed(self, column: str) -> Packed | None:
+    def label_words(self, column: str) -> LabelWords | None:
         if column not in self._recipes:
-            return self.inner.packed(column)
+            return label_words_of(self.inner, column)
         raw, table = self._recipes[column]
-        if not isinstance(table, IdTable) or (found := self.inner.packed(raw)) is None:
+        if not isinstance(table, IdTable) or (found := label_words_of(self.inner, raw)) is None:
             return None
-        return Packed(found.words, table.of_16_bits)
+        return LabelWords(found.words, table.of_16_bits)
 
 
 def classify(

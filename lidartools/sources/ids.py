@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from lidartools.core import document
+from lidartools.core.content import Array
 from lidartools.core.errors import DataError, UsageError, listed, plural
-from lidartools.core.frame import Array, Provenance
 from lidartools.core.label_files import load_label_set, parse_label_set
 from lidartools.core.label_maps import map_ids
 from lidartools.core.labels import LabelSet
+from lidartools.core.scene import Provenance
 from lidartools.kernels import labels
 from lidartools.kernels.jit import numba_is_running
 

@@ -1,49 +1,57 @@
 """Several sources as one, if they belong together."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from lidartools.core.columns import LAYER_GROUPS, STANDARD, join_columns
 from lidartools.core.errors import DataError, listed, log
-from lidartools.core.frame import LAYER_PARTS, Provenance, Scene
+from lidartools.core.scene import Provenance, Scene
 from lidartools.core.source import Header, Source
 
 _WAY_OUT = "If they are different data, name each source, as in a=PATH b=PATH."
 
 
-def join(parts: list[Source]) -> Source:
-    if len(parts) == 1:
-        return parts[0]
-    headers = [part.header for part in parts]
-    layers = {
-        k: v for k, v in headers[0].layers.items() if all(h.layers.get(k) == v for h in headers)
-    }
-    if lost := {
-        name
-        for h in headers
-        for name, settings in h.layers.items()
-        if settings and name not in layers
-    }:
-        log.warning("left out, as the sources do not share them: %s", listed(sorted(lost)))
-        # The groups that go with those layers, and the columns that point into them, go too.
-        gone = {name for layer in lost for name in LAYER_PARTS.get(layer, ())}
-        layers = {name: settings for name, settings in layers.items() if name not in gone}
-        parts = [
-            replace(p, frames=[replace(f, columns=f.columns - gone) for f in p.frames])
-            for p in parts
-        ]
-    commands = tuple(dict.fromkeys(line for header in headers for line in header.commands))
-    choices = tuple(dict.fromkeys(choice for header in headers for choice in header.choices))
-    double = any(header.double for header in headers)
-    header = Header(headers[0].label_set, double, layers, commands, choices=choices)
-    pipes = [part.following for part in parts if part.following]
+def join(sources: list[Source]) -> Source:
+    """The sources' first parts as one, and then whatever else their pipes hold."""
+    if len(sources) == 1:
+        return sources[0]
+    header = join_headers([source.header for source in sources])
+    lost = {name for source in sources for name in source.header.layers} - header.layers.keys()
+    if named := [name for name in sorted(lost) if any(s.header.layers.get(name) for s in sources)]:
+        log.warning("left out, as the sources do not share them: %s", listed(named))
+    stale = {name for name, column in STANDARD.items() if column.layer in lost}
+    frames = [frame for source in sources for frame in source.frames]
+    if stale:
+        frames = [replace(frame, columns=frame.columns - stale) for frame in frames]
+    pipes = [source.later for source in sources if source.later is not None]
+    identify = tuple(step for source in sources for step in source.identify)
+    return Source(header, frames, _joined_parts(pipes) if pipes else None, identify)
 
-    def following() -> Source | None:
-        rest = list(filter(None, (pipe() for pipe in pipes)))
-        return join(rest) if rest else None
 
-    frames = [frame for part in parts for frame in part.frames]
-    files = tuple(file for part in parts for file in part.files)
-    return Source(header, frames, following if pipes else None, files)
+def _joined_parts(pipes: list[Iterator[Source]]) -> Iterator[Source]:
+    while parts := [part for pipe in pipes if (part := next(pipe, None))]:
+        yield join(parts)
+
+
+def join_headers(headers: list[Header]) -> Header:
+    first = headers[0].layers
+    unshared = {name for name in first if any(h.layers.get(name) != first[name] for h in headers)}
+    unshared |= {group for name in unshared for group in LAYER_GROUPS.get(name, ())}
+    return Header(
+        label_set=headers[0].label_set,
+        double=any(header.double for header in headers),
+        layers={name: settings for name, settings in first.items() if name not in unshared},
+        commands=_each_once(header.commands for header in headers),
+        choices=_each_once(header.choices for header in headers),
+        columns=join_columns(header.columns for header in headers),
+        inputs=_each_once(header.inputs for header in headers),
+        passed_over=_each_once(header.passed_over for header in headers),
+    )
+
+
+def _each_once(lists: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item for items in lists for item in items))
 
 
 class Consistency:

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import Array, Layer
 from lidartools.core.errors import DataError, listed
-from lidartools.core.frame import MAKERS, Array, Frame, Layer
+from lidartools.core.frame import Frame
 from lidartools.core.source import Source
 from lidartools.formats.clouds import arrays
 from lidartools.formats.clouds.fields import whole_numbers
+from lidartools.ops.unproject import MAKERS
 from lidartools.sources.ids import IdTable, prediction_table
 from lidartools.sources.opening import is_stored
 from lidartools.sources.prediction_files import find_files
@@ -107,7 +109,7 @@ def _from_hdf5(path: Path, layer: str, whole: Source) -> Reader:
     def offsets() -> Array:
         if stated is not None:
             return stated
-        if whole.following:
+        if whole.streamed:
             raise DataError(
                 f"{path} has no `offsets` beside its rows, so give the frames as a file"
             )

@@ -1,30 +1,41 @@
 """Opening what the user names, and joining several sources into one."""
 
-import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from lidartools.core.errors import DataError, UsageError, listed
-from lidartools.core.frame import Scene
 from lidartools.core.label_files import load_label_set
 from lidartools.core.labels import NO_LABELS, LabelSet
+from lidartools.core.scene import Scene
+from lidartools.core.sensor import load_sensor
 from lidartools.core.source import Source
-from lidartools.formats.dataset import Reading
 from lidartools.formats.detect import open_foreign
+from lidartools.formats.reading import Reading
 from lidartools.sources.classify import classify, present_ids
 from lidartools.sources.joining import Consistency, join
-from lidartools.sources.request import Made, Request
+from lidartools.sources.request import FrameSupplier, Request
 from lidartools.sources.selection import select, take_shard
+from lidartools.sources.spooling import with_random_access
 from lidartools.store.sniff import is_ours
 
 
 def open_source(request: Request) -> Source:
-    return narrow(open_whole(request), request)
+    return selected_frames(open_whole(request), request)
 
 
-def narrow(whole: Source, request: Request, *steps: Callable[[Source], Source]) -> Source:
+def all_frames(request: Request) -> Source:
+    """The selected frames, for a command that needs them all at once and in any order."""
+    if request.shard or request.scheduler:
+        raise UsageError("lists of frames are made from all the frames, in one process")
+    source = with_random_access(open_source(request))
+    if not source.frames:
+        raise DataError("the source holds no frames")
+    return source
+
+
+def selected_frames(whole: Source, request: Request, *steps: Callable[[Source], Source]) -> Source:
     """Select frames, change the list by `steps`, and take a shard of what is left."""
     source = select(whole, request).each(_refuse_faults)
     for step in steps:
@@ -38,13 +49,14 @@ def open_whole(request: Request, infer: bool = True) -> Source:
     check_names(request)
     if sum(target is None for _, target in inputs) > 1:
         raise UsageError("standard input can be given only once")
-    opened = [_open_one(target, request) for _, target in inputs]
+    reading = request.reading()
+    opened = [_open_one(target, reading) for _, target in inputs]
     natives = _natives(opened, request, infer)
     target = _common_label_set(opened, natives, request)
     parts = []
     for (stated, path), source, native in zip(inputs, opened, natives, strict=True):
         name = stated or (
-            default_name(path) if len(inputs) > 1 and not isinstance(path, Made) else None
+            default_name(path) if len(inputs) > 1 and not isinstance(path, FrameSupplier) else None
         )
         parts.append(source.each(_Preparation(request, target, native, name)))
     return join(parts).each(Consistency(request.command)).noting(*request.choices())
@@ -87,18 +99,13 @@ def is_stored(target: Any) -> bool:
     return target is None or (isinstance(target, Path) and is_ours(target))
 
 
-def _open_one(target: Any, request: Request) -> Source:
-    if isinstance(target, Made):
+def _open_one(target: Any, reading: Reading) -> Source:
+    if isinstance(target, FrameSupplier):
         return target.source()
     if isinstance(target, Source):
         return target
     if not is_stored(target):
-        roles = {
-            role: getattr(request, f"{role}_field") for role in ("label", "prediction", "instance")
-        }
-        fields = {role: field for role, field in roles.items() if field}
-        label_set = load_label_set(request.label_set) if request.label_set else None
-        return open_foreign(target, Reading(request.format, label_set, fields, request.columns))
+        return open_foreign(target, reading)
     contents = read_stored(target)
     if isinstance(contents, list):
         raise DataError(
@@ -118,7 +125,7 @@ def _natives(opened: list[Source], request: Request, infer: bool) -> list[LabelS
     columns = ["raw_label", *["raw_prediction"] * (request.prediction_ids in (None, "raw"))]
     ids = {raw_id for source in unknown for raw_id in source.header.label_set.ids}
     for source in unknown if infer else ():
-        if source.header.label_set == NO_LABELS and not source.following:
+        if source.header.label_set == NO_LABELS and not source.streamed:
             ids |= present_ids(source.frames, columns)
     inferred = LabelSet.from_ids(ids) if ids else None
     return [inferred if source.header.label_set.inferred else None for source in opened]
@@ -148,6 +155,12 @@ class _Preparation:
     ) -> None:
         self._request, self._target, self._native, self._name = request, target, native, name
         self._first: LabelSet | None = None
+        facts = {
+            "origin": request.origin,
+            "sensor": request.sensor and load_sensor(request.sensor),
+            "intensity_scale": request.intensity_scale,
+        }
+        self._facts: dict[str, Any] = {name: value for name, value in facts.items() if value}
 
     def __call__(self, source: Source) -> Source:
         request, own = self._request, source.header.label_set
@@ -157,22 +170,20 @@ class _Preparation:
                 f"the pipe holds different label sets ({self._first.name}, {own.name}). "
                 "Map them into one, for example with --labels common."
             )
-        if self._name or request.origin:
+        if self._facts:
+            source = source.with_scenes(self._with_facts)
+        if self._name:
             several = len({scene.source.name for scene in source.scenes.values()}) > 1
-            scenes = {name: self._renamed(scene, several) for name, scene in source.scenes.items()}
-            source = replace(
-                source, frames=[replace(f, scene=scenes[f.scene.name]) for f in source.frames]
-            )
+            source = source.with_scenes(lambda scene: self._renamed(scene, several))
         return classify(source, self._target, request.prediction_ids, self._native)
 
+    def _with_facts(self, scene: Scene) -> Scene:
+        # A cloud that was seen from (0, 0, 0) is a scan, whose points there are missing returns.
+        return replace(scene, **self._facts, scan=scene.scan or self._request.origin == (0, 0, 0))
+
     def _renamed(self, scene: Scene, several: bool) -> Scene:
-        if self._request.origin:
-            scene = replace(scene, origin=self._request.origin)
-        if not self._name:
-            return scene
-        source = replace(
-            scene.source, name=f"{self._name}/{scene.source.name}" if several else self._name
-        )
+        name = f"{self._name}/{scene.source.name}" if several else str(self._name)
+        source = replace(scene.source, name=name)
         return replace(scene, name=f"{self._name}/{scene.name}", source=source)
 
 
@@ -183,17 +194,3 @@ def _refuse_faults(source: Source) -> Source:
         )
         raise DataError(faults[0] + more)
     return source
-
-
-def settle(source: Source) -> Source:
-    """A source whose frames open in any order and any number of times. A pipe goes to TMPDIR."""
-    if source.following is None:
-        return source
-    from lidartools.store import file, frames, pipe
-
-    try:
-        spool = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as its frames)
-        frames.write_frames(source, spool)
-    except OSError as error:
-        raise pipe.spool_error("the input", error) from None
-    return frames.read_frames(file.Stored.open(spool, "the input"))

@@ -7,19 +7,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from lidartools.core.content import Content, Layer
 from lidartools.core.errors import DataError, listed, log
-from lidartools.core.frame import Content, Frame, Layer
+from lidartools.core.frame import Frame
 from lidartools.core.labels import LabelSet
 from lidartools.core.source import Source
-from lidartools.formats.dataset import Reading
 from lidartools.formats.detect import open_foreign
+from lidartools.formats.reading import Reading
 from lidartools.formats.sidecars import IdFile, Joined
 from lidartools.sources.classify import Derived, classify, present_ids
 from lidartools.sources.ids import prediction_table
-from lidartools.sources.opening import is_stored, open_whole, settle
-from lidartools.sources.prediction_files import CLOUDS, SUFFIXES, Key, find_files
+from lidartools.sources.opening import is_stored, open_whole
+from lidartools.sources.prediction_files import SUFFIXES, Key, find_files
 from lidartools.sources.request import Request
 from lidartools.sources.selection import asked_for
+from lidartools.sources.spooling import with_random_access
 
 _PREDICTED = ("prediction", "raw_prediction", "predicted_instance")
 #: In a source with no predictions at all, the labels are the predictions.
@@ -84,13 +86,12 @@ class Pairing:
         ]
         kept = {k: v for k, v in source.header.layers.items() if other or k != "model"}
         header = replace(source.header, layers=kept if other else kept | layers)
-        files = (*source.files, *(p.name for p in partners.values() if p.name.endswith(CLOUDS)))
-        joined = self._decode(replace(source, header=header, frames=frames, files=files), other)
+        joined = self._decode(replace(source, header=header, frames=frames), other)
         sharding = self._request.shard and frames
         return joined.noting(_probe(partners[_key(frames[0])])) if sharding else joined
 
     def _stored(self, target: Any, truth: Source) -> tuple[dict[Key, _Partner], dict[str, Any]]:
-        source = settle(open_whole(Request(("-" if target is None else target,))))
+        source = with_random_access(open_whole(Request(("-" if target is None else target,))))
         names, source = self._columns(source, truth)
         partners = {
             _key(frame): _partner(f"{target or 'standard input'} ({frame.key})", frame, names)
@@ -133,7 +134,7 @@ class Pairing:
             file = IdFile(path, "raw_prediction", "predicted_instance", in_bytes)
             return _Partner(path, file.open, {name: name for name in file.columns})
         field = self._request.prediction_field
-        cloud = open_foreign(Path(path), Reading(fields={"prediction": field} if field else {}))
+        cloud = open_foreign(Path(path), Reading({"prediction_field": field} if field else {}))
         if fault := cloud.frames[0].fault:
             raise DataError(fault)
         names, cloud = self._columns(cloud, truth)
@@ -183,7 +184,7 @@ class Pairing:
             ("other_raw", "other_prediction") if other else ("raw_prediction", "prediction")
         )
         reading, label_set = self._request.prediction_ids, source.header.label_set
-        if label_set.inferred and reading in (None, "raw") and not source.following:
+        if label_set.inferred and reading in (None, "raw") and not source.streamed:
             # An id that is only predicted is a class too.
             wider = LabelSet.from_ids({*label_set.ids, *present_ids(source.frames, [raw])})
             if wider != label_set:

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from lidartools.core import limits
+from lidartools.core.command import COMMAND
 from lidartools.core.errors import UsageError
+from lidartools.core.label_files import load_label_set
+from lidartools.core.sensor import load_sensor
 from lidartools.core.source import Source
+from lidartools.formats.reading import Reading
 
 
 @runtime_checkable
-class Made(Protocol):
+class FrameSupplier(Protocol):
     """Frames that an earlier call in Python made."""
 
     def source(self) -> Source: ...
@@ -23,7 +27,18 @@ class Made(Protocol):
     def paths(self) -> list[Path]: ...
 
 
-Input = str | os.PathLike[str] | Made
+#: The options that only some formats have a use for.
+_OF_FORMATS = (
+    "format",
+    "columns",
+    "point_type",
+    "label_type",
+    "channel",
+    "label_field",
+    "prediction_field",
+    "instance_field",
+)
+Input = str | os.PathLike[str] | FrameSupplier
 
 
 @dataclass(frozen=True)
@@ -34,10 +49,16 @@ class Request:
     format: str | None = None
     label_set: str | Path | None = None
     labels: str | Path | None = None
+    ignore_ids: tuple[int, ...] = ()
     label_field: str | None = None
     prediction_field: str | None = None
     instance_field: str | None = None
     columns: tuple[str, ...] = ()
+    point_type: str | None = None
+    label_type: str | None = None
+    channel: str | None = None
+    sensor: str | Path | None = None
+    intensity_scale: float | None = None
     prediction_ids: str | Path | None = None
     origin: tuple[float, float, float] | None = None
 
@@ -45,18 +66,17 @@ class Request:
     scenes: tuple[str, ...] = ()
     frames: slice | None = None
     frames_from: str | Path | None = None
+    keep: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
     shard: tuple[int, int] | None = None
 
     threads: int | None = None
     scheduler: Any = None
-    #: Recorded in what is written.
-    command: str = "lidartools (from Python)"
+    command: str = field(default_factory=COMMAND.get)
 
     @classmethod
-    def of(cls, sources: Sequence[Any], options: dict[str, Any]) -> Request:
+    def of(cls, sources: Sequence[Any], options: Mapping[str, Any]) -> Request:
         """Options may be spelt as on the command line, or as Python values."""
-        if strange := options.keys() - {field.name for field in fields(cls)}:
-            raise TypeError(f"unexpected option {min(strange)!r}")
         given = {name: value for name, value in options.items() if value is not None}
         parsed = {name: _PARSERS.get(name, _same)(value) for name, value in given.items()}
         return cls(tuple(sources), **parsed)
@@ -64,6 +84,15 @@ class Request:
     def inputs(self) -> list[tuple[str | None, Any]]:
         """Each source's stated name, and its path (None for standard input) or frames."""
         return [_named(source) for source in self.sources or ("-",)]
+
+    def reading(self) -> Reading:
+        stated = {name: value for name in _OF_FORMATS if (value := getattr(self, name))}
+        return Reading(
+            stated,
+            label_set=load_label_set(self.label_set) if self.label_set else None,
+            sensor=load_sensor(self.sensor) if self.sensor else None,
+            intensity_scale=self.intensity_scale,
+        )
 
     def choices(self) -> list[str]:
         """The stated options that change what frames hold, and that no label set records."""
@@ -75,7 +104,7 @@ class Request:
         named = (self.format, self.label_set, self.labels, self.prediction_ids, self.frames_from)
         paths = [Path(name) for name in named if name]
         for _, source in self.inputs():
-            if isinstance(source, Made):
+            if isinstance(source, FrameSupplier):
                 paths += source.paths()
             elif source is None or isinstance(source, Path):
                 paths.append(source or Path("/dev/stdin"))
@@ -105,7 +134,7 @@ def _same(value: Any) -> Any:
     return value
 
 
-def _words(value: str | Sequence[str]) -> tuple[str, ...]:
+def as_words(value: str | Sequence[str]) -> tuple[str, ...]:
     parts = value.split(",") if isinstance(value, str) else value
     if not (words := tuple(str(part).strip() for part in parts)) or all(words):
         return words
@@ -145,6 +174,12 @@ def _origin(value: Sequence[float]) -> tuple[float, ...]:
     return tuple(map(float, value))
 
 
+def _intensity_scale(value: float) -> float:
+    if not 0 < value < math.inf:
+        raise UsageError("--intensity-scale takes the intensity of a full return, above 0")
+    return float(value)
+
+
 def _threads(value: int) -> int:
     if not 1 <= value <= limits.THREADS:
         raise UsageError(f"-j is limited to 1 to {limits.THREADS:,} threads")
@@ -152,9 +187,10 @@ def _threads(value: int) -> int:
 
 
 _PARSERS: dict[str, Any] = {
-    **dict.fromkeys(("columns", "split", "scenes"), _words),
+    **dict.fromkeys(("columns", "split", "scenes", "keep", "drop"), as_words),
     "frames": _slice,
     "shard": _shard,
     "origin": _origin,
     "threads": _threads,
+    "intensity_scale": _intensity_scale,
 }

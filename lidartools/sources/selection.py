@@ -9,38 +9,24 @@ from pathlib import Path
 import xxhash
 
 from lidartools.core.errors import DataError, UsageError, listed
-from lidartools.core.frame import Frame, Scene, usual_split
+from lidartools.core.frame import Frame
+from lidartools.core.scene import Scene, usual_split
 from lidartools.core.source import Shard, Source
 from lidartools.formats.dataset import read_text
 from lidartools.sources.request import Request
+from lidartools.sources.spooling import with_random_access
 
 
 def select(source: Source, request: Request) -> Source:
     if not (request.split or request.scenes or request.frames or request.frames_from):
         return source
     selection = _Selection(request)
-    return _checked(source.each(selection.apply), selection)
+    return source.each(selection.apply).finally_checking(selection.check)
 
 
 def asked_for(request: Request) -> bool:
     """Whether the selection names scenes, so that each one chosen is meant."""
     return bool(request.split or request.scenes or request.frames_from)
-
-
-def _checked(source: Source, selection: "_Selection") -> Source:
-    """In a pipe more may follow, so what was not found is known only at its end."""
-    following = source.following
-    if following is None:
-        selection.check()
-        return source
-
-    def checked_following() -> Source | None:
-        if rest := following():
-            return _checked(rest, selection)
-        selection.check()
-        return None
-
-    return replace(source, following=checked_following)
 
 
 class _Selection:
@@ -141,6 +127,7 @@ def _with_common_split(frames: list[Frame]) -> list[Frame]:
 def take_shard(source: Source, index: int, count: int) -> Source:
     if source.header.shard:
         raise UsageError("the input is already a shard. Give --shard to the first command alone.")
+    source = with_random_access(source)
     digest = xxhash.xxh3_64()
     for frame in source.frames:
         digest.update(frame.key.encode(errors="surrogateescape") + b"\0")
@@ -149,14 +136,4 @@ def take_shard(source: Source, index: int, count: int) -> Source:
     header = replace(
         source.header, shard=Shard(index, count, start, stop, digest.hexdigest(), sensors)
     )
-    following = source.following
-
-    def nothing_more() -> None:
-        if following and following():
-            raise DataError(
-                "--shard needs the whole list of frames, and this pipe holds several sources. "
-                "Save it with `lidartools convert -o FILE` first."
-            )
-
-    frames = source.frames[start:stop]
-    return replace(source, header=header, frames=frames, following=following and nothing_more)
+    return replace(source, header=header, frames=source.frames[start:stop])

@@ -20,19 +20,32 @@ STDOUT = Path("/dev/fd/1")
 _unfinished: set[Path] = set()
 
 
-def check_target(target: Path, inputs: Iterable[Path], folder: bool = False) -> None:
-    """Refuse, before any work is done, an output that cannot or must not be written."""
+def check_target(target: Path, inputs: Iterable[Path | str], folder: bool = False) -> None:
+    """Refuse, before any work is done, an output that cannot or must not be written.
+
+    An input that is text and ends in / stands for every file in that folder.
+    """
     real = target.resolve()
     if real.exists():
-        for path in filter(Path.exists, inputs):
-            if real.samefile(path) or path.resolve().is_relative_to(real):
-                raise UsageError(f"{target} is, or holds, an input. Choose another output.")
+        if any(_would_destroy(real, given) for given in inputs):
+            raise UsageError(f"{target} is, or holds, an input. Choose another output.")
         if real.is_dir() != folder:
-            raise UsageError(f"{target} is {'not ' * folder}a folder. Choose another output.")
+            raise UsageError(
+                f"{target} is {'not a' if folder else 'a'} folder. Choose another output."
+            )
     elif not real.parent.is_dir():
         raise LidarError(f"cannot write {target}: the folder {target.parent} does not exist")
     if not is_special(target) and not os.access(real.parent, os.W_OK | os.X_OK):
         raise LidarError(f"cannot write {target}: the folder {target.parent} is not writable")
+
+
+def _would_destroy(target: Path, given: Path | str) -> bool:
+    path = Path(given)
+    if not path.exists():
+        return False
+    if isinstance(given, str) and given.endswith("/") and target.parent.samefile(path):
+        return True
+    return target.samefile(path) or (target.is_dir() and path.resolve().is_relative_to(target))
 
 
 def is_special(path: Path) -> bool:

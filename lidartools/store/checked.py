@@ -13,8 +13,8 @@ import h5py
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from lidartools.core.content import Array
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Array
 
 CHUNK_ROWS = 16384
 _CHUNK_BYTES = 2**19

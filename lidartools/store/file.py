@@ -11,9 +11,11 @@ from typing import IO, Any
 
 import h5py
 
+from lidartools.core.columns import STANDARD, Column
+from lidartools.core.content import Array
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Array, Provenance, Scene
 from lidartools.core.labels import LabelSet
+from lidartools.core.scene import Provenance, Scene
 from lidartools.core.sensor import Sensor
 from lidartools.core.source import Header, Shard
 from lidartools.core.version import FORMAT_VERSION, VERSION
@@ -39,10 +41,18 @@ def creating(target: Path | IO[bytes]) -> Iterator[h5py.File]:
 
 
 def seal(
-    file: h5py.File, kind: str, header: Header, scenes: Iterable[Scene] = (), **more: Any
+    file: h5py.File,
+    kind: str,
+    header: Header,
+    scenes: Iterable[Scene] = (),
+    columns: Iterable[Column] = (),
+    **more: Any,
 ) -> None:
     """Write the header, and last of all the attribute that says that the file is complete."""
     record = {"kind": kind, **asdict(header), **_scenes_to_json(scenes), **more}
+    record["columns"] = [asdict(column) for column in columns or header.columns.values()]
+    if kind != "stream":
+        del record["inputs"]
     write_texts(file, "header", [json.dumps(record)])
     file.attrs["version"] = FORMAT_VERSION
     file.attrs["kind"] = kind
@@ -81,6 +91,7 @@ class Stored:
     @property
     def header(self) -> Header:
         record = self.record
+        columns = map(Column.from_json, record.get("columns", ()))
         return Header(
             label_set=LabelSet.from_json(record["label_set"]),
             double=record["double"],
@@ -88,6 +99,10 @@ class Stored:
             commands=tuple(record["commands"]),
             shard=record["shard"] and Shard(**record["shard"]),
             choices=tuple(record.get("choices", ())),
+            columns={c.name: c for c in columns if c.name not in STANDARD},
+            digests=record.get("digests", {}),
+            passed_over=tuple(record.get("passed_over", ())),
+            inputs=tuple(record.get("inputs", ())),
         )
 
     @property

@@ -8,8 +8,10 @@ from typing import IO
 import h5py
 import numpy as np
 
+from lidartools.core.columns import Column
+from lidartools.core.content import BLOCK_POINTS, Block, Content, Layer, length
 from lidartools.core.errors import DataError
-from lidartools.core.frame import BLOCK_POINTS, Block, Content, Frame, Layer, length
+from lidartools.core.frame import Frame
 from lidartools.core.source import Header, Source
 from lidartools.store import layout
 from lidartools.store.checked import Appender, Checked, damage_is_an_error, write_array
@@ -21,21 +23,17 @@ def write_frames(source: Source, path: Path | IO[bytes], compress: bool = False)
     frames: list[Frame] = []
     with creating(path) as file:
         groups = _Groups(file, header, compress)
-        for part in source.run():
+        for part in source.parts():
             if part is not source:
                 header = replace(header, shard=None)
-            if part.header.double > header.double:
-                raise DataError(
-                    "the pipe goes from float32 to float64 coordinates. "
-                    "Give its parts as separate arguments."
-                )
-            groups.add_columns(layout.all_columns(part.frames))
+            groups.add_columns(part.columns)
             for frame in part.frames:
                 groups.add_frame(frame)
             frames += part.frames
         groups.close()
         layout.write_frame_table(file, frames)
-        seal(file, "frames", header, {frame.scene.name: frame.scene for frame in frames}.values())
+        scenes = {frame.scene.name: frame.scene for frame in frames}
+        seal(file, "frames", header, scenes.values(), groups.columns.values())
 
 
 class _Groups:
@@ -44,24 +42,31 @@ class _Groups:
     def __init__(self, file: h5py.File, header: Header, compress: bool) -> None:
         self._file, self._header, self._compress = file, header, compress
         self._appenders: dict[str, Appender] = {}
-        self._columns: list[str] = []
+        self.columns: dict[str, Column] = {}
         self._offsets = {name: [0] for name in ("points", *header.layers) if name in layout.TABLES}
 
-    def add_columns(self, columns: list[str]) -> None:
+    def add_columns(self, columns: list[Column]) -> None:
         """Start new columns, blank for the points already written."""
         written = self._offsets["points"][-1]
-        for name in (name for name in columns if name not in self._columns):
-            self._columns.append(name)
+        for column in columns:
+            if known := self.columns.get(column.name):
+                if known.joined(column) != known:
+                    raise DataError(
+                        f"the pipe goes from {known.type} to {column.type} in its {column.name} "
+                        "column. Give its parts as separate arguments."
+                    )
+                continue
+            self.columns[column.name] = column
             for start in range(0, written, BLOCK_POINTS):
                 count = min(BLOCK_POINTS, written - start)
-                self._append("points", {name: layout.blank(name, count, self._header)})
+                self._append("points", {column.name: column.zeros(count)})
 
     def add_frame(self, frame: Frame) -> None:
         content = frame.open()
         for offsets in self._offsets.values():
             offsets.append(offsets[-1])
         for block in content.blocks(frame.columns) if frame.columns else ():
-            self._append("points", layout.point_rows(block, self._columns, self._header))
+            self._append("points", layout.point_rows(block, self.columns.values()))
             self._offsets["points"][-1] += length(block)
         for group, rows in layout.layer_rows(content, self._header).items():
             self._append(group, rows)
@@ -106,7 +111,7 @@ class _Group:
                 m: self._datasets[m].read(start, stop)
                 for m in (self._datasets if members is None else members)
             }
-        return layout.sound(self._name, rows, self._header, self._file)
+        return layout.checked_rows(self._name, rows, self._header, self._file)
 
 
 class _FileContent(Content):

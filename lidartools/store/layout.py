@@ -6,8 +6,10 @@ from functools import partial
 import h5py
 import numpy as np
 
+from lidartools.core.columns import Column
+from lidartools.core.content import Array, Block, Content, Layer, length
 from lidartools.core.errors import DataError
-from lidartools.core.frame import COLUMNS, Array, Block, Content, Frame, Layer, Place, length
+from lidartools.core.frame import Frame, Place
 from lidartools.core.source import Header
 from lidartools.store.checked import write_array, write_texts
 from lidartools.store.file import Stored
@@ -16,39 +18,40 @@ from lidartools.store.file import Stored
 TABLES = ("points", "voxels", "voxel_classes", "sample")
 
 
-def all_columns(frames: Iterable[Frame]) -> list[str]:
-    present = set().union(*{frame.columns for frame in frames})
-    return [name for name in COLUMNS if name in present]
-
-
-def blank(column: str, count: int, header: Header) -> Array:
-    """What stands in a column for the points of a frame that lacks it."""
-    return _at_width(column, np.zeros(count, COLUMNS[column]), header)
-
-
-def point_rows(block: Block, columns: list[str], header: Header) -> Block:
+def point_rows(block: Block, columns: Iterable[Column]) -> Block:
+    """The block in the declared types, with zeros in the columns that its frame lacks."""
     count = length(block)
     return {
-        name: _at_width(name, block[name], header) if name in block else blank(name, count, header)
-        for name in columns
+        c.name: _as_type(block[c.name], c.dtype) if c.name in block else c.zeros(count)
+        for c in columns
     }
+
+
+def _as_type(values: Array, dtype: str) -> Array:
+    if values.shape[1:] == (3,) and not values.flags.c_contiguous:
+        # Cut from a scan. NumPy copies three long columns much faster than many short rows.
+        packed = np.empty(values.shape, dtype)
+        for axis in range(3):
+            packed[:, axis] = values[:, axis]
+        return packed
+    return values.astype(dtype, copy=False)
 
 
 def layer_rows(content: Content, header: Header) -> dict[str, Layer]:
-    return {
-        group: {
-            name: _at_width(name, values if group in TABLES else values[None], header)
-            for name, values in content.layer(group).items()
-        }
-        for group in header.layers
-    }
+    groups = {}
+    for group in header.layers:
+        layer = dict(content.layer(group))
+        if "xyz" in layer:
+            layer["xyz"] = _as_type(layer["xyz"], header.column("xyz").dtype)
+        groups[group] = layer if group in TABLES else {n: v[None] for n, v in layer.items()}
+    return groups
 
 
 def from_rows(group: str, rows: Layer) -> Layer:
     return rows if group in TABLES else {name: values[0, ...] for name, values in rows.items()}
 
 
-def sound(group: str, rows: Layer, header: Header, name: str) -> Layer:
+def checked_rows(group: str, rows: Layer, header: Header, name: str) -> Layer:
     """Rows that kernels can index with. Another program may have added or changed them."""
     image = header.layers.get("range_image", {})
     bounds = {"label": (0, len(header.label_set) + 1)}
@@ -63,7 +66,7 @@ def sound(group: str, rows: Layer, header: Header, name: str) -> Layer:
             raise DataError(
                 f"{name}: /{group}/{member} must hold integers from {low} to {high - 1}"
             )
-    kinds = {m: COLUMNS[m].base for m in rows if m != "xyz" and (group == "points" or m == "label")}
+    kinds = {m: header.column(m).dtype for m in rows if group == "points" or m == "label"}
     return {m: values.astype(kinds.get(m, values.dtype), copy=False) for m, values in rows.items()}
 
 
@@ -112,16 +115,3 @@ def read_frame_table(stored: Stored, open_frame: Callable[[int], Content]) -> li
         )
         for i, scene in enumerate(stored.texts("frames/scene"))
     ]  # fmt: skip
-
-
-def _at_width(name: str, values: Array, header: Header) -> Array:
-    if name != "xyz":
-        return values
-    wanted = np.dtype(np.float64 if header.double else np.float32)
-    if values.ndim == 2 and not values.flags.c_contiguous:
-        # Cut from a scan. NumPy copies three long columns much faster than many short rows.
-        packed = np.empty(values.shape, wanted)
-        for axis in range(3):
-            packed[:, axis] = values[:, axis]
-        return packed
-    return values.astype(wanted, copy=False)

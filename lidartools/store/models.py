@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import xxhash
 
+from lidartools.core.content import Array
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Array
 from lidartools.core.labels import LabelSet
 from lidartools.core.source import Header
 from lidartools.core.tally import Summary

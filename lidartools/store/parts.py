@@ -12,7 +12,7 @@ import h5py
 import numpy as np
 import xxhash
 
-from lidartools.core.frame import Array
+from lidartools.core.content import Array
 from lidartools.store.file import LIBVER
 
 _MARK = b"lidartools-seal:"

@@ -10,8 +10,8 @@ from typing import IO, Any
 
 import numpy as np
 
+from lidartools.core.content import Array
 from lidartools.core.errors import DataError, LidarError
-from lidartools.core.frame import Array
 from lidartools.store.sniff import SIGNATURE
 
 _SUPERBLOCK = 48

@@ -5,7 +5,6 @@ import json
 import os
 import stat
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from lidartools.core.errors import DataError, UsageError
@@ -21,6 +20,7 @@ from lidartools.store.stream import read_stream
 Contents = Source | list[Stored | Summary]
 
 STDIN = "standard input"
+_FRAMES = ("frames", "stream")
 _IN_MEMORY_BYTES = 2**26
 
 
@@ -47,26 +47,32 @@ def read_contents(path: Path | None) -> Contents:
         if stored.kind == "stream":
             raise inlet.cut_short()
         return read_frames(stored) if stored.kind == "frames" else [stored]
-    return _read_run(inlet)
+    contents = _read_run(inlet)
+    if stat.S_ISREG(status.st_mode) and isinstance(contents, Source):
+        # A stream that was saved is no longer a stage of the pipeline that wrote it.
+        return contents.each(lambda part: part.with_header(inputs=()))
+    return contents
 
 
 def _read_run(inlet: pipe.Inlet) -> Contents:
-    stored = _next_file(inlet)
-
-    def following() -> Source | None:
-        found = _read_run(inlet) if inlet.peek() else None
-        if isinstance(found, list):
-            raise DataError(f"{inlet.name} holds both frames and results")
-        return found
-
-    if stored.kind == "stream":
-        return read_stream(stored, inlet, following)
-    if stored.kind == "frames":
-        return replace(read_frames(stored), following=following if inlet.peek() else None)
-    results: list[Stored | Summary] = [stored]
+    first = _next_file(inlet)
+    if first.kind == "frames" and not inlet.peek():
+        return read_frames(first)
+    if first.kind in _FRAMES:
+        return Source.in_parts(_frame_parts(first, inlet))
+    results: list[Stored | Summary] = [first]
     while inlet.peek():
         results.append(_next_file(inlet))
     return results
+
+
+def _frame_parts(stored: Stored, inlet: pipe.Inlet) -> Iterator[Source]:
+    while stored.kind in _FRAMES:
+        yield from read_stream(stored, inlet) if stored.kind == "stream" else [read_frames(stored)]
+        if not inlet.peek():
+            return
+        stored = _next_file(inlet)
+    raise DataError(f"{inlet.name} holds both frames and results")
 
 
 def _next_file(inlet: pipe.Inlet) -> Stored:

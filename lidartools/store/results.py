@@ -11,6 +11,12 @@ from lidartools.core.tally import FrameTally, Summary, Tally, total_rows
 from lidartools.store.checked import write_array, write_texts
 from lidartools.store.file import Stored, creating, seal
 
+#: Release 0.1.0 saved an `info`'s columns as counts, in this order.
+_FIRST_COLUMNS = (
+    "xyz", "intensity", "rgb", "ring", "firing", "label", "raw_label", "instance", "confidence",
+    "prediction", "raw_prediction", "predicted_instance", "voxel", "row", "column", "cell",
+)  # fmt: skip
+
 
 def write_result(path: Path, summary: Summary, header: Header, tally: Tally | None) -> None:
     with creating(path) as file:
@@ -56,6 +62,9 @@ def read_tally(stored: Stored) -> Tally:
         {name: stored.array(f"{group}/{name}") for name in stored.members(group)}
         for group in ("sums", "rows", "counts")
     )
+    if "has" in sums:
+        counted = zip(_FIRST_COLUMNS, sums.pop("has").sum(axis=0), strict=True)
+        remarks["columns"] = {name for name, frames in counted if frames}
     names: dict[str, list[str]] = {}
     for scene_name, name in zip(*map(stored.texts, ("frames/scene", "frames/name")), strict=True):
         names.setdefault(scene_name, []).append(name)

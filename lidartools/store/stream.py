@@ -3,14 +3,16 @@
 import io
 import tempfile
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from typing import IO, NamedTuple
 
 import h5py
 import numpy as np
 
+from lidartools.core.columns import Column
+from lidartools.core.content import Array, Block, Content, Layer, length
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Array, Block, Content, Frame, Layer, length
+from lidartools.core.frame import Frame
 from lidartools.core.source import Header, Source
 from lidartools.store import layout, parts, pipe
 from lidartools.store.checked import damage_is_an_error
@@ -34,7 +36,7 @@ class _Piece(NamedTuple):
 def write_stream(source: Source, descriptor: int) -> None:
     pipe.widen(descriptor)
     trailer: list[object] = []
-    for part in source.run():
+    for part in source.parts():
         # A trailer waits until the input has reached its own, so that no failure looks complete.
         pipe.write_all(descriptor, trailer)
         trailer = _write_parts(part, descriptor)
@@ -46,13 +48,13 @@ def _write_parts(source: Source, descriptor: int) -> list[object]:
     with creating(header) as file:
         layout.write_frame_table(file, source.frames)
         file.attrs["note"] = _NOTE
-        seal(file, "stream", source.header, source.scenes.values())
+        seal(file, "stream", source.header, source.scenes.values(), source.columns)
         seed = _first_seed(file)
     pipe.write_all(descriptor, [header.getbuffer()])
 
     waiting: list[_Piece] = []
     size = points = 0
-    columns = layout.all_columns(source.frames)
+    columns = source.columns
     for number, frame in enumerate(source.frames):
         for piece in _cut(number, frame, columns, source.header):
             waiting.append(piece)
@@ -70,13 +72,13 @@ def _first_seed(header: h5py.File) -> int:
     return int(header["checksums/header"][0] ^ header["checksums/frames/name"][0]) >> 1
 
 
-def _cut(number: int, frame: Frame, columns: list[str], header: Header) -> Iterator[_Piece]:
+def _cut(number: int, frame: Frame, columns: list[Column], header: Header) -> Iterator[_Piece]:
     content = frame.open()
     rows = None
     for block in content.blocks(frame.columns) if frame.columns else [{}]:
         if rows is not None:
             yield _Piece(number, False, {"points": rows})
-        rows = layout.point_rows(block, columns, header)
+        rows = layout.point_rows(block, columns)
     yield _Piece(number, True, {"points": rows or {}, **layout.layer_rows(content, header)})
 
 
@@ -111,17 +113,13 @@ def _split(datasets: dict[str, Array]) -> Iterator[_Piece]:
         yield _Piece(int(frame), bool(last), rows)
 
 
-def read_stream(stored: Stored, inlet: pipe.Inlet, then: Callable[[], Source | None]) -> Source:
-    """The frames after a stream's header. `then` reads whatever follows its trailer."""
+def read_stream(stored: Stored, inlet: pipe.Inlet) -> Iterator[Source]:
+    """Gives the frames that a stream's header lists and, when asked for more, reads its trailer."""
     with damage_is_an_error(inlet.name):
         reader = _Reader(inlet, _first_seed(stored.file))
-
-    def following() -> Source | None:
-        while reader.next_piece():
-            pass
-        return then()
-
-    return Source(stored.header, layout.read_frame_table(stored, reader.open), following)
+    yield Source(stored.header, layout.read_frame_table(stored, reader.open))
+    while reader.next_piece():
+        pass
 
 
 class _Reader:

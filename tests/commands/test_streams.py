@@ -16,7 +16,7 @@ from support import BIN, command, error, piped, result, run, shell, write_frame
 
 import lidartools
 from lidartools.cli.main import SECTIONS
-from lidartools.core.frame import BLOCK_POINTS
+from lidartools.core.content import BLOCK_POINTS
 
 
 def imported(*arguments):

@@ -9,7 +9,7 @@ import pytest
 from support import command, error, piped, result, run, shell
 
 import lidartools
-from lidartools.core.frame import BLOCK_POINTS
+from lidartools.core.content import BLOCK_POINTS
 from lidartools.learn import tiles
 from lidartools.store.models import read_model, write_model
 

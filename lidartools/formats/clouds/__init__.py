@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lidartools.core.errors import DataError
 from lidartools.formats.binary import checked_size
-from lidartools.formats.clouds.cloud import Cloud
+from lidartools.formats.clouds.cloud import CloudFile
 
 #: The module for each ending.
 SUFFIXES = {
@@ -23,7 +23,7 @@ def reads(name: str, format: str | None) -> bool:
     return module is not None and module == FORMATS.get(format or "", module)
 
 
-def open_clouds(path: Path, columns: tuple[str, ...], format: str | None) -> list[Cloud]:
+def open_clouds(path: Path, columns: tuple[str, ...], format: str | None) -> list[CloudFile]:
     module = FORMATS.get(format or "") or SUFFIXES.get(path.suffix.lower())
     if module is None:
         raise DataError(

@@ -9,17 +9,17 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
+from lidartools.core.content import BLOCK_POINTS, Array
 from lidartools.core.errors import DataError, listed
-from lidartools.core.frame import BLOCK_POINTS, Array
 from lidartools.formats import binary
 from lidartools.formats.clouds.cloud import (
-    Cloud,
+    CloudFile,
     NoPointsError,
     from_records,
     library_errors,
     name_columns,
 )
-from lidartools.formats.clouds.fields import plain
+from lidartools.formats.clouds.fields import bare_name
 
 _POINTS = ("xyz", "points", "coord", "coords", "coordinates", "pos", "positions", "data", "arr0")
 _COLORS = ("rgb", "color", "colors", "colour", "colours")
@@ -27,7 +27,7 @@ _COLORS = ("rgb", "color", "colors", "colour", "colours")
 _DENSEST_ZIP = 1032
 
 
-def open_clouds(path: Path, columns: tuple[str, ...]) -> list[Cloud]:
+def open_clouds(path: Path, columns: tuple[str, ...]) -> list[CloudFile]:
     with library_errors(path, "a NumPy array"):
         return [_open_npz(path, columns) if zipfile.is_zipfile(path) else _open_npy(path, columns)]
 
@@ -62,7 +62,7 @@ def _read_header(path: Path, file: IO[bytes], size: int) -> tuple[tuple[int, ...
     return shape, dtype
 
 
-def _open_npy(path: Path, columns: tuple[str, ...]) -> Cloud:
+def _open_npy(path: Path, columns: tuple[str, ...]) -> CloudFile:
     array = load(path)
     offset = array.offset  # type: ignore[attr-defined]
     if array.dtype.names:
@@ -80,7 +80,7 @@ def _open_npy(path: Path, columns: tuple[str, ...]) -> Cloud:
             yield {name: np.array(rows[:, names.index(name)]) for name in wanted}
 
     fields = dict.fromkeys(names, array.dtype)
-    return Cloud(path, fields, read, len(array), array.dtype != np.float32, assumed=assumed)
+    return CloudFile(path, fields, read, len(array), array.dtype != np.float32, assumed=assumed)
 
 
 def _width(path: Path, shape: tuple[int, ...]) -> int:
@@ -89,14 +89,14 @@ def _width(path: Path, shape: tuple[int, ...]) -> int:
     return shape[1]
 
 
-def _open_npz(path: Path, columns: tuple[str, ...]) -> Cloud:
+def _open_npz(path: Path, columns: tuple[str, ...]) -> CloudFile:
     with zipfile.ZipFile(path) as archive:
         headers = {}
         for member in archive.infolist():
             with archive.open(member) as file:
                 size = min(member.file_size, member.compress_size * _DENSEST_ZIP)
                 headers[member.filename.removesuffix(".npy")] = _read_header(path, file, size)
-    anchors = [key for key in headers if plain(key) in (*_POINTS, "x") and headers[key][0]]
+    anchors = [key for key in headers if bare_name(key) in (*_POINTS, "x") and headers[key][0]]
     if not anchors:
         raise NoPointsError(f"{path} has no array called xyz or points: {listed(headers)}")
     count = headers[anchors[0]][0][0]
@@ -106,7 +106,7 @@ def _open_npz(path: Path, columns: tuple[str, ...]) -> Cloud:
     for key, (shape, _) in headers.items():
         if key == anchors[0] and len(shape) == 2:
             names, assumed = name_columns(path, _width(path, shape), columns)
-        elif plain(key) in _COLORS and shape == (count, 3):
+        elif bare_name(key) in _COLORS and shape == (count, 3):
             names = ["red", "green", "blue"]
         else:
             names = [key]
@@ -123,4 +123,6 @@ def _open_npz(path: Path, columns: tuple[str, ...]) -> Cloud:
         yield {name: loaded[places[name][0]][:, places[name][1]] for name in wanted}
 
     fields: dict[str, np.dtype[Any] | None] = {n: headers[key][1] for n, (key, _) in places.items()}
-    return Cloud(path, fields, read, count, headers[anchors[0]][1] != np.float32, assumed=assumed)
+    return CloudFile(
+        path, fields, read, count, headers[anchors[0]][1] != np.float32, assumed=assumed
+    )

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import Array
 from lidartools.core.errors import DataError, LidarError, listed
-from lidartools.core.frame import Array
 from lidartools.core.labels import NO_LABELS, LabelSet
 from lidartools.formats import binary
 
@@ -24,7 +24,7 @@ class NoPointsError(DataError):
 
 
 @dataclass(frozen=True)
-class Cloud:
+class CloudFile:
     path: Path
     #: The type of each field. Text has none.
     fields: Mapping[str, np.dtype[Any] | None]
@@ -47,7 +47,9 @@ class Cloud:
     assumed: str = ""
 
 
-def from_records(path: Path, dtype: np.dtype[Any], count: int, offset: int, **more: Any) -> Cloud:
+def from_records(
+    path: Path, dtype: np.dtype[Any], count: int, offset: int, **more: Any
+) -> CloudFile:
     """A cloud of fixed-size binary records."""
     binary.check_claim(path, count, (path.stat().st_size - offset) // max(dtype.itemsize, 1))
 
@@ -55,7 +57,7 @@ def from_records(path: Path, dtype: np.dtype[Any], count: int, offset: int, **mo
         for rows in binary.read_records(path, (count, dtype.itemsize), np.uint8, offset):
             yield {name: rows.reshape(-1).view(dtype)[name] for name in names}
 
-    return Cloud(path, fields_of(dtype), read, count, is_double(dtype), **more)
+    return CloudFile(path, fields_of(dtype), read, count, is_double(dtype), **more)
 
 
 def header_lines(path: Path, last: str) -> tuple[list[str], int]:

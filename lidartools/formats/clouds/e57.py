@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import BLOCK_POINTS, Array
 from lidartools.core.errors import DataError, require
-from lidartools.core.frame import BLOCK_POINTS, Array
 from lidartools.core.poses import pose_from_quaternion
 from lidartools.formats import binary
-from lidartools.formats.clouds.cloud import Cloud, library_errors
+from lidartools.formats.clouds.cloud import CloudFile, library_errors
 
 _CARTESIAN = ("cartesianX", "cartesianY", "cartesianZ")
 _SPHERICAL = ("sphericalRange", "sphericalAzimuth", "sphericalElevation")
 _STATES = ("cartesianInvalidState", "sphericalInvalidState")
 
 
-def open_clouds(path: Path, columns: tuple[str, ...]) -> list[Cloud]:
+def open_clouds(path: Path, columns: tuple[str, ...]) -> list[CloudFile]:
     pye57 = require("pye57", "formats", f"reading {path}")
     with library_errors(path, "E57"), pye57.E57(str(path)) as file:
         clouds = [_describe(path, i, file.get_header(i)) for i in range(file.scan_count)]
@@ -27,7 +27,7 @@ def open_clouds(path: Path, columns: tuple[str, ...]) -> list[Cloud]:
     return clouds
 
 
-def _describe(path: Path, index: int, header: Any) -> Cloud:
+def _describe(path: Path, index: int, header: Any) -> CloudFile:
     binary.check_claim(path, header.point_count, path.stat().st_size * 8)
     stored = list(header.point_fields)
     others = [name for name in stored if name not in (*_CARTESIAN, *_SPHERICAL, *_STATES)]
@@ -43,7 +43,7 @@ def _describe(path: Path, index: int, header: Any) -> Cloud:
             node = header.node[limits][key]
             highest = node.scaledValue() if hasattr(node, "scaledValue") else node.value()
             scene[fact] = highest if highest > 1 or fact == "intensity_scale" else 255
-    return Cloud(
+    return CloudFile(
         path,
         dict.fromkeys(["x", "y", "z", *others]),
         partial(_read, path, index, stored),

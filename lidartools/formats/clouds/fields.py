@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import BLOCK_POINTS, Array, Block, Content, in_blocks
 from lidartools.core.errors import DataError, listed
-from lidartools.core.frame import BLOCK_POINTS, Array, Block, Content, in_blocks
-from lidartools.formats.clouds.cloud import Cloud
+from lidartools.formats.clouds.cloud import CloudFile
 
-#: Usual names, as `plain` spells them.
+#: Usual names, as `bare_name` spells them.
 USUAL = {
     "x": "x easting east lon long longitude cartesianx",
     "y": "y northing north lat latitude cartesiany",
@@ -39,13 +39,13 @@ _METRES = {"ft": 0.3048, "feet": 0.3048, "usft": 1200 / 3937, "mm": 0.001, "cm":
 _UNIT = re.compile(r"\s*[(\[](.*)[)\]]\s*$")
 
 
-def plain(name: str) -> str:
+def bare_name(name: str) -> str:
     """A field's name without case, punctuation, a unit or CloudCompare's prefix."""
     return re.sub(r"[^a-z0-9]", "", _UNIT.sub("", name).lower().removeprefix("scalar_"))
 
 
 def names_axes(names: Collection[str]) -> bool:
-    found = set(map(plain, names))
+    found = set(map(bare_name, names))
     return all(found.intersection(USUAL[axis].split()) for axis in "xyz")
 
 
@@ -57,7 +57,7 @@ class Roles:
     extras: dict[str, Any]
 
 
-def find_roles(cloud: Cloud, stated: dict[str, str]) -> Roles:
+def find_roles(cloud: CloudFile, stated: dict[str, str]) -> Roles:
     chosen = {**cloud.roles, **{role: _find(cloud, role, name) for role, name in stated.items()}}
     for role in USUAL:
         if role not in chosen:
@@ -81,13 +81,13 @@ def find_roles(cloud: Cloud, stated: dict[str, str]) -> Roles:
     )
 
 
-def _find(cloud: Cloud, role: str, name: str) -> str:
+def _find(cloud: CloudFile, role: str, name: str) -> str:
     if name in cloud.fields or name == "none":
         return name if name in cloud.fields else ""
     if name.endswith("?"):
         # A dataset's field that its test files lack.
-        return next((field for field in cloud.fields if plain(field) == plain(name)), "")
-    found = [field for field in cloud.fields if plain(field) == plain(name)]
+        return next((field for field in cloud.fields if bare_name(field) == bare_name(name)), "")
+    found = [field for field in cloud.fields if bare_name(field) == bare_name(name)]
     if len(found) != 1:
         raise DataError(
             f"{cloud.path} has no {role} field {name!r}. Its fields: {listed(cloud.fields, 40)}"
@@ -95,21 +95,23 @@ def _find(cloud: Cloud, role: str, name: str) -> str:
     return found[0]
 
 
-def _guess(cloud: Cloud, role: str, taken: set[str]) -> str:
+def _guess(cloud: CloudFile, role: str, taken: set[str]) -> str:
     usual = USUAL[role].split()
-    found = [field for field in cloud.fields if plain(field) in usual and field not in taken]
+    found = [field for field in cloud.fields if bare_name(field) in usual and field not in taken]
     if len(found) > 1 and role in ("label", "instance", "prediction"):
         raise DataError(
             f"{cloud.path}: the {role} could be {' or '.join(found)}. Say which with "
             f"--{role}-field."
         )
-    return min(found, key=lambda field: usual.index(plain(field)), default="")
+    return min(found, key=lambda field: usual.index(bare_name(field)), default="")
 
 
-def _scene_facts(cloud: Cloud, axes: tuple[str, ...], colors: tuple[str, ...]) -> dict[str, Any]:
+def _scene_facts(
+    cloud: CloudFile, axes: tuple[str, ...], colors: tuple[str, ...]
+) -> dict[str, Any]:
     facts: dict[str, Any] = {}
-    units = [plain(found[1]) if (found := _UNIT.search(axis)) else "" for axis in axes]
-    if plain(axes[0]).startswith("lon") or units[0].startswith("deg"):
+    units = [bare_name(found[1]) if (found := _UNIT.search(axis)) else "" for axis in axes]
+    if bare_name(axes[0]).startswith("lon") or units[0].startswith("deg"):
         facts["units"] = None
     elif any(unit in _METRES for unit in units):
         facts["units"] = tuple(_METRES.get(unit, 1.0) for unit in units)
@@ -134,7 +136,7 @@ def whole_numbers(values: Array, what: str) -> Array:
 
 
 class CloudContent(Content):
-    def __init__(self, cloud: Cloud, roles: Roles) -> None:
+    def __init__(self, cloud: CloudFile, roles: Roles) -> None:
         self._cloud, self._columns = cloud, roles.columns
         self.long = cloud.bound > BLOCK_POINTS
 
@@ -164,7 +166,7 @@ class CloudContent(Content):
             bits = values[0].astype(np.uint32) if packed is None else packed
             values = [bits >> shift & 255 for shift in (16, 8, 0)]
         rgb = np.nan_to_num(np.stack(values, axis=1))
-        if rgb.dtype.kind == "f" and (plain(field) == "rf" or _are_shares(rgb)):
+        if rgb.dtype.kind == "f" and (bare_name(field) == "rf" or _are_shares(rgb)):
             rgb = np.rint(rgb * 255)
         return rgb.clip(0, 65535 if rgb.itemsize > 1 else None).astype(np.uint16)
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import BLOCK_POINTS, Array
 from lidartools.core.errors import DataError, require
-from lidartools.core.frame import BLOCK_POINTS, Array
 from lidartools.core.label_files import load_label_set
 from lidartools.core.labels import LabelSet
 from lidartools.formats import binary
-from lidartools.formats.clouds.cloud import Cloud, library_errors
+from lidartools.formats.clouds.cloud import CloudFile, library_errors
 
 #: The record in which our exports name their label field and its label set.
 OWN_RECORD = ("lidartools", 1)
@@ -26,7 +26,7 @@ _POINTWISE_LASZIP = b"\x01\x00"
 _DENSEST_LAZ = 1000
 
 
-def open_clouds(path: Path, columns: tuple[str, ...]) -> list[Cloud]:
+def open_clouds(path: Path, columns: tuple[str, ...]) -> list[CloudFile]:
     laspy = require("laspy", "formats", f"reading {path}")
     with library_errors(path, "LAS"), laspy.open(path) as reader:
         header = reader.header
@@ -44,7 +44,7 @@ def open_clouds(path: Path, columns: tuple[str, ...]) -> list[Cloud]:
     crs = _parse_crs(header, path)
     # Our exports keep here an intensity that 16 bits would have rounded.
     intensity = "source_intensity" if "source_intensity" in fields else "intensity"
-    cloud = Cloud(
+    cloud = CloudFile(
         path,
         fields,
         partial(_read, path),

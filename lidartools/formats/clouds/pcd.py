@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import Array
 from lidartools.core.errors import require
-from lidartools.core.frame import Array
 from lidartools.formats import binary
 from lidartools.formats.clouds import text
 from lidartools.formats.clouds.cloud import (
-    Cloud,
+    CloudFile,
     fields_of,
     from_records,
     header_lines,
@@ -24,7 +24,7 @@ from lidartools.formats.clouds.cloud import (
 _DENSEST_LZF = 88
 
 
-def open_clouds(path: Path, columns: tuple[str, ...]) -> list[Cloud]:
+def open_clouds(path: Path, columns: tuple[str, ...]) -> list[CloudFile]:
     pypcd4 = require("pypcd4", "formats", f"reading {path}")
     with library_errors(path, "PCD"):
         lines, offset = header_lines(path, "DATA")
@@ -47,7 +47,9 @@ def open_clouds(path: Path, columns: tuple[str, ...]) -> list[Cloud]:
     return [replace(cloud, scene={"scan": header.height > 1 or "ring" in dtype.names})]
 
 
-def _compressed(path: Path, pypcd4: Any, dtype: np.dtype[Any], count: int, offset: int) -> Cloud:
+def _compressed(
+    path: Path, pypcd4: Any, dtype: np.dtype[Any], count: int, offset: int
+) -> CloudFile:
     packed, unpacked = [*np.fromfile(path, "<u4", 2, offset=offset).tolist(), 0, 0][:2]
     whole = packed <= path.stat().st_size - offset - 8 and unpacked <= packed * _DENSEST_LZF
     binary.check_claim(path, count, whole * unpacked // dtype.itemsize)
@@ -57,4 +59,4 @@ def _compressed(path: Path, pypcd4: Any, dtype: np.dtype[Any], count: int, offse
             rows = pypcd4.PointCloud.from_path(path).pc_data.view(dtype)
         yield {name: rows[name] for name in names}
 
-    return Cloud(path, fields_of(dtype), read, count, is_double(dtype))
+    return CloudFile(path, fields_of(dtype), read, count, is_double(dtype))

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from lidartools.core.content import Array
 from lidartools.core.errors import DataError, listed, require
-from lidartools.core.frame import Array
 from lidartools.formats import binary
 from lidartools.formats.clouds import text
 from lidartools.formats.clouds.cloud import (
-    Cloud,
+    CloudFile,
     fields_of,
     from_records,
     header_lines,
@@ -20,7 +20,7 @@ from lidartools.formats.clouds.cloud import (
 from lidartools.formats.clouds.fields import names_axes
 
 
-def open_clouds(path: Path, columns: tuple[str, ...]) -> list[Cloud]:
+def open_clouds(path: Path, columns: tuple[str, ...]) -> list[CloudFile]:
     plyfile = require("plyfile", "formats", f"reading {path}")
     with library_errors(path, "PLY"):
         lines, offset = header_lines(path, "end_header")
@@ -42,7 +42,7 @@ def open_clouds(path: Path, columns: tuple[str, ...]) -> list[Cloud]:
                 rows = plyfile.PlyData.read(path, mmap=False)[points.name].data
             yield {name: rows[name] for name in names}
 
-        return [Cloud(path, fields_of(dtype), read, points.count, is_double(dtype))]
+        return [CloudFile(path, fields_of(dtype), read, points.count, is_double(dtype))]
     if header.text:
         return [text.from_rows(path, dtype, points.count, offset, sum(e.count for e in before))]
     offset += sum(element.count * element.dtype().itemsize for element in before)

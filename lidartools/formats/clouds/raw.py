@@ -8,14 +8,14 @@ import numpy as np
 from lidartools.core.errors import DataError
 from lidartools.core.sensor import load_sensor
 from lidartools.formats import binary
-from lidartools.formats.clouds.cloud import Cloud, from_records, name_columns
+from lidartools.formats.clouds.cloud import CloudFile, from_records, name_columns
 
 _KITTI = ("x", "y", "z", "intensity")
 _NUSCENES = (*_KITTI, "ring")
 _SAMPLE_VALUES = 20 * 500
 
 
-def open_clouds(path: Path, columns: tuple[str, ...]) -> list[Cloud]:
+def open_clouds(path: Path, columns: tuple[str, ...]) -> list[CloudFile]:
     scene: dict[str, Any] = {"scan": True}
     assumed = ""
     if not columns:

@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import Array
 from lidartools.core.errors import DataError, listed, require
-from lidartools.core.frame import Array
 from lidartools.formats import binary
-from lidartools.formats.clouds.cloud import Cloud, fields_of, is_double, name_columns
+from lidartools.formats.clouds.cloud import CloudFile, fields_of, is_double, name_columns
 from lidartools.formats.clouds.text_head import (
     COMMENT_START,
     REMARK,
-    Table,
+    TextLayout,
     head_lines,
     is_number,
     read_head,
@@ -30,7 +30,7 @@ _COMMENTS = re.compile(rf"^[ \t]*{COMMENT_START}.*|{REMARK}".encode(), re.MULTIL
 _COUNTS = re.compile(rb"^[0-9]+$", re.MULTILINE)
 
 
-def open_clouds(path: Path, columns: tuple[str, ...]) -> list[Cloud]:
+def open_clouds(path: Path, columns: tuple[str, ...]) -> list[CloudFile]:
     table = read_head(path)
     if not (columns or table.header) and path.suffix.lower() == ".pts":
         rest = _PTS_COLUMNS.get(table.width)
@@ -45,26 +45,28 @@ def open_clouds(path: Path, columns: tuple[str, ...]) -> list[Cloud]:
         raise DataError(f"{path}: two columns have the same name. Name them with --columns.")
     bound = _bound(path, table)
     return [
-        Cloud(
+        CloudFile(
             path, dict.fromkeys(names), partial(_read, path, table, names), bound, assumed=assumed
         )
     ]
 
 
-def from_rows(path: Path, dtype: np.dtype[Any], count: int, offset: int, skip: int = 0) -> Cloud:
+def from_rows(
+    path: Path, dtype: np.dtype[Any], count: int, offset: int, skip: int = 0
+) -> CloudFile:
     """The `count` rows that follow another format's header, and `skip` other rows."""
     names = list(dtype.names or ())
     with path.open("rb") as file:
         line = file.read(offset).count(b"\n") + skip + 1
         offset += sum(map(len, islice(file, skip)))
-    table = Table(offset, line, len(names), claimed=count)
+    table = TextLayout(offset, line, len(names), claimed=count)
     _bound(path, table)
 
     def read(wanted: list[str]) -> Iterator[dict[str, Array]]:
         for piece in _read(path, table, names, wanted, stop=count):
             yield {name: _as_declared(piece[name], dtype[name]) for name in wanted}
 
-    return Cloud(path, fields_of(dtype), read, count, is_double(dtype))
+    return CloudFile(path, fields_of(dtype), read, count, is_double(dtype))
 
 
 def _as_declared(values: Array, dtype: np.dtype[Any]) -> Array:
@@ -76,7 +78,7 @@ def _as_declared(values: Array, dtype: np.dtype[Any]) -> Array:
 def read_ids(path: Path) -> Iterator[Array]:
     """A file of one number on each line."""
     first = next(head_lines(path), (1, 0, ""))
-    for piece in _read(path, Table(first[1], 1, 1), ["id"], ["id"]):
+    for piece in _read(path, TextLayout(first[1], 1, 1), ["id"], ["id"]):
         yield piece["id"]
 
 
@@ -86,14 +88,14 @@ def bare_width(path: Path) -> int | None:
     return None if table.header else table.width
 
 
-def _bound(path: Path, table: Table) -> int:
+def _bound(path: Path, table: TextLayout) -> int:
     room = (path.stat().st_size - table.offset + 1) // (2 * table.width)
     binary.check_claim(path, table.claimed or 0, room)
     return room
 
 
 def _read(
-    path: Path, table: Table, names: list[str], wanted: list[str], stop: int | None = None
+    path: Path, table: TextLayout, names: list[str], wanted: list[str], stop: int | None = None
 ) -> Iterator[dict[str, Array]]:
     pyarrow = require("pyarrow", "formats", f"reading {path}")
     rows, claimed = 0, table.claimed
@@ -150,7 +152,7 @@ def _row_ends(text: Array) -> Array:
 
 
 def _parse(
-    text: bytes | memoryview, table: Table, names: list[str], wanted: list[str]
+    text: bytes | memoryview, table: TextLayout, names: list[str], wanted: list[str]
 ) -> dict[str, Array]:
     import pyarrow
     from pyarrow import csv
@@ -169,7 +171,7 @@ def _parse(
     return {name: parsed[name].to_numpy() for name in wanted}
 
 
-def _tidy(text: bytes, table: Table) -> bytes:
+def _tidy(text: bytes, table: TextLayout) -> bytes:
     """Without comments, empty rows, padding and delimiters that end a line."""
     text = b"\n" + text.replace(b"\r", b"\n").replace(b"\x1a", b"") + b"\n"
     if b"#" in text or b"//" in text or b"%" in text:
@@ -192,7 +194,7 @@ def _tidy(text: bytes, table: Table) -> bytes:
 
 
 def _find_fault(
-    path: Path, offset: int, text: bytes, table: Table, names: list[str], wanted: list[str]
+    path: Path, offset: int, text: bytes, table: TextLayout, names: list[str], wanted: list[str]
 ) -> str:
     """The first bad line of a stretch, in words."""
     with path.open("rb") as file:

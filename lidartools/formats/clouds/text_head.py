@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lidartools.core.errors import DataError
 from lidartools.formats.clouds.cloud import NoPointsError
-from lidartools.formats.clouds.fields import USUAL, names_axes, plain
+from lidartools.formats.clouds.fields import USUAL, bare_name, names_axes
 
 _HEAD_LINES = 10_000
 #: What starts a comment line. A spreadsheet's #N/A or #REF! is a bad value, not a comment.
@@ -22,7 +22,7 @@ _KNOWN = {name for names in USUAL.values() for name in names.split()}
 
 
 @dataclass(frozen=True)
-class Table:
+class TextLayout:
     #: Where the first row starts, in bytes and in lines.
     offset: int
     line: int
@@ -49,7 +49,7 @@ def is_number(cell: str, decimal: str = ".") -> bool:
     return True
 
 
-def read_head(path: Path) -> Table:
+def read_head(path: Path) -> TextLayout:
     above: list[str] = []
     claimed = None
     for number, offset, line in head_lines(path):
@@ -64,7 +64,7 @@ def read_head(path: Path) -> Table:
             header = _header(above, delimiter, len(cells))
             while len(cells) > len(header) and not cells[-1]:
                 cells.pop()
-            return Table(offset, number, len(cells), delimiter, decimal, header, claimed)
+            return TextLayout(offset, number, len(cells), delimiter, decimal, header, claimed)
         elif bare:
             above.append(line)
     raise NoPointsError(f"{path} has no line of three or more numbers, so it holds no points")
@@ -110,7 +110,7 @@ def _header(above: list[str], delimiter: str, width: int) -> tuple[str, ...]:
         if names_axes(names):
             return names
     for names in readings:
-        if len(names) == width and _KNOWN.intersection(map(plain, names)):
+        if len(names) == width and _KNOWN.intersection(map(bare_name, names)):
             return names
     return ()
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import concatenate
 from lidartools.core.errors import require
-from lidartools.core.frame import concatenate
 from lidartools.formats.export.fields import Fields
 
 _PLY_TYPES = {"f4": "float", "f8": "double", "u1": "uchar", "i2": "short", "i4": "int"}

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import Array, Block
 from lidartools.core.errors import DataError, listed, log
-from lidartools.core.frame import Array, Block, Frame
+from lidartools.core.frame import Frame
 from lidartools.core.label_maps import raw_ids
 from lidartools.core.labels import LabelSet
 from lidartools.core.source import Source

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lidartools.core.content import Array
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Array, Frame
+from lidartools.core.frame import Frame
 from lidartools.core.labels import LabelSet
 from lidartools.formats.export.common import Ids
 

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import yaml
 
+from lidartools.core.content import Array, Block, length
 from lidartools.core.errors import DataError, log
-from lidartools.core.frame import Array, Block, Frame, Scene, length
+from lidartools.core.frame import Frame
 from lidartools.core.labels import LabelSet
+from lidartools.core.scene import Scene
 from lidartools.core.source import Source
 from lidartools.formats.dataset import OWN_DEFINITION
 from lidartools.formats.export.common import Ids, mention_lost

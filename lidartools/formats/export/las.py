@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import Array
 from lidartools.core.errors import DataError, log, require
-from lidartools.core.frame import Array, Scene
 from lidartools.core.labels import LabelSet
+from lidartools.core.scene import Scene
 from lidartools.formats.clouds.las import OWN_RECORD
 from lidartools.formats.export.fields import Fields
 

@@ -7,8 +7,9 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from lidartools.core.content import Array, Content
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Array, Content, Frame
+from lidartools.core.frame import Frame
 from lidartools.formats import sidecars
 from lidartools.formats.dataset import Dataset
 

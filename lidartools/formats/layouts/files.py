@@ -7,14 +7,17 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from lidartools.core.content import Content
 from lidartools.core.errors import DataError, listed, log
-from lidartools.core.frame import Content, Frame, Place, Provenance
+from lidartools.core.frame import Frame, Place
 from lidartools.core.labels import NO_LABELS, LabelSet
+from lidartools.core.scene import Provenance
 from lidartools.formats import clouds
-from lidartools.formats.clouds.cloud import Cloud, NoPointsError
+from lidartools.formats.clouds.cloud import CloudFile, NoPointsError
 from lidartools.formats.clouds.fields import CloudContent, find_roles
-from lidartools.formats.dataset import Dataset, Reading
+from lidartools.formats.dataset import Dataset
 from lidartools.formats.layouts.companions import Companions, stem_of
+from lidartools.formats.reading import Reading
 
 
 def matching(names: list[str], root: Path, patterns: tuple[str, ...]) -> list[str]:
@@ -65,21 +68,21 @@ class _Listing:
     companions: Companions
     stems: Counter[str]
     frames: list[Frame] = field(default_factory=list)
-    clouds: list[Cloud] = field(default_factory=list)
+    clouds: list[CloudFile] = field(default_factory=list)
     #: The label set that each labelled file implies.
     implied: list[LabelSet] = field(default_factory=list)
 
     def add(self, name: str) -> None:
         dataset, reading = self.dataset, self.reading
         for cloud in clouds.open_clouds(
-            self.root / name, reading.columns or dataset.columns, reading.format
+            self.root / name, reading.take("columns") or dataset.columns, reading.take("format")
         ):
-            roles = find_roles(cloud, {**dataset.fields, **reading.fields})
+            roles = find_roles(cloud, {**dataset.fields, **reading.take_fields()})
             opener, columns = self.companions.attach(
                 name,
                 partial(CloudContent, cloud, roles),
                 frozenset(roles.columns),
-                "label" in reading.fields,
+                "label" in reading.take_fields(),
             )
             if "raw_label" in columns:
                 own = roles.columns.get("raw_label") == cloud.label_set_field

@@ -9,13 +9,15 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from lidartools.core.content import Array, Block, Content
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Array, Block, Content, Frame, Place, Provenance
+from lidartools.core.frame import Frame, Place
 from lidartools.core.poses import pose_from_quaternion
+from lidartools.core.scene import Provenance
 from lidartools.formats import binary
 from lidartools.formats.dataset import Dataset
 
-Table = dict[str, dict[str, Any]]
+RowsByToken = dict[str, dict[str, Any]]
 
 
 def find_versions(path: Path) -> list[Path]:
@@ -89,7 +91,7 @@ def _columns(paths: dict[str, Path]) -> frozenset[str]:
     )
 
 
-def _table(folder: Path, name: str, keep: Callable[[Any], bool] = bool) -> Table:
+def _table(folder: Path, name: str, keep: Callable[[Any], bool] = bool) -> RowsByToken:
     """Rows are dropped as they are parsed: the full sample_data table has 2.6 million."""
     path = folder / f"{name}.json"
     try:

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import Array
 from lidartools.core.errors import DataError, log
-from lidartools.core.frame import Array, Place
+from lidartools.core.frame import Place
 from lidartools.formats.dataset import read_text
 
 

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from lidartools.core.frame import Block, Content, Frame, Provenance, in_blocks, length
+from lidartools.core.content import Block, Content, in_blocks, length
+from lidartools.core.frame import Frame
+from lidartools.core.scene import Provenance
 from lidartools.formats import binary
 from lidartools.formats.clouds import text
 from lidartools.formats.clouds.fields import CloudContent, find_roles

@@ -7,10 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from lidartools.core.content import BLOCK_POINTS, Block, Content
 from lidartools.core.errors import DataError, listed
-from lidartools.core.frame import BLOCK_POINTS, Block, Content, Frame, Packed, Provenance
+from lidartools.core.frame import Frame
+from lidartools.core.scene import Provenance
 from lidartools.formats import binary
 from lidartools.formats.dataset import Dataset
+from lidartools.formats.label_words import LabelWords, OffersLabelWords
 from lidartools.formats.layouts.odometry import Odometry
 
 #: For each kind of file: its ending, and the columns that it gives.
@@ -90,7 +93,7 @@ def _open_scan(templates: dict[str, str], name: str) -> Content:
     return Scan({kind: _fill(template, name) for kind, template in templates.items()})
 
 
-class Scan(Content):
+class Scan(Content, OffersLabelWords):
     """One frame's files, by kind."""
 
     def __init__(self, files: dict[str, str]) -> None:
@@ -113,7 +116,7 @@ class Scan(Content):
         for pieces in zip(*readers, strict=True):
             yield {name: piece[name] for piece in pieces for name in piece if name in columns}
 
-    def packed(self, column: str) -> Packed | None:
+    def label_words(self, column: str) -> LabelWords | None:
         kind = {"raw_label": "labels", "raw_prediction": "predictions"}.get(column)
         if kind is None or self.long:
             return None

@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
+from lidartools.core.content import Array
 from lidartools.core.errors import DataError, UsageError
-from lidartools.core.frame import Array
 from lidartools.kernels.forest import best_in_block
 from lidartools.learn.forest import features, trees
 from lidartools.learn.forest.sampling import balanced_sample

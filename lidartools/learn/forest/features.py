@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lidartools.core.frame import Array
+from lidartools.core.content import Array
 from lidartools.kernels.forest import BITS, SHAPES, describe_shapes, find_adjacent
 from lidartools.learn.model import Cloud
 

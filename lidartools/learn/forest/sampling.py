@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from lidartools.core.frame import Array
+from lidartools.core.content import Array
 from lidartools.learn.forest.features import describe
 from lidartools.learn.model import Training
 from lidartools.run.progress import Progress

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import Array
 from lidartools.core.errors import require
-from lidartools.core.frame import Array
 from lidartools.kernels.forest import add_votes
 
 LEAVES = 24

@@ -6,8 +6,8 @@ from itertools import cycle, islice
 
 import numpy as np
 
+from lidartools.core.content import Array, Layer
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Array, Layer
 from lidartools.learn.model import Training
 from lidartools.learn.networks import losses
 from lidartools.learn.networks.recipe import Change, Recipe

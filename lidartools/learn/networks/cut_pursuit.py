@@ -7,7 +7,7 @@ two with a minimum cut, again and again, and then merging the parts that are not
 import numpy as np
 from scipy import sparse
 
-from lidartools.core.frame import Array
+from lidartools.core.content import Array
 from lidartools.kernels.cuts import minimum_cut
 
 _SPLITS, _CUTS, _MERGES = 6, 2, 20

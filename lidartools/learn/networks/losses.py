@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lidartools.core.content import Array
 from lidartools.core.errors import UsageError
-from lidartools.core.frame import Array
 from lidartools.ops.cells import CellTable
 
 NAMES = ("ce", "weighted", "focal", "lovasz", "geo")

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lidartools.core.frame import Array, Layer
+from lidartools.core.content import Array, Layer
 from lidartools.learn.model import Cloud, Segmenter, Training, Weights
 from lidartools.learn.networks import loop, points, runtime
 from lidartools.learn.networks.layers import Standardise, perceptron, pooled, take

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lidartools.core.frame import Array, Layer
+from lidartools.core.content import Array, Layer
 from lidartools.learn.model import Cloud
 from lidartools.learn.networks.recipe import Change
 from lidartools.ops.cells import CellMeans, CellTable, as_triples

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from torch import nn
 
-from lidartools.core.frame import Array, Layer
+from lidartools.core.content import Array, Layer
 from lidartools.learn.model import Cloud
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from lidartools.core.content import Array, Layer
 from lidartools.core.errors import DataError, UsageError
-from lidartools.core.frame import Array, Layer
 from lidartools.learn.model import Weights
 
 

@@ -4,9 +4,11 @@ from functools import partial
 
 import numpy as np
 
+from lidartools.core.content import Array, InMemory, Layer
 from lidartools.core.errors import DataError, UsageError
-from lidartools.core.frame import Array, Frame, InMemory, Layer, Provenance, Scene
+from lidartools.core.frame import Frame
 from lidartools.core.labels import NO_LABELS
+from lidartools.core.scene import Provenance, Scene
 from lidartools.learn.model import Cloud, Segmenter, Training, Weights
 from lidartools.learn.networks import loop, runtime
 from lidartools.learn.networks.fire import CHANNELS, SqueezeSegV2

@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from lidartools.core.frame import Array
+from lidartools.core.content import Array
 
 #: From nearly a logarithm, which never saturates, to nearly a step.
 EXPONENTS = np.geomspace(0.02, 3, 2000)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lidartools.core.content import Array
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Array
 from lidartools.core.tally import Summary
 from lidartools.ops.evaluate.scores import known_mean
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import Array
 from lidartools.core.errors import UsageError
-from lidartools.core.frame import Array
 from lidartools.core.tally import Summary
 from lidartools.ops.compare import curve
 from lidartools.ops.compare.runs import Run, as_runs, balanced, plain_tests, shared_classes
 from lidartools.ops.evaluate.scores import OVERALL, known_mean
-from lidartools.ops.summaries import plain
+from lidartools.ops.summaries import as_json
 
 BALANCED = "balanced mix"
 
@@ -62,7 +62,7 @@ def _names(run: Run) -> Summary:
 def _spread(scores: Array) -> Summary:
     known = scores[np.isfinite(scores)]
     return {
-        "mean": plain(known_mean(scores)),
+        "mean": as_json(known_mean(scores)),
         "sd": float(known.std(ddof=1)) if len(known) > 1 else None,
         "min": float(known.min()) if len(known) else None,
         "max": float(known.max()) if len(known) else None,
@@ -78,7 +78,7 @@ def _cell(runs: list[Run], classes: list[str]) -> Summary:
         "size": size,
         "seeds": scores.shape[1],
         **_spread(scores[0]),
-        "iou": dict(zip(classes, plain(known_mean(scores[1:])), strict=True)),
+        "iou": dict(zip(classes, as_json(known_mean(scores[1:])), strict=True)),
     }
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lidartools.core.frame import Array
+from lidartools.core.content import Array
 from lidartools.core.tally import SceneTally, Summary, total, total_counts
-from lidartools.ops.summaries import Shown
+from lidartools.ops.summaries import ShownClasses
 
 #: Instances of fewer points are hard even for a person to tell (Gao et al., Fig. 16).
 SMALL = 120
@@ -17,7 +17,7 @@ def _by_class(parts: list[SceneTally], name: str, number: int) -> tuple[Array, A
     return keys[own] & 0xFFFFFFFF, counts[own]
 
 
-def per_frame(parts: list[SceneTally], shown: Shown, frames: int) -> dict[str, float] | None:
+def per_frame(parts: list[SceneTally], shown: ShownClasses, frames: int) -> dict[str, float] | None:
     """The dynamic descriptor O."""
     if not frames:
         return None
@@ -29,7 +29,7 @@ def per_frame(parts: list[SceneTally], shown: Shown, frames: int) -> dict[str, f
     }
 
 
-def distributions(parts: list[SceneTally], shown: Shown) -> dict[str, Summary]:
+def distributions(parts: list[SceneTally], shown: ShownClasses) -> dict[str, Summary]:
     """For each class with instances: how many a frame holds, and how many points each has."""
     frames = int(total(parts, "frames")[2])
     present = set((total_counts(parts, "instance_sizes")[0] >> 32).tolist())

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from lidartools.core.frame import Array
+from lidartools.core.content import Array
 from lidartools.core.tally import SceneTally, Summary, Tally, total, total_rows
 from lidartools.kernels.voxels import SHARE_UNIT
 from lidartools.ops.describe import instances, training
-from lidartools.ops.summaries import Shown, plain, ratio, summarise_sources
+from lidartools.ops.summaries import ShownClasses, as_json, ratio, summarise_sources
 
 STRETCHES = 4
 
@@ -21,7 +21,7 @@ def summarise(tally: Tally) -> Summary:
     if not parts:
         return {"kind": "description", "classes": [], "total": {"frames": 0}, "scenes": {}}
     points = total(parts, "points").sum(axis=0)
-    shown = Shown(tally.header.label_set, points)
+    shown = ShownClasses(tally.header.label_set, points)
     edges = tally.settings["range_edges"]
     overall = _describe(parts, shown, edges)
     channels = {"points": training.channel_statistics(total_rows(parts, "moments"))}
@@ -49,7 +49,7 @@ def summarise(tally: Tally) -> Summary:
     }
 
 
-def _describe(parts: list[SceneTally], shown: Shown, edges: list[float]) -> Summary:
+def _describe(parts: list[SceneTally], shown: ShownClasses, edges: list[float]) -> Summary:
     by_range, shares = total(parts, "points"), total(parts, "shares")
     by_class = by_range.sum(axis=0)
     labelled, valid = int(by_class[1:].sum()), int(by_class.sum())
@@ -64,7 +64,7 @@ def _describe(parts: list[SceneTally], shown: Shown, edges: list[float]) -> Summ
         "all_points": everything,
         "invalid_points": everything - valid,
         "unlabelled_points": valid - labelled,
-        "unlabelled_share": plain(ratio(valid - labelled, valid)),
+        "unlabelled_share": as_json(ratio(valid - labelled, valid)),
         "class_points": shown.by_name(by_class[shown.numbers]),
         "class_shares": shown.by_name(by_class[shown.numbers] / labelled) if labelled else None,
         "descriptor": _descriptor(shares, shown),
@@ -76,7 +76,7 @@ def _describe(parts: list[SceneTally], shown: Shown, edges: list[float]) -> Summ
     }
 
 
-def _descriptor(shares: Array, shown: Shown) -> dict[str, float] | None:
+def _descriptor(shares: Array, shown: ShownClasses) -> dict[str, float] | None:
     return shown.by_name(shares[shown.numbers] / SHARE_UNIT / shares[0]) if shares[0] else None
 
 
@@ -84,12 +84,12 @@ def _ranges(edges: list[float], points: Array | None, voxels: Array) -> Summary:
     summary: Summary = {"edges": edges}
     for name, counts in (("points", points), ("voxels", voxels)):
         summary[name] = None if counts is None else counts.tolist()
-        within = None if counts is None else plain(ratio(counts.cumsum(), counts.sum()))
+        within = None if counts is None else as_json(ratio(counts.cumsum(), counts.sum()))
         summary[f"cumulative_{name[:-1]}_share"] = within
     return summary
 
 
-def _stretches(part: SceneTally, shown: Shown) -> list[Summary]:
+def _stretches(part: SceneTally, shown: ShownClasses) -> list[Summary]:
     """Contiguous runs of the scene's labelled frames, which `distance` takes its noise from."""
     rows = part.rows("shares")
     labelled = np.flatnonzero(rows[:, 0])
@@ -106,7 +106,7 @@ def _stretches(part: SceneTally, shown: Shown) -> list[Summary]:
     ]
 
 
-def _coverage(parts: list[SceneTally], shown: Shown, overall: Summary) -> dict[str, Summary]:
+def _coverage(parts: list[SceneTally], shown: ShownClasses, overall: Summary) -> dict[str, Summary]:
     """For each class: how widely it occurs, and why it is thin if it is."""
     frames = total(parts, "class_frames")
     scenes = np.add.reduce([part.sums["class_frames"] > 0 for part in parts])

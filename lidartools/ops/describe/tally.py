@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from lidartools.core import limits
+from lidartools.core.content import Array, Block, Content, Layer, length
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Array, Block, Content, Frame, Layer, Scene, length
+from lidartools.core.frame import Frame
+from lidartools.core.scene import Scene
 from lidartools.core.source import Header
 from lidartools.core.tally import FrameTally
 from lidartools.kernels import labels, statistics, voxels
@@ -14,6 +16,7 @@ from lidartools.kernels.arrays import records
 from lidartools.ops.grids import DEFAULT_SIZE, Cartesian
 from lidartools.ops.operation import need_points
 from lidartools.ops.project_range import RangePass, choose_view
+from lidartools.ops.withheld import hiding_withheld
 
 DEFAULT_EDGES = (0.0, 10.0, 30.0, 50.0, 70.0)
 CHANNELS = ("range", "x", "y", "z", "intensity")
@@ -50,6 +53,7 @@ class Describe:
 
     def tally(self, frame: Frame, content: Content) -> FrameTally:
         scene, labelled = frame.scene, "label" in frame.columns
+        content = hiding_withheld(frame, content)
         if not self._has_voxels:
             need_points(frame)
         points = _PointSums(scene, self._edges, self._classes)

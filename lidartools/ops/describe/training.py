@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from lidartools.core.frame import Array
+from lidartools.core.content import Array
 from lidartools.core.tally import Summary
 from lidartools.ops.describe.tally import CHANNELS
-from lidartools.ops.summaries import Shown, plain, ratio
+from lidartools.ops.summaries import ShownClasses, as_json, ratio
 
 
-def class_weights(points: Array, shown: Shown) -> dict[str, Summary] | None:
+def class_weights(points: Array, shown: ShownClasses) -> dict[str, Summary] | None:
     """`points` counts each class, the ignored one first."""
     own, labelled = points[shown.numbers], points[1:].sum()
     if not labelled:
@@ -32,4 +32,4 @@ def channel_statistics(rows: Array) -> Summary:
         spread = math.fsum(squares + 2 * shift * total + count * shift * shift) if number else 0
         means.append(mean)
         deviations.append(np.sqrt(ratio(max(spread, 0), number)))
-    return {"order": list(CHANNELS), "mean": plain(means), "deviation": plain(deviations)}
+    return {"order": list(CHANNELS), "mean": as_json(means), "deviation": as_json(deviations)}

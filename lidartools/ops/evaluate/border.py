@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from lidartools.core.frame import Array, Block, Frame
+from lidartools.core.content import Array, Block
+from lidartools.core.frame import Frame
 from lidartools.ops.project_range import choose_view, range_image
 
 WIDTH = 1024

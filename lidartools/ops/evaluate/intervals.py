@@ -4,11 +4,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from lidartools.core.frame import Array
+from lidartools.core.content import Array
 from lidartools.core.rules import Rule
 from lidartools.core.tally import Summary
 from lidartools.ops.evaluate.scores import OVERALL, known_mean, measure
-from lidartools.ops.summaries import Shown, plain
+from lidartools.ops.summaries import ShownClasses, as_json
 
 LEVEL = 0.95
 FEWEST_BLOCKS = 8
@@ -48,7 +48,7 @@ def interval(draws: Array, blocks: int) -> Array:
 
 
 def summarise_intervals(
-    draws: dict[str, Array] | None, blocks: int, settings: Summary, shown: Shown
+    draws: dict[str, Array] | None, blocks: int, settings: Summary, shown: ShownClasses
 ) -> Summary:
     summary = {
         "level": LEVEL,
@@ -63,7 +63,7 @@ def summarise_intervals(
             "lower --block-frames."
         )
         return {**summary, "problem": problem, **dict.fromkeys((*OVERALL, "iou"))}
-    ends = {name: plain(interval(draws[name], blocks)) for name in OVERALL}
+    ends = {name: as_json(interval(draws[name], blocks)) for name in OVERALL}
     per_class = shown.by_name(interval(draws["iou"], blocks))
     iou = {name: None if None in pair else pair for name, pair in per_class.items()}
     return {**summary, "problem": None, **ends, "iou": iou}

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lidartools.core.frame import Array
+from lidartools.core.content import Array
 from lidartools.core.rules import Rule
 from lidartools.core.tally import Summary
-from lidartools.ops.summaries import Shown, plain, ratio
+from lidartools.ops.summaries import ShownClasses, as_json, ratio
 
 PER_CLASS = ("iou", "precision", "recall", "f1")
 OVERALL = ("miou", "miou_present", "accuracy", "mean_accuracy", "fwiou")
@@ -49,13 +49,13 @@ def known_mean(values: Array) -> Array:
     return ratio(np.nansum(values, axis=-1), np.isfinite(values).sum(axis=-1))
 
 
-def score(confusion: Array, rule: Rule, shown: Shown, unit: int = 1) -> Summary:
+def score(confusion: Array, rule: Rule, shown: ShownClasses, unit: int = 1) -> Summary:
     """The scores of a matrix over the shown classes, whose entries are in 1 / `unit` points."""
     scores = measure(outcomes(confusion) // unit, rule)
     return {
         "confusion": (confusion // unit).tolist(),
         **{name: shown.by_name(scores[name]) for name in (*PER_CLASS, "support")},
-        **{name: plain(scores[name]) for name in OVERALL},
+        **{name: as_json(scores[name]) for name in OVERALL},
         "classes_present": int(np.count_nonzero(scores["support"])),
         "labelled_points": int(scores["support"].sum()),
     }

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from lidartools.core.frame import Array, Block
+from lidartools.core.content import Array, Block
 from lidartools.core.rules import Rule
 from lidartools.core.tally import Summary
 from lidartools.kernels import labels
 from lidartools.ops.evaluate.scores import known_mean
-from lidartools.ops.summaries import Shown, plain
+from lidartools.ops.summaries import ShownClasses, as_json
 
 #: Matched IoUs are summed in fixed point, in units of this fraction.
 _IOU_UNIT = 2**36
@@ -76,7 +76,7 @@ def _sizes(keys: Array, shared: Array) -> tuple[Array, Array, Array]:
     return distinct, owner, np.bincount(owner, shared).astype(np.int64)
 
 
-def summarise_panoptic(sums: Array, iou: dict[str, float | None], shown: Shown) -> Summary:
+def summarise_panoptic(sums: Array, iou: dict[str, float | None], shown: ShownClasses) -> Summary:
     """Both benchmarks average over all classes, an absent one counting as 0."""
     hits, false, missed, overlap = sums[:, shown.numbers]
     scores = {
@@ -86,10 +86,10 @@ def summarise_panoptic(sums: Array, iou: dict[str, float | None], shown: Shown) 
     scores = {"pq": scores["sq"] * scores["rq"], **scores}
     things = np.array([entry.thing for entry in shown.classes])
     semantic = np.array([value or 0.0 for value in iou.values()])
-    summary: Summary = {"pq_dagger": plain(known_mean(np.where(things, scores["pq"], semantic)))}
+    summary: Summary = {"pq_dagger": as_json(known_mean(np.where(things, scores["pq"], semantic)))}
     for name, values in scores.items():
         for suffix, chosen in (("", things | True), ("_things", things), ("_stuff", ~things)):
-            summary[name + suffix] = plain(known_mean(values[chosen]))
+            summary[name + suffix] = as_json(known_mean(values[chosen]))
         summary[f"class_{name}"] = shown.by_name(np.where(hits + false + missed, values, np.nan))
     counts = {"matched": hits, "false": false, "missed": missed}
     return summary | {name: shown.by_name(values) for name, values in counts.items()}

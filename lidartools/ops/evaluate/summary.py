@@ -3,13 +3,13 @@
 import numpy as np
 import xxhash
 
-from lidartools.core.frame import Array
+from lidartools.core.content import Array
 from lidartools.core.rules import RULES
 from lidartools.core.tally import SceneTally, Summary, Tally, total, total_counts, total_rows
 from lidartools.ops.evaluate import intervals
 from lidartools.ops.evaluate.scores import OVERALL, measure, score
 from lidartools.ops.evaluate.segments import summarise_panoptic
-from lidartools.ops.summaries import Shown, plain, summarise_sources
+from lidartools.ops.summaries import ShownClasses, as_json, summarise_sources
 
 _CONFUSIONS = 10
 
@@ -28,7 +28,7 @@ class _Scores:
         self._side = len(tally.header.label_set) + 1
         names = ("outcomes", "other_outcomes")[: 1 + tally.settings["against"]]
         occurring = sum(total_rows(self._parts, name).sum(axis=(0, 1)) for name in names)
-        self._shown = Shown(tally.header.label_set, np.append(0, occurring))
+        self._shown = ShownClasses(tally.header.label_set, np.append(0, occurring))
 
     def summary(self) -> Summary:
         tally, settings, parts, shown = self._tally, self._settings, self._parts, self._shown
@@ -118,7 +118,7 @@ class _Scores:
                 "frame": names[i][1],
                 "labelled_points": int(scores["support"][i].sum()),
                 "classes_present": int(np.count_nonzero(scores["support"][i])),
-                **{name: plain(scores[name][i]) for name in ("miou_present", "miou", "accuracy")},
+                **{name: as_json(scores[name][i]) for name in ("miou_present", "miou", "accuracy")},
             }
             for i in np.argsort(scores["miou_present"], kind="stable")
         ]
@@ -166,6 +166,6 @@ class _Scores:
 
     def _headline(self, scores: dict[str, Array]) -> Summary:
         return {
-            **{name: plain(scores[name]) for name in OVERALL},
+            **{name: as_json(scores[name]) for name in OVERALL},
             "iou": self._shown.by_name(scores["iou"]),
         }

@@ -1,13 +1,15 @@
 """What one frame adds to the scores."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
 from lidartools.core import limits
+from lidartools.core.content import Array, Block, Content
 from lidartools.core.errors import DataError, UsageError
-from lidartools.core.frame import Array, Block, Content, Frame
+from lidartools.core.frame import Frame
 from lidartools.core.rules import RULES
 from lidartools.core.source import Source
 from lidartools.core.tally import FrameTally
@@ -17,11 +19,14 @@ from lidartools.ops.evaluate import segments
 from lidartools.ops.evaluate.border import border_points
 from lidartools.ops.evaluate.scores import outcomes
 from lidartools.ops.grids import Cartesian
+from lidartools.ops.withheld import hiding_withheld
 
 BREAKDOWNS = ("range", "scene", "frame", "instance-size")
 #: Confidences are summed in fixed point, in units of this fraction of a point.
 WEIGHT_UNIT = 2**24
 
+#: Gives a column as the words of a .label file and the class of each id, where it has that form.
+WordsOf = Callable[[Content, str], tuple[Array, Any] | None]
 _ONE_BIN = np.zeros(0, np.uint8)
 _WIDEST_FUSED = 64
 _SELECT = "Choose other frames with --split or --scenes."
@@ -57,7 +62,14 @@ class Scoring:
 class Evaluate:
     kind = "scores"
 
-    def __init__(self, source: Source, scoring: Scoring, against: bool = False) -> None:
+    def __init__(
+        self,
+        source: Source,
+        scoring: Scoring,
+        against: bool = False,
+        words_of: WordsOf = lambda content, column: None,
+    ) -> None:
+        self._words_of = words_of
         label_set = source.header.label_set
         self._scoring, self._side = scoring, len(label_set) + 1
         self._rule_name = scoring.rule or label_set.rule
@@ -84,7 +96,7 @@ class Evaluate:
         }
 
     def tally(self, frame: Frame, content: Content) -> FrameTally:
-        columns = self._columns(frame)
+        columns, content = self._columns(frame), hiding_withheld(frame, content)
         if self._scoring.border:
             content.hold()
         bins = len(self._edges) if self._ranged else 1
@@ -128,18 +140,16 @@ class Evaluate:
 
     def _count_packed(self, frame: Frame, content: Content, matrices: Array) -> bool:
         """Count .label files without decoding them first. False leaves it all to `_count`."""
-        truth = content.packed("label") if self._may_fuse else None
-        predicted = truth and content.packed("prediction")
-        if not truth or not predicted or len(truth.words) != len(predicted.words):
+        truth = self._words_of(content, "label") if self._may_fuse else None
+        predicted = truth and self._words_of(content, "prediction")
+        if not truth or not predicted or len(truth[0]) != len(predicted[0]):
             return False
-        assert truth.classes is not None and predicted.classes is not None
         bins = _ONE_BIN
         if self._ranged:
             bins = self._bins(frame.scene.from_sensor(content.whole({"xyz"})["xyz"]))
-            if len(bins) != len(truth.words):
+            if len(bins) != len(truth[0]):
                 return False
-        tables = truth.words, truth.classes, predicted.words, predicted.classes
-        return labels.count_packed(*tables, bins, self._side, matrices.reshape(-1))
+        return labels.count_packed(*truth, *predicted, bins, self._side, matrices.reshape(-1))
 
     def _bins(self, from_sensor: Array) -> Array:
         bins = np.empty(len(from_sensor), np.uint8)

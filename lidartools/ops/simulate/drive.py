@@ -7,19 +7,11 @@ from functools import partial
 import numpy as np
 
 from lidartools.core import limits
+from lidartools.core.content import BLOCK_POINTS, Array, Block, Content, InMemory
 from lidartools.core.errors import UsageError
-from lidartools.core.frame import (
-    BLOCK_POINTS,
-    Array,
-    Block,
-    Content,
-    Frame,
-    InMemory,
-    Place,
-    Provenance,
-    Scene,
-)
+from lidartools.core.frame import Frame, Place
 from lidartools.core.label_files import load_label_set
+from lidartools.core.scene import Provenance, Scene
 from lidartools.core.sensor import Sensor
 from lidartools.core.source import Header, Source
 from lidartools.kernels import rays

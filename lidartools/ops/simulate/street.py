@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from lidartools.core.frame import Array
+from lidartools.core.content import Array
 from lidartools.core.label_files import load_label_set
 from lidartools.kernels.rays import BOX, CYLINDER, FOLIAGE
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 
-from lidartools.core.frame import Array, Layer
+from lidartools.core.content import Array, Layer
 from lidartools.core.labels import LabelSet
 from lidartools.ops.snapshot import Snapshot
 from lidartools.render.figures.panel import Panel, color_legend

@@ -1,46 +1,59 @@
-"""Functions that train a model, and predict with one."""
+"""`train`: a segmenter from labelled frames."""
 
-import os
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
-from lidartools.api.frames import Frames
-from lidartools.core import document
+from lidartools.api.options import (
+    File,
+    LocalOptions,
+    public,
+)
 from lidartools.core.errors import DataError, UsageError, listed, log
-from lidartools.core.label_files import load_label_set
-from lidartools.core.labels import LabelSet
-from lidartools.core.source import Source
 from lidartools.learn.model import Training, Weights
-from lidartools.learn.predict import Predict
 from lidartools.learn.registry import find_model
 from lidartools.learn.training import TrainingSet
-from lidartools.ops.operation import add_layers
 from lidartools.run.cpus import usable_cpus
-from lidartools.sources.classify import classify
-from lidartools.sources.opening import narrow, open_source, open_whole, settle
+from lidartools.sources.opening import open_source
 from lidartools.sources.request import Input, Request
+from lidartools.sources.spooling import with_random_access
 from lidartools.store import atomic
 from lidartools.store.models import Trained, read_model, write_model
 
 
+@public
 def train(
     *sources: Input,
-    output: str | os.PathLike[str],
+    output: File,
     model: str = "forest",
     seed: int = 0,
     intensity: bool = True,
-    intensity_scale: float | None = None,
+    no_intensity: bool = False,
     resume: bool = False,
-    **options: Any,
+    trees: int | None = None,
+    samples: int | None = None,
+    epochs: int | None = None,
+    minutes: float | None = None,
+    device: str | None = None,
+    loss: str | None = None,
+    crf: bool | None = None,
+    **options: Unpack[LocalOptions],
 ) -> Trained:
     """Train a model and save it as `output`, or if it is stopped, as `checkpoint_of(output)`.
 
     Options that are not about reading frames are the model's own.
     """
-    own = {k: options.pop(k) for k in list(options) if k not in Request.__dataclass_fields__}
+    offered = {
+        "trees": trees,
+        "samples": samples,
+        "epochs": epochs,
+        "minutes": minutes,
+        "device": device,
+        "loss": loss,
+        "crf": crf,
+    }
+    own = {name: value for name, value in offered.items() if value is not None}
     request, module, path = Request.of(sources, options), find_model(model), Path(output)
     if strange := sorted(own.keys() - set(module.OPTIONS)):
         raise UsageError(
@@ -55,9 +68,9 @@ def train(
     for target in (path, checkpoint):
         atomic.check_target(target, request.paths())
 
-    source, threads = settle(open_source(request)), request.threads or usable_cpus()
-    atomic.check_target(path, map(Path, source.files))
-    clouds = TrainingSet(source, intensity, intensity_scale, threads)
+    source, threads = with_random_access(open_source(request)), request.threads or usable_cpus()
+    atomic.check_target(path, source.header.inputs)
+    clouds = TrainingSet(source, intensity and not no_intensity, request.intensity_scale, threads)
     frames = [(frame.scene.name, frame.name) for frame in clouds.frames]
     label_set = source.header.label_set
     blank = Trained(
@@ -76,7 +89,7 @@ def train(
     return trained
 
 
-def checkpoint_of(output: str | os.PathLike[str]) -> Path:
+def checkpoint_of(output: File) -> Path:
     """Beside the model and never in its place, where Make would take it for finished."""
     return Path(output).with_suffix(".checkpoint.h5")
 
@@ -109,42 +122,3 @@ def _remove_checkpoint(checkpoint: Path) -> None:
     with suppress(DataError):
         if not read_model(checkpoint).finished:
             checkpoint.unlink()
-
-
-def predict(
-    *sources: Input,
-    model: str | os.PathLike[str],
-    device: str | None = None,
-    intensity_scale: float | None = None,
-    **options: Any,
-) -> Frames:
-    """Add a model's `prediction` for each point. Labels are mapped into the model's classes."""
-    build = partial(_predict, Path(model), device, intensity_scale)
-    return Frames(Request.of(sources, options), build, (Path(model),))
-
-
-def _predict(path: Path, device: str | None, scale: float | None, request: Request) -> Source:
-    trained = read_model(path)
-    if not trained.finished:
-        raise DataError(f"{path} is a checkpoint. Finish it with `lidartools train --resume`.")
-    op = Predict(trained, device, scale, request.threads or usable_cpus())
-    return add_layers(narrow(_in_classes_of(trained.label_set, request), request), op)
-
-
-def _in_classes_of(label_set: LabelSet, request: Request) -> Source:
-    if request.labels and not load_label_set(request.labels).same_classes(label_set):
-        raise UsageError(
-            f"the model predicts the classes of {label_set.name}. "
-            f"Give --labels {request.labels} to the command after predict."
-        )
-    built_in = label_set.name in document.built_in("label_sets")
-    if not request.labels and built_in and load_label_set(label_set.name) == label_set:
-        # By name, sources of different label sets can be joined.
-        request = replace(request, labels=label_set.name)
-
-    def mapped(part: Source) -> Source:
-        if part.header.label_set.same_classes(label_set):
-            return part
-        return classify(part, label_set, request.prediction_ids)
-
-    return open_whole(request).each(mapped)

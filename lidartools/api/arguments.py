@@ -10,11 +10,11 @@ from lidartools.api.result import Result
 from lidartools.core.errors import DataError, UsageError
 from lidartools.core.source import Source
 from lidartools.sources.opening import default_name, is_stored, read_stored
-from lidartools.sources.request import Made, Request
+from lidartools.sources.request import FrameSupplier, Request
 
 
 @dataclass(frozen=True)
-class Given:
+class Argument:
     """One argument: either `results`, or `frames` to pass on as a source."""
 
     name: str
@@ -23,7 +23,7 @@ class Given:
     frames: Any = None
 
 
-def look_at(request: Request, with_tallies: bool = False) -> list[Given]:
+def sort_arguments(request: Request, with_tallies: bool = False) -> list[Argument]:
     inputs = request.inputs()
     if sum(target is None for _, target in inputs) > 1:
         raise UsageError("standard input can be given only once")
@@ -40,17 +40,19 @@ def look_at(request: Request, with_tallies: bool = False) -> list[Given]:
         contents = read_stored(target) if is_stored(target) else target
         if isinstance(contents, list | Mapping):
             items = contents if isinstance(contents, list) else [contents]
-            found.append(Given(name, label, [_as_result(item, with_tallies) for item in items]))
+            found.append(Argument(name, label, [_as_result(item, with_tallies) for item in items]))
             continue
         # A file can be opened again, by a worker too. A pipe cannot.
         again = (isinstance(target, Path) and target.is_file()) or not isinstance(contents, Source)
-        prefix = name if stated or (len(inputs) > 1 and not isinstance(target, Made)) else None
-        found.append(Given(name, label, [], (prefix, target if again else contents)))
+        prefix = (
+            name if stated or (len(inputs) > 1 and not isinstance(target, FrameSupplier)) else None
+        )
+        found.append(Argument(name, label, [], (prefix, target if again else contents)))
     return found
 
 
-def results_only(request: Request, with_tallies: bool = False) -> list[tuple[Given, Result]]:
-    given = look_at(request, with_tallies)
+def results_only(request: Request, with_tallies: bool = False) -> list[tuple[Argument, Result]]:
+    given = sort_arguments(request, with_tallies)
     if frames := [item.label for item in given if not item.results]:
         raise DataError(
             f"{frames[0]} holds frames, not a result. Run describe or evaluate on it first."

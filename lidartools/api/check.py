@@ -1,0 +1,35 @@
+"""`check`: every fault of a source."""
+
+from dataclasses import replace
+from typing import Unpack
+
+from lidartools.api.arguments import sort_arguments
+from lidartools.api.options import (
+    Options,
+    public,
+)
+from lidartools.api.result import Job, Result, run
+from lidartools.ops.check import Check
+from lidartools.sources.opening import open_whole
+from lidartools.sources.request import Input, Request
+from lidartools.sources.selection import select, take_shard
+
+
+@public
+def check(*sources: Input, **options: Unpack[Options]) -> Result:
+    """Read everything. The result's `faults` lists all that is wrong."""
+    request = Request.of(sources, options)
+    given = sort_arguments(request, with_tallies=True)
+    if frames := tuple(item.frames for item in given if item.frames):
+        return run(replace(request, sources=frames), _check)
+    return Result(
+        {"kind": "check", "sources": [], "frames": 0, "points": 0, "faults": []},
+        inputs=request.paths(),
+    )
+
+
+def _check(request: Request) -> Job:
+    source = select(open_whole(request, infer=False), request)
+    source = take_shard(source, *request.shard) if request.shard else source
+    op = Check(source)
+    return Job(op.guard(source), op, {"faults": op.faults})

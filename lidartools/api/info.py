@@ -1,0 +1,35 @@
+"""`info`: what a source or a result holds."""
+
+from dataclasses import replace
+from typing import Unpack
+
+from lidartools.api.arguments import sort_arguments, well_formed
+from lidartools.api.options import (
+    Options,
+    public,
+)
+from lidartools.api.result import Job, Result, run
+from lidartools.core.errors import UsageError
+from lidartools.ops.info import Info, about_result
+from lidartools.sources.opening import open_whole, selected_frames
+from lidartools.sources.request import Input, Request
+
+
+@public
+def info(*sources: Input | Result, **options: Unpack[Options]) -> Result:
+    """What a source or a result holds."""
+    request = Request.of(sources, options)
+    given = sort_arguments(request)
+    results = [result for item in given for result in item.results]
+    if not results:
+        return run(replace(request, sources=tuple(item.frames for item in given)), _info)
+    if len(results) > 1 or len(given) > 1:
+        raise UsageError("info shows one result at a time")
+    with well_formed(given[0].label):
+        return Result(about_result(results[0].summary, results[0].header), inputs=request.paths())
+
+
+def _info(request: Request) -> Job:
+    source = selected_frames(open_whole(request, infer=False), request)
+    op = Info(source.header.layers)
+    return Job(source, op, {"columns": op.columns})

@@ -1,0 +1,34 @@
+"""`project-bev`: bird's-eye views."""
+
+from functools import partial
+from typing import Unpack
+
+from lidartools.api.frames import Frames
+from lidartools.api.options import (
+    FrameOptions,
+    public,
+)
+from lidartools.core.source import Source
+from lidartools.ops.operation import add_layers
+from lidartools.ops.project_bev import Plan, Polar, ProjectBev, make_plan
+from lidartools.sources.opening import open_source
+from lidartools.sources.request import Input, Request
+
+
+@public
+def project_bev(
+    *sources: Input,
+    grid: str = "cartesian",
+    size: float | None = None,
+    cells: tuple[int, ...] | None = None,
+    bounds: tuple[float, ...] | None = None,
+    **options: Unpack[FrameOptions],
+) -> Frames:
+    """Add the `bev` layer: by default 512 x 512 cells of 0.2 m about the sensor."""
+    return Frames(
+        Request.of(sources, options), partial(_project_bev, make_plan(grid, size, cells, bounds))
+    )
+
+
+def _project_bev(plan: Plan | Polar, request: Request) -> Source:
+    return add_layers(open_source(request), ProjectBev(plan))

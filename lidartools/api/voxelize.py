@@ -1,0 +1,54 @@
+"""`voxelize`: voxels, and thinned or accumulated clouds."""
+
+from functools import partial
+from typing import Unpack
+
+from lidartools.api.frames import Frames
+from lidartools.api.options import (
+    FrameOptions,
+    public,
+)
+from lidartools.core.errors import UsageError
+from lidartools.core.source import Source
+from lidartools.ops import reshape
+from lidartools.ops.grids import Grid, make_grid
+from lidartools.ops.operation import add_layers
+from lidartools.ops.voxelize import Voxelize
+from lidartools.sources.opening import open_whole, selected_frames
+from lidartools.sources.request import Input, Request
+from lidartools.sources.spooling import with_random_access
+
+
+@public
+def voxelize(
+    *sources: Input,
+    size: float | tuple[float, ...] | None = None,
+    grid: str | None = None,
+    preset: str | None = None,
+    cells: tuple[int, ...] | None = None,
+    bounds: tuple[float, ...] | None = None,
+    order: str | None = None,
+    accumulate: bool = False,
+    as_points: bool = False,
+    **options: Unpack[FrameOptions],
+) -> Frames:
+    """Add the `voxels` layer, by default of 0.5 m cubes."""
+    chosen = make_grid(grid, size, preset, cells, bounds)
+    if accumulate and chosen.settings["grid"] != "cartesian":
+        raise UsageError("--accumulate makes a map, which has no centre for a cylindrical grid")
+    return Frames(
+        Request.of(sources, options), partial(_voxelize, chosen, order, accumulate, as_points)
+    )
+
+
+def _voxelize(
+    grid: Grid, order: str | None, accumulate: bool, as_points: bool, request: Request
+) -> Source:
+    op = Voxelize(grid, order)
+    whole = open_whole(request)
+    source = (
+        selected_frames(with_random_access(whole), request, reshape.accumulate)
+        if accumulate
+        else selected_frames(whole, request)
+    )
+    return reshape.thin(source, grid, order) if as_points else add_layers(source, op)
