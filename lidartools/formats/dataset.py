@@ -25,7 +25,7 @@ _FOLDERS = {"scans": "velodyne", "labels": "labels", "predictions": "predictions
 _KEYS = (
     "name title layout label_set sensor scan intensity_scale synthetic splits split_lists "
     "folders parent files recognise scene renames fields columns labels_beside instances "
-    "token byte_predictions"
+    "token byte_predictions exported crs"
 )
 
 
@@ -55,6 +55,8 @@ class Dataset:
     instances: str = ""
     token: str = ""
     byte_predictions: bool = False
+    exported: bool = False
+    crs: str = ""
 
     @property
     def label_set(self) -> LabelSet:
@@ -88,11 +90,14 @@ class Dataset:
 
     def make_scene(self, name: str, source: Provenance, **known: Any) -> Scene:
         """A scene with what the definition says, over what its file said."""
-        stated = {
+        stated: dict[str, Any] = {
             "scan": self.scan,
             "sensor": self.sensor and load_sensor(self.sensor),
             "intensity_scale": self.intensity_scale,
+            "crs": self.crs,
         }
+        if self.exported:
+            stated["extras"] = {**known.get("extras", {}), "exported": True}
         facts = {"split": self.split_of(name), **known, **{k: v for k, v in stated.items() if v}}
         return Scene(name, source, **facts)
 
@@ -143,6 +148,8 @@ def load_dataset(name: str | Path) -> Dataset:
         instances=node.get("instances").choice(("", "scannet", "thousands")),
         token=node.get("token").text(),
         byte_predictions=node.get("byte_predictions").flag(),
+        exported=node.get("exported").flag(),
+        crs=node.get("crs").text(),
     )
 
 

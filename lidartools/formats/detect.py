@@ -8,9 +8,10 @@ import numpy as np
 from lidartools.core.errors import DataError, UsageError, listed
 from lidartools.core.frame import Frame
 from lidartools.core.source import Header, Source
-from lidartools.formats import binary, clouds
+from lidartools.formats import clouds
 from lidartools.formats.clouds.text import bare_width
 from lidartools.formats.dataset import OWN_DEFINITION, Dataset, built_in_datasets, load_dataset
+from lidartools.formats.folders import stems, walk
 from lidartools.formats.layouts import files, nuscenes, rooms, sequences
 from lidartools.formats.reading import Reading
 
@@ -130,7 +131,7 @@ def _tell_apart(
 
 
 def _first_file(folder: Path, suffix: str) -> Path | None:
-    names = binary.stems(folder, suffix)
+    names = stems(folder, suffix)
     return folder / (min(names) + suffix) if names else None
 
 
@@ -155,7 +156,7 @@ def _list_files(
     alone = not path.is_dir()
     root = path.parent if alone else path
     present = [p.name for p in root.iterdir() if p.suffix[1:6] == "label"] if alone else []
-    present = [path.name, *present] if alone else binary.walk(root)
+    present = [path.name, *present] if alone else walk(root)
     dataset = stated or _recognise(root, present, alone, candidates)
     if dataset is None:
         dataset = Dataset(name=path.resolve().name.split(".")[0] or "files", title="files")

@@ -18,7 +18,7 @@ from lidartools.core.content import (
     length,
 )
 from lidartools.core.errors import DataError
-from lidartools.formats import binary
+from lidartools.formats import binary, packed_labels
 from lidartools.formats.clouds import arrays, text
 from lidartools.formats.clouds.fields import whole_numbers
 from lidartools.formats.label_words import LabelWords, OffersLabelWords, label_words_of
@@ -130,11 +130,11 @@ class _Ids(Content, OffersLabelWords):
         self.long = self._size > 4 * BLOCK_POINTS
 
     def hint(self, count: int) -> str:
-        return binary.other_width(self._size, count) if self._file.packed else ""
+        return packed_labels.other_width(self._size, count) if self._file.packed else ""
 
     def label_words(self, column: str) -> LabelWords | None:
         plain = self._file.packed and column == self._file.ids and not (self.long or self._size % 4)
-        return binary.read_packed(self._file.path, self._size // 4) if plain else None
+        return packed_labels.read_packed(self._file.path, self._size // 4) if plain else None
 
     def blocks(self, columns: Collection[str]) -> Iterator[Block]:
         file = self._file
@@ -142,7 +142,9 @@ class _Ids(Content, OffersLabelWords):
             if self._size % 4:
                 binary.count_records(file.path, 4, "labels")
             read = binary.read_records(file.path, (self._size // 4,), "<u4")
-            return (binary.unpack_labels(ids, file.ids, file.instances, columns) for ids in read)
+            return (
+                packed_labels.unpack_labels(ids, file.ids, file.instances, columns) for ids in read
+            )
         path = Path(file.path)
         if path.suffix == ".npz":
             ids, instances = np.divmod(read_panoptic(path), 1000)

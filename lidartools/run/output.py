@@ -8,7 +8,8 @@ from pathlib import Path
 
 from lidartools.core.errors import UsageError, listed, log
 from lidartools.core.source import Source
-from lidartools.formats import binary, clouds
+from lidartools.formats import clouds
+from lidartools.formats.folders import walk
 from lidartools.run.threads import loading
 from lidartools.sources.spooling import with_random_access
 from lidartools.store import atomic
@@ -122,7 +123,7 @@ def _export(
             temporary.mkdir()
         writer(loaded, temporary)
         if folder:
-            (temporary / MANIFEST).write_bytes(b"\0".join(map(os.fsencode, binary.walk(temporary))))
+            (temporary / MANIFEST).write_bytes(b"\0".join(map(os.fsencode, walk(temporary))))
 
 
 def _check_replaceable(folder: Path) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
-from lidartools.formats import binary
+from lidartools.formats.folders import walk
 from lidartools.formats.sidecars import IdFile
 
 CLOUDS = (".las", ".laz", ".ply", ".pcd", ".csv", ".npz")
@@ -30,7 +30,7 @@ def find_files(
     if root.is_file() and len(chosen) == 1 and len(frames) == 1:
         return Found({(chosen[0].scene.name, chosen[0].name): str(root)}, None)
     folder, names = (
-        (root.parent, [root.name]) if root.is_file() else (root, binary.walk(root, ordered=False))
+        (root.parent, [root.name]) if root.is_file() else (root, walk(root, ordered=False))
     )
     names = [name for name in names if name.endswith(suffixes)]
     # Predictions often lie in the dataset itself, beside the labels.

@@ -16,13 +16,14 @@ from lidartools.core.poses import pose_from_quaternion
 from lidartools.core.scene import Provenance
 from lidartools.formats import binary
 from lidartools.formats.dataset import Dataset
+from lidartools.formats.folders import subfolders
 
 RowsByToken = dict[str, dict[str, Any]]
 
 
 def find_versions(path: Path) -> list[Path]:
     """The folders of tables at or below a folder. The mini set repeats scenes of the full one."""
-    folders = [path.resolve(), *binary.subfolders(path)]
+    folders = [path.resolve(), *subfolders(path)]
     found = [folder for folder in folders if (folder / "sample_data.json").is_file()]
     full = any(folder.name.endswith("trainval") for folder in found)
     return [folder for folder in found if not (full and folder.name.endswith("mini"))]

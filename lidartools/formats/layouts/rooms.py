@@ -9,10 +9,10 @@ import numpy as np
 from lidartools.core.content import Block, Content, in_blocks, length
 from lidartools.core.frame import Frame
 from lidartools.core.scene import Provenance
-from lidartools.formats import binary
 from lidartools.formats.clouds import text
 from lidartools.formats.clouds.fields import CloudContent, find_roles
 from lidartools.formats.dataset import Dataset
+from lidartools.formats.folders import natural, stems
 
 _COLUMNS = frozenset({"xyz", "rgb", "raw_label", "instance"})
 
@@ -23,7 +23,7 @@ def find_rooms(path: Path) -> list[Path]:
         found = [folder.parent for folder in root.glob("*/" * depth + "Annotations")]
         rooms = [room for room in found if room.parent.name.startswith("Area_")]
         if rooms:
-            return sorted(rooms, key=lambda room: binary.natural(str(room)))
+            return sorted(rooms, key=lambda room: natural(str(room)))
     return []
 
 
@@ -52,7 +52,7 @@ class _Room(Content):
 
     def _objects(self, columns: set[str]) -> Iterator[Block]:
         last_class = list(self._ids.values())[-1]
-        for number, name in enumerate(sorted(binary.stems(self._folder, ".txt")), 1):
+        for number, name in enumerate(sorted(stems(self._folder, ".txt")), 1):
             path = self._folder / f"{name}.txt"
             (cloud,) = text.open_clouds(path, self._fields)
             # Objects of no listed class, such as stairs, are clutter.

@@ -11,8 +11,9 @@ from lidartools.core.content import BLOCK_POINTS, Block, Content
 from lidartools.core.errors import DataError, listed
 from lidartools.core.frame import Frame
 from lidartools.core.scene import Provenance
-from lidartools.formats import binary
+from lidartools.formats import binary, packed_labels
 from lidartools.formats.dataset import Dataset
+from lidartools.formats.folders import holds, natural, stems, subfolders
 from lidartools.formats.label_words import LabelWords, OffersLabelWords
 from lidartools.formats.layouts.odometry import Odometry
 
@@ -31,7 +32,7 @@ def find_sequences(path: Path, dataset: Dataset) -> list[Path]:
     kinds = (dataset.folders["scans"], dataset.folders["labels"])
 
     def is_sequence(folder: Path) -> bool:
-        return binary.holds(folder / kinds[0], ".bin") or binary.holds(folder / kinds[1], ".label")
+        return holds(folder / kinds[0], ".bin") or holds(folder / kinds[1], ".label")
 
     named = path.absolute() if path.name not in ("", "..") else path.resolve()
     if named.name in kinds and is_sequence(named.parent):
@@ -40,7 +41,7 @@ def find_sequences(path: Path, dataset: Dataset) -> list[Path]:
         return [named]
     for root in ("sequences", "dataset/sequences", dataset.parent, "."):
         if root and (path / root).is_dir():
-            found = list(filter(is_sequence, binary.subfolders(path / root)))
+            found = list(filter(is_sequence, subfolders(path / root)))
             if found:
                 return found
     return []
@@ -56,7 +57,7 @@ def list_frames(sequences: list[Path], dataset: Dataset, source: Provenance) -> 
 
 def _list_sequence(folder: Path, dataset: Dataset, source: Provenance) -> Iterator[Frame]:
     places = {kind: folder / name for kind, name in dataset.folders.items()}
-    names = {kind: binary.stems(place, FILES[kind][0]) for kind, place in places.items()}
+    names = {kind: stems(place, FILES[kind][0]) for kind, place in places.items()}
     names = {kind: found for kind, found in names.items() if found}
     odometry = Odometry(folder)
     scene = dataset.make_scene(folder.name, source, extras=odometry.extras())
@@ -67,7 +68,7 @@ def _list_sequence(folder: Path, dataset: Dataset, source: Provenance) -> Iterat
     plain = {kind: f"{places[kind]}/{{}}{FILES[kind][0]}" for kind in names}
     full = {**plain, "predictions": f"{places['predictions']}/{{}}.label"}
     plain_columns, full_columns = columns_of(plain), columns_of(full)
-    for name in sorted(set.union(*names.values()), key=binary.natural):
+    for name in sorted(set.union(*names.values()), key=natural):
         files, columns = (full, full_columns) if name in predicted else (plain, plain_columns)
         fault = "" if name in everywhere else _orphan(name, names, plain)
         opener, place = partial(_open_scan, files, name), partial(odometry.place, name)
@@ -122,7 +123,7 @@ class Scan(Content, OffersLabelWords):
             return None
         if kind == "predictions":
             self._check_count(kind)
-        return binary.read_packed(self._files[kind], self._count)
+        return packed_labels.read_packed(self._files[kind], self._count)
 
     def _read(self, kind: str, columns: Collection[str]) -> Iterator[Block]:
         path = self._files[kind]
@@ -135,7 +136,7 @@ class Scan(Content, OffersLabelWords):
             if kind == "predictions":
                 self._check_count(kind)
             for packed in binary.read_records(path, (self._count,), "<u4"):
-                yield binary.unpack_labels(packed, *FILES[kind][1], columns)
+                yield packed_labels.unpack_labels(packed, *FILES[kind][1], columns)
 
     def _read_tags(self, path: str) -> Block:
         """The k-th true cell of a tag file is the pixel of the k-th point."""
@@ -155,5 +156,5 @@ class Scan(Content, OffersLabelWords):
             raise DataError(
                 f"{self._files[kind]} holds {size / 4:,.10g} labels of 4 bytes, but "
                 f"{self._files[self._first]} has {self._count:,} points."
-                + binary.other_width(size, self._count)
+                + packed_labels.other_width(size, self._count)
             )
