@@ -19,7 +19,7 @@ from lidartools.core.labels import NO_LABELS
 from lidartools.core.scene import Provenance, Scene
 from lidartools.core.sensor import Sensor, load_sensor
 from lidartools.core.source import Header, Source
-from lidartools.formats.clouds.fields import whole_numbers
+from lidartools.formats.clouds.values import whole_numbers
 from lidartools.sources.opening import open_source
 from lidartools.sources.request import Request
 

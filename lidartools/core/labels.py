@@ -11,6 +11,8 @@ from lidartools.core import limits
 from lidartools.core.errors import DataError
 
 Color = tuple[int, int, int]
+#: The raw id of a point whose file holds NaN or a no-data value. It is ignored in every label set.
+NO_ID = -(2**31)
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class LabelSet:
     @classmethod
     def from_ids(cls, present: Iterable[int]) -> LabelSet:
         """One class for each id, with negative ids ignored."""
-        ids = dict.fromkeys(sorted(present), 0)
+        ids = dict.fromkeys(sorted(set(present) - {NO_ID}), 0)
         kept = [raw_id for raw_id in ids if raw_id >= 0]
         if len(kept) > limits.CLASSES:
             raise DataError(

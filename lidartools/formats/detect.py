@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lidartools.core.columns import Column
 from lidartools.core.errors import DataError, UsageError, listed
 from lidartools.core.frame import Frame
 from lidartools.core.source import Header, Source
@@ -25,8 +26,9 @@ def open_foreign(path: Path, reading: Reading) -> Source:
     candidates = [stated] if stated else [] if reading.take("format") else built_in_datasets()
     frames = _list_structured(path, candidates, reading)
     double = bool(frames) and frames[0].scene.source.dataset in _named(candidates, "rooms")
+    columns: dict[str, Column] = {}
     if not frames and (stated is None or stated.layout == "files" or path.is_file()):
-        frames, double = _list_files(path, stated, candidates, reading)
+        frames, double, columns = _list_files(path, stated, candidates, reading)
     if not frames:
         raise DataError(
             f"{path}: found no {stated.title + ' ' if stated else ''}frames. Looked for "
@@ -34,7 +36,9 @@ def open_foreign(path: Path, reading: Reading) -> Source:
             f"files that end in {' '.join(clouds.SUFFIXES)}."
         )
     paths = tuple(str(Path(frame.file).absolute()) for frame in frames if frame.file)
-    return Source(Header(frames[0].scene.source.label_set, double, inputs=paths), frames)
+    return Source(
+        Header(frames[0].scene.source.label_set, double, columns=columns, inputs=paths), frames
+    )
 
 
 def _named(candidates: list[Dataset], layout: str) -> dict[str, Dataset]:
@@ -152,7 +156,7 @@ def _first_intensity(folders: list[Path], dataset: Dataset) -> float:
 
 def _list_files(
     path: Path, stated: Dataset | None, candidates: list[Dataset], reading: Reading
-) -> tuple[list[Frame], bool]:
+) -> tuple[list[Frame], bool, dict[str, Column]]:
     alone = not path.is_dir()
     root = path.parent if alone else path
     present = [p.name for p in root.iterdir() if p.suffix[1:6] == "label"] if alone else []

@@ -20,7 +20,7 @@ from lidartools.core.content import (
 from lidartools.core.errors import DataError
 from lidartools.formats import binary, packed_labels
 from lidartools.formats.clouds import arrays, text
-from lidartools.formats.clouds.fields import whole_numbers
+from lidartools.formats.clouds.values import whole_numbers
 from lidartools.formats.label_words import LabelWords, OffersLabelWords, label_words_of
 from lidartools.formats.layouts.nuscenes import read_panoptic
 

@@ -8,6 +8,7 @@ import numpy as np
 from lidartools.core.columns import in_order
 from lidartools.core.content import Array, Content, length
 from lidartools.core.frame import Frame
+from lidartools.core.labels import NO_ID
 from lidartools.core.poses import transform
 from lidartools.core.source import Header
 from lidartools.core.tally import (
@@ -51,7 +52,10 @@ class Info:
                 finite += count
                 low, high = np.minimum(low, block_low), np.maximum(high, block_high)
             for name in columns - {"xyz"}:
-                counts.setdefault(name, []).append(count_ids(block[name]))
+                ids = block[name]
+                if name == "raw_label" and ids.min(initial=0) == NO_ID:
+                    ids = ids[ids != NO_ID]
+                counts.setdefault(name, []).append(count_ids(ids))
         sums = {"points": points, "finite_points": finite, "posed_frames": pose is not None}
         for layer in self._totals:
             sums |= {f"{layer}.{name}": int(n) for name, n in content.layer(layer).items()}

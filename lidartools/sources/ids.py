@@ -11,7 +11,7 @@ from lidartools.core.content import Array
 from lidartools.core.errors import DataError, UsageError, listed, plural
 from lidartools.core.label_files import load_label_set, parse_label_set
 from lidartools.core.label_maps import map_ids
-from lidartools.core.labels import LabelSet
+from lidartools.core.labels import NO_ID, LabelSet
 from lidartools.core.scene import Provenance
 from lidartools.kernels import labels
 from lidartools.kernels.jit import numba_is_running
@@ -43,6 +43,9 @@ class IdTable:
         else:
             classes = self._table.take(self._positions(ids), mode="clip")
             largest = classes.max(initial=0)
+        if largest == _UNKNOWN:
+            classes[ids == NO_ID] = 0
+            largest = classes.max()
         if largest == _UNKNOWN:
             strange, counts = np.unique(ids[classes == _UNKNOWN], return_counts=True)
             found = listed(

@@ -12,7 +12,7 @@ from lidartools.core.errors import DataError, listed
 from lidartools.core.frame import Frame
 from lidartools.core.source import Source
 from lidartools.formats.clouds import arrays
-from lidartools.formats.clouds.fields import whole_numbers
+from lidartools.formats.clouds.values import whole_numbers
 from lidartools.ops.unproject import MAKERS
 from lidartools.sources.ids import IdTable, prediction_table
 from lidartools.sources.opening import is_stored

@@ -13,7 +13,7 @@ from support import error, result, run, shell, write_ids
 from writers import XYZ, table, write_las, write_ply, write_text
 
 import lidartools
-from lidartools.formats.clouds import text
+from lidartools.formats.clouds import text_rows
 
 IDS = [-1, 0, 300]
 ROWS = [[*map(repr, point), str(raw_id)] for point, raw_id in zip(XYZ.tolist(), IDS, strict=True)]
@@ -51,7 +51,7 @@ TEXTS = {
 @pytest.mark.parametrize("stretch", [2**24, 70])
 @pytest.mark.parametrize("form", TEXTS)
 def test_text_as_people_save_it(form, stretch, monkeypatch):
-    monkeypatch.setattr(text, "_STRETCH_BYTES", stretch)
+    monkeypatch.setattr(text_rows, "_STRETCH_BYTES", stretch)
     Path("cloud.txt").write_bytes(TEXTS[form].encode())
     assert_read("cloud.txt")
 

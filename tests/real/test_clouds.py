@@ -119,7 +119,7 @@ def test_without_tr_the_poses_are_unknown(kitti, data):
 
 @pytest.mark.parametrize("name", [PREDICTED, "autzen_trim.laz", "simple.copc.laz", "epsg_4326.las"])
 def test_las_keeps_its_coordinates_scale_crs_and_classes(data, name):
-    assert "return_number" in run("convert", data / "clouds" / name, "-o", "cloud.h5").stderr
+    run("convert", data / "clouds" / name, "-o", "cloud.h5")
     run("convert", "cloud.h5", "-o", "back.laz")
     original, back = laspy.read(data / "clouds" / name), laspy.read("back.laz")
     for field in ("X", "Y", "Z", "classification", "intensity"):

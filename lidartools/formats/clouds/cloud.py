@@ -1,22 +1,31 @@
 """What a format's reader gives: named fields, not yet understood."""
 
+import struct
+import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from lidartools.core.content import Array
-from lidartools.core.errors import DataError, LidarError, listed
+from lidartools.core.errors import DataError, listed
 from lidartools.core.labels import NO_LABELS, LabelSet
 from lidartools.formats import binary
 
+#: What each cell of a field must hold, in a format that has no types. The rest reads as NaN.
+Cells = Literal["numbers", "numbers or blanks", "anything"]
 #: Reads the named fields, in at least one piece of any length.
-Reader = Callable[[list[str]], Iterator[dict[str, Array]]]
+Reader = Callable[[Mapping[str, Cells]], Iterator[dict[str, Array]]]
 
 _HEADER_LINES = 10_000
+#: A sample of a file is this many runs of this many points, spread through it.
+_SAMPLE_RUNS, _SAMPLE_RUN = 8, 512
+#: How parsers in general say that their input is malformed.
+_MALFORMED = (ValueError, EOFError, OverflowError, struct.error, zipfile.BadZipFile, zlib.error)
 
 
 class NoPointsError(DataError):
@@ -26,8 +35,8 @@ class NoPointsError(DataError):
 @dataclass(frozen=True)
 class CloudFile:
     path: Path
-    #: The type of each field. Text has none.
-    fields: Mapping[str, np.dtype[Any] | None]
+    #: The type of each field, which for a vector has its shape.
+    fields: Mapping[str, np.dtype[Any]]
     read: Reader
     #: At most this many points.
     bound: int
@@ -39,12 +48,22 @@ class CloudFile:
     #: What the file says of its `Scene`.
     scene: dict[str, Any] = field(default_factory=dict)
     extras: dict[str, Any] = field(default_factory=dict)
-    #: The field of each role that the format itself settles.
+    #: The field that the file itself gives to a role, or "" for a role that no field has.
     roles: dict[str, str] = field(default_factory=dict)
+    #: Fields that have no role, whatever their names suggest.
+    plain: frozenset[str] = frozenset()
+    #: Fields that are columns of their own even if they have a role, so as to come back exactly.
+    kept: frozenset[str] = frozenset()
+    #: The value that stands for none, in the fields that have one.
+    no_data: dict[str, float] = field(default_factory=dict)
     #: The label set that goes with one field, as the ASPRS codes do with LAS's classification.
     label_set: LabelSet = NO_LABELS
     label_set_field: str = ""
     assumed: str = ""
+    #: If so, --columns has nothing to name.
+    names_own_fields: bool = False
+    #: Some points' values in the named fields, if those can be had cheaply.
+    sample: Callable[[list[str]], dict[str, Array]] | None = None
 
 
 def from_records(
@@ -53,11 +72,20 @@ def from_records(
     """A cloud of fixed-size binary records."""
     binary.check_claim(path, count, (path.stat().st_size - offset) // max(dtype.itemsize, 1))
 
-    def read(names: list[str]) -> Iterator[dict[str, Array]]:
+    def read(names: Mapping[str, Cells]) -> Iterator[dict[str, Array]]:
         for rows in binary.read_records(path, (count, dtype.itemsize), np.uint8, offset):
             yield {name: rows.reshape(-1).view(dtype)[name] for name in names}
 
-    return CloudFile(path, fields_of(dtype), read, count, is_double(dtype), **more)
+    def sample(names: list[str]) -> dict[str, Array]:
+        runs = []
+        with path.open("rb") as file:
+            for start in range(0, count, max(count // _SAMPLE_RUNS, _SAMPLE_RUN)):
+                file.seek(offset + start * dtype.itemsize)
+                runs.append(file.read(min(_SAMPLE_RUN, count - start) * dtype.itemsize))
+        rows = np.frombuffer(b"".join(runs), dtype)
+        return {name: rows[name] for name in names}
+
+    return CloudFile(path, fields_of(dtype), read, count, is_double(dtype), sample=sample, **more)
 
 
 def header_lines(path: Path, last: str) -> tuple[list[str], int]:
@@ -71,7 +99,7 @@ def header_lines(path: Path, last: str) -> tuple[list[str], int]:
     raise ValueError(f"its header has no {last} line")
 
 
-def fields_of(dtype: np.dtype[Any]) -> dict[str, np.dtype[Any] | None]:
+def fields_of(dtype: np.dtype[Any]) -> dict[str, np.dtype[Any]]:
     return {name: dtype[name] for name in dtype.names or ()}
 
 
@@ -92,17 +120,19 @@ def name_columns(path: Path, width: int, stated: tuple[str, ...]) -> tuple[list[
     if width < 3:
         raise NoPointsError(f"{path} has {width} columns, too few for x, y and z")
     names = ["x", "y", "z", *(f"column{number}" for number in range(4, width + 1))]
-    return names, "x, y, z come first; name the other columns with --columns" * (width > 3)
+    return names, "x, y, z come first; name the other columns with --columns" if width > 3 else ""
 
 
 @contextmanager
-def library_errors(path: Path, format: str) -> Iterator[None]:
-    """Whatever a format's library raises on a bad file becomes one line that names the file."""
+def library_errors(path: Path, format: str, *own: type[Exception]) -> Iterator[None]:
+    """A library's complaint about a bad file becomes one line that names the file.
+
+    `own` are the library's own classes of error.
+    """
+    complaints: tuple[type[Exception], ...] = (OSError, *_MALFORMED, *own)
     try:
         yield
-    except LidarError:
-        raise
-    except Exception as error:
+    except complaints as error:
         if isinstance(error, OSError) and error.filename:
             raise
         cause = " ".join(str(error).split())[:200] or type(error).__name__

@@ -7,21 +7,25 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.columns import Column
 from lidartools.core.content import BLOCK_POINTS, Array, Block, Content, in_blocks
 from lidartools.core.errors import DataError, listed
-from lidartools.formats.clouds.cloud import CloudFile
+from lidartools.core.labels import NO_LABELS, LabelSet
+from lidartools.formats.clouds.cloud import Cells, CloudFile
+from lidartools.formats.clouds.values import as_colors, as_ids, as_instances, as_type, marks_none
 
 #: Usual names, as `bare_name` spells them.
 USUAL = {
-    "x": "x easting east lon long longitude cartesianx",
-    "y": "y northing north lat latitude cartesiany",
-    "z": "z elevation height alt altitude cartesianz",
+    "x": "x easting east lon long longitude cartesianx point0 points0 pointsmxyz0",
+    "y": "y northing north lat latitude cartesiany point1 points1 pointsmxyz1",
+    "z": "z elevation height alt altitude cartesianz point2 points2 pointsmxyz2",
     "intensity": "intensity remission remissions reflectance reflectivity i",
     "red": "red r rf diffusered colorred",
     "green": "green g gf diffusegreen colorgreen",
     "blue": "blue b bf diffuseblue colorblue",
     "packed_rgb": "rgb rgba",
-    "ring": "ring ringindex laserid beam",
+    "ring": "ring ringindex laserid beam channel",
+    "withheld": "withheld",
     "label": "label labels labelid class classes classid classification semantic semantics "
     "semanticlabel semanticlabels semanticclass semclass semlabel gt groundtruth category",
     "instance": "instance instances instanceid instancelabel insclass objectid",
@@ -35,6 +39,10 @@ _IDS = {
     "prediction": "raw_prediction",
     "predicted_instance": "predicted_instance",
 }
+#: Fields called `_` or `_3` are padding, or what the user chose to skip.
+_PADDING = re.compile(r"_\d*")
+#: This many points at exactly (0, 0, 0), among others, are a sensor's missing returns.
+_MISSING_RETURNS = 10
 _METRES = {"ft": 0.3048, "feet": 0.3048, "usft": 1200 / 3937, "mm": 0.001, "cm": 0.01, "km": 1e3}
 _UNIT = re.compile(r"\s*[(\[](.*)[)\]]\s*$")
 
@@ -51,34 +59,76 @@ def names_axes(names: Collection[str]) -> bool:
 
 @dataclass(frozen=True)
 class Roles:
-    #: The field, or three, behind each of our columns.
+    #: The field, or three, behind each column.
     columns: dict[str, Any]
     scene: dict[str, Any]
     extras: dict[str, Any]
+    #: The columns that are not standard ones.
+    declared: dict[str, Column]
+    #: What the file implies of its ids. None if it has no labels, and says nothing of predictions.
+    label_set: LabelSet | None
 
 
 def find_roles(cloud: CloudFile, stated: dict[str, str]) -> Roles:
-    chosen = {**cloud.roles, **{role: _find(cloud, role, name) for role, name in stated.items()}}
-    for role in USUAL:
+    chosen = {role: _find(cloud, role, name) for role, name in stated.items()}
+    for role in (*USUAL, "confidence"):
         if role not in chosen:
             chosen[role] = _guess(cloud, role, set(chosen.values()))
     axes = tuple(chosen[axis] for axis in "xyz")
     if not all(axes):
+        advice = "" if cloud.names_own_fields else " Name the columns with --columns."
         raise DataError(
-            f"{cloud.path} has no x, y and z among its fields ({listed(cloud.fields, 20)}). "
-            "For text and arrays, name the columns with --columns."
+            f"{cloud.path} has no x, y and z among its fields ({listed(cloud.fields, 20)}).{advice}"
         )
+    names = {}
+    if chosen["prediction"] and cloud.fields[chosen["prediction"]].shape:
+        # A score for each class stays a column, until the classes are known.
+        names["probability"], chosen["prediction"] = chosen["prediction"], ""
     colors = tuple(chosen[channel] for channel in ("red", "green", "blue"))
-    columns: dict[str, Any] = {"xyz": axes, "rgb": colors if all(colors) else chosen["packed_rgb"]}
-    columns |= {_IDS.get(role, role): chosen.get(role) for role in (*_IDS, "intensity", "ring")}
-    columns["confidence"] = chosen.get("confidence")
-    columns = {name: fields for name, fields in columns.items() if fields}
-
+    single = {
+        _IDS.get(role, role): chosen[role]
+        for role in (*_IDS, "intensity", "ring", "confidence", "withheld")
+        if chosen[role]
+    }
+    columns: dict[str, Any] = {"xyz": axes, **single}
+    if all(colors) or chosen["packed_rgb"]:
+        columns["rgb"] = colors if all(colors) else chosen["packed_rgb"]
     used = {name for fields in columns.values() for name in _each(fields)}
-    dropped = [name for name in cloud.fields if name not in used and not name.startswith("_")]
+    if vectors := sorted(name for name in used if cloud.fields[name].shape):
+        raise DataError(f"{cloud.path}: {vectors[0]} holds several values for each point, not one")
+
+    declared, dropped = _declare(cloud, used - cloud.kept)
+    columns |= {name: column.field or name for name, column in declared.items()}
+    extras: dict[str, Any] = {"fields": names | single}
+    if dropped:
+        extras["dropped"] = dropped
     return Roles(
-        columns, _scene_facts(cloud, axes, colors), {"dropped": dropped} if dropped else {}
+        columns, _scene_facts(cloud, axes, chosen), extras, declared, _implied(cloud, single)
     )
+
+
+def _implied(cloud: CloudFile, fields: dict[str, str]) -> LabelSet | None:
+    if "raw_label" in fields:
+        return cloud.label_set if fields["raw_label"] == cloud.label_set_field else NO_LABELS
+    exported = cloud.extras.get("exported") and "raw_prediction" in fields
+    own = {cloud.label_set_field, cloud.roles.get("prediction")}
+    return cloud.label_set if exported and fields["raw_prediction"] in own else None
+
+
+def _declare(cloud: CloudFile, used: set[str]) -> tuple[dict[str, Column], list[str]]:
+    """A column for each other field of numbers, and the names of what no column can hold."""
+    declared: dict[str, Column] = {}
+    dropped = list(cloud.extras.get("dropped", ()))
+    for name, dtype in cloud.fields.items():
+        if name in used or _PADDING.fullmatch(name):
+            continue
+        if dtype.base.kind in "biuf" and dtype.itemsize:
+            others = {*declared, *cloud.fields} - {name}
+            column = Column.of_field(name, dtype.base, dtype.shape, others)
+            declared[column.name] = column
+        else:
+            dropped.append(name)
+    return declared, dropped
 
 
 def _find(cloud: CloudFile, role: str, name: str) -> str:
@@ -96,80 +146,104 @@ def _find(cloud: CloudFile, role: str, name: str) -> str:
 
 
 def _guess(cloud: CloudFile, role: str, taken: set[str]) -> str:
-    usual = USUAL[role].split()
-    found = [field for field in cloud.fields if bare_name(field) in usual and field not in taken]
+    usual = USUAL.get(role, "").split()
+    found = [
+        field
+        for field, dtype in cloud.fields.items()
+        if bare_name(field) in usual and field not in cloud.plain and _can_play(role, dtype)
+    ]
+    found.sort(key=lambda field: usual.index(bare_name(field)))
+    own = cloud.roles.get(role)
+    found = [field for field in dict.fromkeys([own or "", *found]) if field and field not in taken]
     if len(found) > 1 and role in ("label", "instance", "prediction"):
         raise DataError(
             f"{cloud.path}: the {role} could be {' or '.join(found)}. Say which with "
             f"--{role}-field."
         )
-    return min(found, key=lambda field: usual.index(bare_name(field)), default="")
+    return found[0] if found else ""
 
 
-def _scene_facts(
-    cloud: CloudFile, axes: tuple[str, ...], colors: tuple[str, ...]
-) -> dict[str, Any]:
+def _can_play(role: str, dtype: np.dtype[Any]) -> bool:
+    """A word among coordinates, intensities or ids is a fault to report. Elsewhere it is text."""
+    if dtype.shape:
+        return role == "prediction"
+    return dtype.kind in "biuf" or role in ("x", "y", "z", "intensity", *_IDS)
+
+
+def _scene_facts(cloud: CloudFile, axes: tuple[str, ...], chosen: dict[str, str]) -> dict[str, Any]:
     facts: dict[str, Any] = {}
     units = [bare_name(found[1]) if (found := _UNIT.search(axis)) else "" for axis in axes]
     if bare_name(axes[0]).startswith("lon") or units[0].startswith("deg"):
         facts["units"] = None
     elif any(unit in _METRES for unit in units):
         facts["units"] = tuple(_METRES.get(unit, 1.0) for unit in units)
-    dtype = cloud.fields.get(colors[0])
+    dtype = cloud.fields.get(chosen["red"])
     if dtype is not None and dtype.kind == "u" and dtype.itemsize == 2:
         facts["rgb_scale"] = 65535
+    if not cloud.scene.keys() & {"scan", "origin"} and _has_missing_returns(cloud, axes):
+        facts["scan"] = True
     return facts
+
+
+def _has_missing_returns(cloud: CloudFile, axes: tuple[str, ...]) -> bool:
+    if cloud.sample is None:
+        return False
+    zero = np.logical_and.reduce([values == 0 for values in cloud.sample(list(axes)).values()])
+    return bool(_MISSING_RETURNS <= zero.sum() < len(zero))
 
 
 def _each(fields: str | tuple[str, ...]) -> tuple[str, ...]:
     return (fields,) if isinstance(fields, str) else fields
 
 
-def whole_numbers(values: Array, what: str) -> Array:
-    if values.dtype.kind not in "biuf":
-        raise DataError(f"{what} are not numbers")
-    with np.errstate(invalid="ignore"):
-        ids = values.astype(np.int32, order="C")
-    if not np.can_cast(values.dtype, np.int32) and (wrong := ids != values).any():
-        raise DataError(f"{what} must be whole numbers of 32 bits, and one is {values[wrong][0]}")
-    return ids
-
-
 class CloudContent(Content):
     def __init__(self, cloud: CloudFile, roles: Roles) -> None:
-        self._cloud, self._columns = cloud, roles.columns
+        self._cloud, self._columns, self._declared = cloud, roles.columns, roles.declared
+        self._from_zero: dict[str, bool] = {}
         self.long = cloud.bound > BLOCK_POINTS
 
     def blocks(self, columns: Collection[str]) -> Iterator[Block]:
-        wanted = list(dict.fromkeys(f for name in columns for f in _each(self._columns[name])))
-        pieces = self._cloud.read(wanted)
-        return in_blocks({name: self._column(name, piece) for name in columns} for piece in pieces)
+        wanted = {f: self._cells(name) for name in columns for f in _each(self._columns[name])}
+        for block in in_blocks(self._cloud.read(wanted)):
+            yield {name: self._column(name, block) for name in columns}
 
-    def _column(self, name: str, piece: dict[str, Array]) -> Array:
+    def _cells(self, name: str) -> Cells:
+        if name in self._declared:
+            return "anything"
+        return "numbers" if name == "xyz" else "numbers or blanks"
+
+    def _column(self, name: str, block: Block) -> Array:
         fields = _each(self._columns[name])
-        values = [piece[field] for field in fields]
         if name == "xyz":
-            return np.stack(values, axis=1, dtype=np.float64 if self._cloud.double else np.float32)
+            dtype = np.float64 if self._cloud.double else np.float32
+            return np.stack([block[field] for field in fields], axis=1, dtype=dtype)
         if name == "rgb":
-            return self._colors(fields[0], values)
+            return as_colors([block[field] for field in fields], bare_name(fields[0]) == "rf")
+        values, no_data = block[fields[0]], self._cloud.no_data.get(fields[0])
+        if name in self._declared:
+            return as_type(values, self._declared[name].dtype, f"{self._cloud.path}: {fields[0]}")
         if name in ("intensity", "confidence"):
-            return values[0].astype(np.float32)
-        ids = whole_numbers(values[0], f"{self._cloud.path}: the values of {fields[0]}")
-        return ids.astype(np.int16) if name == "ring" else ids
+            return values.astype(np.float32)
+        if name == "withheld":
+            return (np.nan_to_num(values) != 0).view(np.uint8)
+        what = f"{self._cloud.path}: the values of {fields[0]}"
+        if name in ("instance", "predicted_instance"):
+            return as_instances(values, what, no_data, self._counts_from_zero(fields[0], values))
+        if name == "ring":
+            return as_ids(values, what, no_data, blank=-1).astype(np.int16)
+        return as_ids(values, what, no_data)
 
-    def _colors(self, field: str, values: list[Array]) -> Array:
-        if len(values) == 1:
-            # PCL packs the colour into the bits of one number, even where it calls that a float.
-            packed = (
-                values[0].astype(np.float32).view("u4") if values[0].dtype.kind == "f" else None
-            )
-            bits = values[0].astype(np.uint32) if packed is None else packed
-            values = [bits >> shift & 255 for shift in (16, 8, 0)]
-        rgb = np.nan_to_num(np.stack(values, axis=1))
-        if rgb.dtype.kind == "f" and (bare_name(field) == "rf" or _are_shares(rgb)):
-            rgb = np.rint(rgb * 255)
-        return rgb.clip(0, 65535 if rgb.itemsize > 1 else None).astype(np.uint16)
-
-
-def _are_shares(rgb: Array) -> bool:
-    return bool(rgb.max(initial=0) <= 1 and (rgb % 1).any())
+    def _counts_from_zero(self, field: str, values: Array) -> bool:
+        """Whether 0 is an object, as it is where the field has another mark for none."""
+        no_data = self._cloud.no_data.get(field)
+        if self._cloud.extras.get("exported") and field in self._cloud.roles.values():
+            return False
+        if field not in self._from_zero:
+            zero, none = (values == 0).any(), marks_none(values, no_data)
+            undecided = not (zero and none) and (values.dtype.kind != "u" or no_data is not None)
+            if undecided and len(values) == BLOCK_POINTS:
+                for piece in self._cloud.read({field: "numbers or blanks"}):
+                    zero = zero or (piece[field] == 0).any()
+                    none = none or marks_none(piece[field], no_data)
+            self._from_zero[field] = bool(zero and none)
+        return self._from_zero[field]

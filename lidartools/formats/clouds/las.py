@@ -1,11 +1,12 @@
 """LAS, LAZ and COPC, through laspy."""
 
-import base64
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,13 +15,17 @@ from lidartools.core.errors import DataError, require
 from lidartools.core.label_files import load_label_set
 from lidartools.core.labels import LabelSet
 from lidartools.formats import binary
-from lidartools.formats.clouds.cloud import CloudFile, library_errors
+from lidartools.formats.clouds import las_records
+from lidartools.formats.clouds.cloud import Cells, CloudFile, library_errors
+from lidartools.formats.clouds.facts import Facts, with_facts
+from lidartools.formats.clouds.las_records import EXTRA_BYTES, OLD_OWN, OWN, Envelope
 
-#: The record in which our exports name their label field and its label set.
-OWN_RECORD = ("lidartools", 1)
+if TYPE_CHECKING:
+    from lidartools.formats.clouds.las_extra_bytes import ExtraField
 
-_MODEL_TYPE, _LINEAR_UNITS, _VERTICAL_UNITS = 1024, 3076, 4099
-_GEOGRAPHIC = 2
+#: Our exports keep here an intensity that 16 bits would have rounded.
+EXACT_INTENSITY = "source_intensity"
+
 _POINTWISE_LASZIP = b"\x01\x00"
 #: More points than LAZ packs into a byte, even if they are all the same.
 _DENSEST_LAZ = 1000
@@ -28,46 +33,94 @@ _DENSEST_LAZ = 1000
 
 def open_clouds(path: Path, columns: tuple[str, ...]) -> list[CloudFile]:
     laspy = require("laspy", "formats", f"reading {path}")
-    with library_errors(path, "LAS"), laspy.open(path) as reader:
+    require("pyproj", "formats", f"reading {path}")
+    from lidartools.formats.clouds.las_crs import read_crs
+    from lidartools.formats.clouds.las_extra_bytes import ExtraField
+
+    with _las_errors(path), laspy.open(path, read_evlrs=False) as reader:
         header = reader.header
         _check_count(path, header)
-        fields = {
-            name.lower()
-            if name in ("X", "Y", "Z")
-            else name: header.point_format.dimension_by_name(name).dtype
-            for name in header.point_format.dimension_names
-        }
-        own = header.vlrs.get_by_id(*OWN_RECORD[:1])
-        stated = json.loads(own[0].record_data) if own else {}
-    label_field = stated.get("field", "classification")
-    label_set = LabelSet.from_json(stated["label_set"]) if own else load_label_set("asprs")
-    crs = _parse_crs(header, path)
-    # Our exports keep here an intensity that 16 bits would have rounded.
-    intensity = "source_intensity" if "source_intensity" in fields else "intensity"
+        envelope = las_records.read_envelope(path)
+    extra_names = set(header.point_format.extra_dimension_names)
+    extra = {f.name: f for f in ExtraField.all_in(envelope.find(EXTRA_BYTES))}
+    extra = {name: field for name, field in extra.items() if name in extra_names}
+    fields = _fields(header.point_format) | {name: f.value_type for name, f in extra.items()}
+    intensity = EXACT_INTENSITY if EXACT_INTENSITY in fields else "intensity"
+    crs, units = read_crs(envelope)
     cloud = CloudFile(
         path,
         fields,
-        partial(_read, path),
+        partial(_read, path, extra),
         header.point_count,
         scene={
             "intensity_scale": 65535.0 if intensity == "intensity" else None,
-            "crs": crs and crs.to_wkt(),
-            "units": _units(header, crs),
+            "crs": crs,
+            "units": units,
         },
-        extras={
-            "las_scale": header.scales.tolist(),
-            "las_offset": header.offsets.tolist(),
-            "las_projection": [
-                [record.record_id, base64.b64encode(record.record_data_bytes()).decode()]
-                for record in [*header.vlrs, *(header.evlrs or [])]
-                if record.user_id == "LASF_Projection"
-            ],
+        extras=_extras(header, envelope),
+        roles={"intensity": intensity},
+        kept=frozenset(extra_names - {EXACT_INTENSITY}),
+        no_data={
+            name: field.no_data[0]
+            for name, field in extra.items()
+            if field.no_data is not None and field.value_type == field.stored_type
         },
-        roles={"intensity": intensity, **({"label": label_field} if own else {})},
+        label_set=load_label_set("asprs"),
+        label_set_field="classification",
+        names_own_fields=True,
+    )
+    return [_with_own_records(cloud, envelope)]
+
+
+def _las_errors(path: Path) -> AbstractContextManager[None]:
+    import laspy
+
+    lazrs = require("lazrs", "formats", f"reading {path}")
+    return library_errors(path, "LAS", laspy.LaspyException, lazrs.LazrsError)
+
+
+def _fields(point_format: Any) -> dict[str, np.dtype[Any]]:
+    fields: dict[str, np.dtype[Any]] = {}
+    for dimension in point_format.dimensions:
+        if dimension.name in ("X", "Y", "Z"):
+            fields[dimension.name.lower()] = np.dtype(np.float64)
+        else:
+            # Fields of a few bits have no type of their own.
+            fields[dimension.name] = np.dtype("u1") if dimension.num_bits < 8 else dimension.dtype
+    return fields
+
+
+def _extras(header: Any, envelope: Envelope) -> dict[str, Any]:
+    extras = {
+        "las_scale": header.scales.tolist(),
+        "las_offset": header.offsets.tolist(),
+        "las_projection": [
+            [record.number, las_records.encode(record.data)]
+            for record in (*envelope.vlrs, *envelope.evlrs)
+            if record.user == las_records.PROJECTION
+        ],
+        "las_envelope": envelope.to_json(),
+    }
+    return extras | {"dropped": envelope.left_out} if envelope.left_out else extras
+
+
+def _with_own_records(cloud: CloudFile, envelope: Envelope) -> CloudFile:
+    if packed := b"".join(record.data for record in envelope.vlrs if record.key == OWN):
+        return with_facts(cloud, Facts.unpacked(packed, cloud.path))
+    if not envelope.find(OLD_OWN):
+        return cloud
+    with library_errors(cloud.path, "LAS", KeyError):
+        stated = json.loads(envelope.find(OLD_OWN))
+        label_field, label_set = stated["field"], LabelSet.from_json(stated["label_set"])
+    return replace(
+        cloud,
+        extras={**cloud.extras, "exported": True},
+        roles={**cloud.roles, "label": label_field},
+        plain=frozenset({"classification"}),
+        kept=frozenset(),
         label_set=label_set,
         label_set_field=label_field,
     )
-    return [cloud]
 
 
 def _check_count(path: Path, header: Any) -> None:
@@ -76,6 +129,8 @@ def _check_count(path: Path, header: Any) -> None:
         binary.check_claim(path, header.point_count, room // header.point_format.size)
         return
     binary.check_claim(path, header.point_count, room * _DENSEST_LAZ)
+    if not header.vlrs.get("LasZipVlr"):
+        raise DataError(f"{path} is damaged: it is compressed, and has no record that says how")
     settings = header.vlrs.get("LasZipVlr")[0].record_data
     if settings.startswith(_POINTWISE_LASZIP):
         raise DataError(
@@ -89,42 +144,20 @@ def _check_count(path: Path, header: Any) -> None:
     binary.check_claim(path, header.point_count, sum(points for points, _ in chunks))
 
 
-def _read(path: Path, names: list[str]) -> Iterator[dict[str, Array]]:
+def _read(
+    path: Path, extra: "dict[str, ExtraField]", names: Mapping[str, Cells]
+) -> Iterator[dict[str, Array]]:
     import laspy
 
-    with library_errors(path, "LAS"), laspy.open(path) as reader:
+    with _las_errors(path), laspy.open(path, read_evlrs=False) as reader:
         count = reader.header.point_count
         for start in range(0, max(count, 1), BLOCK_POINTS):
             points = reader.read_points(BLOCK_POINTS)
             if len(points) < min(BLOCK_POINTS, count - start):
                 binary.check_claim(path, count, start + len(points))
-            yield {name: np.asarray(points[name]) for name in names}
-
-
-def _parse_crs(header: Any, path: Path) -> Any:
-    pyproj = require("pyproj", "formats", f"reading {path}")
-    try:
-        return header.parse_crs()
-    except pyproj.exceptions.CRSError:
-        return None
-
-
-def _units(header: Any, crs: Any) -> tuple[float, float, float] | None:
-    """Metres per unit. Height is in the horizontal unit unless the file says otherwise."""
-    keys = {
-        key.id: key.value_offset
-        for record in header.vlrs.get("GeoKeyDirectoryVlr")
-        for key in record.geo_keys
-    }
-    if crs.is_geographic if crs else keys.get(_MODEL_TYPE) == _GEOGRAPHIC:
-        return None
-    axes = [axis.unit_conversion_factor for axis in crs.axis_info] if crs else []
-    flat = _unit(keys.get(_LINEAR_UNITS)) or (axes[0] if axes else 1.0)
-    return flat, flat, axes[2] if len(axes) > 2 else _unit(keys.get(_VERTICAL_UNITS)) or flat
-
-
-def _unit(code: int | None) -> float | None:
-    from pyproj.database import get_units_map
-
-    units = get_units_map("EPSG", "linear").values() if code else ()
-    return next((unit.conv_factor for unit in units if unit.code == str(code)), None)
+            yield {
+                name: extra[name].decode(points.array[name])
+                if name in extra
+                else np.asarray(points[name])
+                for name in names
+            }

@@ -1,8 +1,7 @@
-"""Delimited text, parsed by pyarrow. Only a stretch that it refuses is tidied first."""
+"""Delimited text: its columns, their types, and what an export of ours recorded beside it."""
 
-import re
-from collections.abc import Iterator
-from contextlib import suppress
+import json
+from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -11,23 +10,23 @@ from typing import Any
 import numpy as np
 
 from lidartools.core.content import Array
-from lidartools.core.errors import DataError, listed, require
+from lidartools.core.errors import DataError, listed
 from lidartools.formats import binary
-from lidartools.formats.clouds.cloud import CloudFile, fields_of, is_double, name_columns
-from lidartools.formats.clouds.text_head import (
-    COMMENT_START,
-    REMARK,
-    TextLayout,
-    head_lines,
-    is_number,
-    read_head,
-    split,
+from lidartools.formats.clouds.cloud import (
+    Cells,
+    CloudFile,
+    fields_of,
+    is_double,
+    library_errors,
+    name_columns,
 )
+from lidartools.formats.clouds.facts import SIDECAR, Facts, with_facts
+from lidartools.formats.clouds.text_head import TextLayout, column_types, head_lines, read_head
+from lidartools.formats.clouds.text_rows import Types, read_rows, sample_rows
 
-_STRETCH_BYTES = 2**24
 _PTS_COLUMNS = {4: "intensity", 6: "red green blue", 7: "intensity red green blue"}
-_COMMENTS = re.compile(rf"^[ \t]*{COMMENT_START}.*|{REMARK}".encode(), re.MULTILINE)
-_COUNTS = re.compile(rb"^[0-9]+$", re.MULTILINE)
+#: From here on, float64 skips whole numbers.
+_EXACT = 2**53
 
 
 def open_clouds(path: Path, columns: tuple[str, ...]) -> list[CloudFile]:
@@ -43,42 +42,102 @@ def open_clouds(path: Path, columns: tuple[str, ...]) -> list[CloudFile]:
     names, assumed = name_columns(path, table.width, columns or table.header)
     if len(set(names)) < len(names):
         raise DataError(f"{path}: two columns have the same name. Name them with --columns.")
-    bound = _bound(path, table)
-    return [
-        CloudFile(
-            path, dict.fromkeys(names), partial(_read, path, table, names), bound, assumed=assumed
+    types, whole = column_types(path, table, names)
+    facts = _facts_beside(path, table, types)
+    for stored in facts.others if facts else ():
+        if stored.dtype in ("int64", "uint64"):
+            types |= {part: np.dtype(stored.dtype) for part in stored.parts if part in types}
+
+    def read(wanted: Mapping[str, Cells]) -> Iterator[dict[str, Array]]:
+        for piece in read_rows(path, table, types, wanted):
+            for name in whole.intersection(n for n in wanted if wanted[n] == "anything"):
+                _check_exact(path, name, piece[name])
+            yield piece
+
+    sample = None if columns else partial(sample_rows, path, table, types)
+    cloud = CloudFile(path, types, read, _bound(path, table), assumed=assumed, sample=sample)
+    return [with_facts(cloud, facts)]
+
+
+def _check_exact(path: Path, name: str, values: Array) -> None:
+    if values.dtype.kind == "f" and ((abs(values) >= _EXACT) & (abs(values) < 2.0**64)).any():
+        raise DataError(
+            f"{path}: {name} starts with small whole numbers, and later has some of 16 digits or "
+            f"more, which would be rounded. Move such a row to the top, or give --drop {name}."
         )
-    ]
+
+
+def _facts_beside(path: Path, table: TextLayout, types: Types) -> Facts | None:
+    """They hold as long as the file starts with the same point, however else it was edited."""
+    sidecar = path.with_name(path.name + SIDECAR)
+    if not sidecar.is_file():
+        return None
+    with library_errors(sidecar, "JSON"):
+        record = json.loads(sidecar.read_bytes())
+    facts = Facts.from_json(record, sidecar)
+    if not record.get("first_point"):
+        return facts
+    first = {}
+    if types.keys() >= set("xyz"):
+        pieces = read_rows(path, table, types, dict.fromkeys("xyz", "numbers"))
+        first = next((piece for piece in pieces if len(piece["x"])), {})
+    found = [values[0] for values in first.values()]
+    if found and np.allclose(found, np.array(record["first_point"], float), 1e-7, 1e-5, True):
+        return facts
+    if not types.keys() >= set(record.get("names", ())):
+        # Another program has written a file of its own under this name.
+        return None
+    raise DataError(
+        f"{path} no longer starts with the point that was exported, so the label set and units "
+        f'in {sidecar.name} may not be its own. If they are, delete the line "first_point" '
+        "there. If not, delete that file."
+    )
 
 
 def from_rows(
     path: Path, dtype: np.dtype[Any], count: int, offset: int, skip: int = 0
 ) -> CloudFile:
     """The `count` rows that follow another format's header, and `skip` other rows."""
-    names = list(dtype.names or ())
+    fields = fields_of(dtype)
+    # Such formats have no spaces in their names.
+    parts = {
+        name: [f"{name} {i}" for i in range(kind.shape[0])] if kind.shape else [name]
+        for name, kind in fields.items()
+    }
+    types = {part: fields[name].base for name in fields for part in parts[name]}
     with path.open("rb") as file:
         line = file.read(offset).count(b"\n") + skip + 1
         offset += sum(map(len, islice(file, skip)))
-    table = TextLayout(offset, line, len(names), claimed=count)
+    table = TextLayout(offset, line, len(types), claimed=count)
     _bound(path, table)
 
-    def read(wanted: list[str]) -> Iterator[dict[str, Array]]:
-        for piece in _read(path, table, names, wanted, stop=count):
-            yield {name: _as_declared(piece[name], dtype[name]) for name in wanted}
+    def read(wanted: Mapping[str, Cells]) -> Iterator[dict[str, Array]]:
+        cells = {part: wanted[name] for name in wanted for part in parts[name]}
+        for piece in read_rows(path, table, types, cells, stop=count):
+            for name in wanted:
+                if fields[name].shape:
+                    piece[name] = np.column_stack([piece[part] for part in parts[name]])
+            yield {name: _as_declared(piece[name], fields[name].base) for name in wanted}
 
-    return CloudFile(path, fields_of(dtype), read, count, is_double(dtype))
+    sample = partial(sample_rows, path, table, types)
+    return CloudFile(path, fields, read, count, is_double(dtype), sample=sample)
 
 
 def _as_declared(values: Array, dtype: np.dtype[Any]) -> Array:
     """Whole numbers that the header calls integers, so that packed colours keep their bits."""
-    exact = dtype.kind != "f" and np.isfinite(values).all() and not (values % 1).any()
-    return values.astype(np.int64) if exact else values
+    if dtype.kind == "f" or values.dtype.kind != "f":
+        return values
+    return (
+        values.astype(np.int64) if np.isfinite(values).all() and not (values % 1).any() else values
+    )
 
 
 def read_ids(path: Path) -> Iterator[Array]:
     """A file of one number on each line."""
-    first = next(head_lines(path), (1, 0, ""))
-    for piece in _read(path, TextLayout(first[1], 1, 1), ["id"], ["id"]):
+    _, offset, _ = next(head_lines(path), (1, 0, ""))
+    for piece in read_rows(
+        path, TextLayout(offset, 1, 1), {"id": np.dtype("f8")}, {"id": "numbers"}
+    ):
         yield piece["id"]
 
 
@@ -89,127 +148,7 @@ def bare_width(path: Path) -> int | None:
 
 
 def _bound(path: Path, table: TextLayout) -> int:
-    room = (path.stat().st_size - table.offset + 1) // (2 * table.width)
+    # A row has a delimiter after each cell, and a digit in each coordinate.
+    room = (path.stat().st_size - table.offset + 1) // (table.width + 3)
     binary.check_claim(path, table.claimed or 0, room)
     return room
-
-
-def _read(
-    path: Path, table: TextLayout, names: list[str], wanted: list[str], stop: int | None = None
-) -> Iterator[dict[str, Array]]:
-    pyarrow = require("pyarrow", "formats", f"reading {path}")
-    rows, claimed = 0, table.claimed
-    yield {name: np.empty(0) for name in wanted}
-    for offset, stretch in _stretches(path, table.offset, stop):
-        piece = None
-        if not _has_comments(stretch):
-            with suppress(pyarrow.ArrowInvalid):
-                piece = _parse(stretch, table, names, wanted)
-        if piece is None:
-            tidy = _tidy(bytes(stretch), table)
-            if claimed is not None and stop is None:
-                # A .pts file of several scans has a count line before each.
-                claimed += sum(map(int, _COUNTS.findall(tidy)))
-                tidy = _COUNTS.sub(b"", tidy)
-            try:
-                piece = _parse(tidy, table, names, wanted) if tidy.strip() else {}
-            except pyarrow.ArrowInvalid as error:
-                fault = _find_fault(path, offset, bytes(stretch), table, names, wanted)
-                raise DataError(f"{path}, {fault}" if fault else f"{path}: {error}") from None
-        if piece:
-            rows += len(piece[wanted[0]])
-            yield piece
-    if claimed is not None and rows != claimed:
-        raise DataError(f"{path} says that it holds {claimed:,} points, but holds {rows:,}")
-
-
-def _stretches(path: Path, offset: int, stop: int | None) -> Iterator[tuple[int, memoryview]]:
-    """Runs of whole lines and where each starts, up to `stop` lines."""
-    buffer = bytearray(min(_STRETCH_BYTES, path.stat().st_size + 1))
-    with path.open("rb", buffering=0) as file:
-        while stop != 0 and file.seek(offset) >= 0 and (size := file.readinto(buffer)):
-            if size == len(buffer):
-                size = buffer.rfind(b"\n") + 1 or buffer.rfind(b"\r") + 1
-                if not size:
-                    raise DataError(f"{path} has a line of over {_STRETCH_BYTES >> 20} MB")
-            if stop is not None:
-                ends = _row_ends(np.frombuffer(buffer, np.uint8, size))
-                size = int(ends[stop - 1]) + 1 if stop <= len(ends) else size
-                stop = max(stop - len(ends), 0)
-            yield offset, memoryview(buffer)[:size]
-            offset += size
-
-
-def _has_comments(stretch: memoryview) -> bool:
-    """A row that is commented out would parse, if its first column were not wanted."""
-    return any(stretch.obj.find(mark, 0, len(stretch)) >= 0 for mark in b"#%/")  # type: ignore[attr-defined]
-
-
-def _row_ends(text: Array) -> Array:
-    """Where each line that is not empty ends."""
-    ends = np.flatnonzero(text == ord("\n"))
-    return ends[np.diff(ends, prepend=-1) > 2]
-
-
-def _parse(
-    text: bytes | memoryview, table: TextLayout, names: list[str], wanted: list[str]
-) -> dict[str, Array]:
-    import pyarrow
-    from pyarrow import csv
-
-    parsed = csv.read_csv(
-        pyarrow.BufferReader(pyarrow.py_buffer(text)),
-        csv.ReadOptions(column_names=names),
-        csv.ParseOptions(delimiter=table.delimiter),
-        csv.ConvertOptions(
-            include_columns=wanted,
-            column_types=dict.fromkeys(wanted, pyarrow.float64()),
-            null_values=[],
-            decimal_point=table.decimal,
-        ),
-    )
-    return {name: parsed[name].to_numpy() for name in wanted}
-
-
-def _tidy(text: bytes, table: TextLayout) -> bytes:
-    """Without comments, empty rows, padding and delimiters that end a line."""
-    text = b"\n" + text.replace(b"\r", b"\n").replace(b"\x1a", b"") + b"\n"
-    if b"#" in text or b"//" in text or b"%" in text:
-        text = _COMMENTS.sub(b"", text)
-    delimiter = table.delimiter.encode()
-    if delimiter == b" ":
-        text = text.replace(b"\t", b" ")
-    steps = {b"  ": b" ", b" \n": b"\n", b"\n ": b"\n"}
-    if delimiter != b" ":
-        steps |= {b" " + delimiter: delimiter, delimiter + b" ": delimiter}
-    for old, new in steps.items():
-        while old in text:
-            text = text.replace(old, new)
-    if delimiter != b" " and (delimiter + b"\n" in text or b'""\n' in text):
-        each = re.escape(delimiter)
-        text = re.sub(rb'(?m)^["%s]+$' % each, b"", text)
-        row = rb"(?m)^((?:[^%s\n]*%s){%d}[^%s\n]*)%s+$" % (each, each, table.width - 1, each, each)
-        text = re.sub(row, rb"\1", text)
-    return text
-
-
-def _find_fault(
-    path: Path, offset: int, text: bytes, table: TextLayout, names: list[str], wanted: list[str]
-) -> str:
-    """The first bad line of a stretch, in words."""
-    with path.open("rb") as file:
-        steps = range(0, offset, _STRETCH_BYTES)
-        before = sum(file.read(min(_STRETCH_BYTES, offset - at)).count(b"\n") for at in steps)
-    for number, raw in enumerate(text.splitlines(), before + 1):
-        line = _tidy(raw, table).strip(b"\n").decode(errors="replace")
-        if not line or (table.claimed is not None and line.isdecimal() and table.width > 1):
-            continue
-        cells = split(line, table.delimiter)
-        if len(cells) != table.width:
-            return f"line {number}: found {len(cells)} values, where rows have {table.width}"
-        for name, cell in zip(names, cells, strict=True):
-            if name in wanted and not is_number(cell, table.decimal):
-                return (
-                    f"line {number}: {name} is {repr(cell[:40]) if cell else 'empty'}, not a number"
-                )
-    return ""

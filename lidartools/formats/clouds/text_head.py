@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from lidartools.core.errors import DataError
 from lidartools.formats.clouds.cloud import NoPointsError
@@ -18,7 +21,12 @@ _COMMENT = re.compile(rf"\s*{COMMENT_START}")
 REMARK = rf'[ \t](?!%){COMMENT_START}[^",;\n]*$'
 #: Delimiter and decimal mark, in the order that they are tried. A space is any run of blanks.
 _DIALECTS = ((";", "."), (";", ","), ("\t", "."), (",", "."), ("\t", ","), (" ", "."), (" ", ","))
+#: How people and programs write that a cell has no value.
+BLANKS = ("", "NA", "N/A", "#N/A", "n/a", "null", "NULL", "None")
+_TYPED_ROWS = 200
 _KNOWN = {name for names in USUAL.values() for name in names.split()}
+#: Names whose columns are numbers, whatever the rows hold.
+_MEASURED = {"x", "y", "z", "intensity", "red", "green", "blue", "label", "prediction"}
 
 
 @dataclass(frozen=True)
@@ -68,6 +76,47 @@ def read_head(path: Path) -> TextLayout:
         elif bare:
             above.append(line)
     raise NoPointsError(f"{path} has no line of three or more numbers, so it holds no points")
+
+
+def column_types(
+    path: Path, table: TextLayout, names: list[str]
+) -> tuple[dict[str, np.dtype[Any]], set[str]]:
+    """Each column's type by its first rows, and the columns that have whole numbers there.
+
+    A later row may hold a fraction or a blank, so numbers are float64 unless it would round them.
+    """
+    types: dict[str, np.dtype[Any]] = dict.fromkeys(names, np.dtype(np.float64))
+    whole: set[str] = set()
+    if all(bare_name(name) in _MEASURED for name in names):
+        return types, whole
+    lines = [
+        line for _, _, line in islice(head_lines(path), table.line - 1, table.line + _TYPED_ROWS)
+    ]
+    rows = [
+        split(re.sub(REMARK, "", line), table.delimiter)
+        for line in lines
+        if not _COMMENT.match(line)
+    ]
+    rows = [row for row in rows if len(row) >= table.width and any(row)]
+    for number, name in enumerate(names):
+        cells = {row[number] for row in rows}
+        filled = cells - set(BLANKS)
+        if not all(is_number(cell, table.decimal) for cell in filled):
+            types[name] = np.dtype(str)
+        elif filled and all(re.fullmatch(r"-?[0-9]{1,40}", cell) for cell in filled):
+            whole.add(name)
+            types[name] = _whole_type([int(cell) for cell in filled], blanks=filled != cells)
+    return types, whole
+
+
+def _whole_type(numbers: list[int], blanks: bool) -> np.dtype[Any]:
+    low, high = min(numbers), max(numbers)
+    if max(-low, high) < 2**53:
+        return np.dtype(np.float64)
+    for kind in (np.int64, np.uint64):
+        if not blanks and np.iinfo(kind).min <= low and high <= np.iinfo(kind).max:
+            return np.dtype(kind)
+    return np.dtype(str)
 
 
 def head_lines(path: Path) -> Iterator[tuple[int, int, str]]:

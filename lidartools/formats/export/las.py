@@ -14,7 +14,7 @@ from lidartools.core.content import Array
 from lidartools.core.errors import DataError, log, require
 from lidartools.core.labels import LabelSet
 from lidartools.core.scene import Scene
-from lidartools.formats.clouds.las import OWN_RECORD
+from lidartools.formats.clouds.las_records import OLD_OWN
 from lidartools.formats.export.fields import Fields
 
 _WKT_RECORD = 2112
@@ -33,7 +33,7 @@ def write(
     if "classification" in first and label_set.name != "asprs":
         stated = {"field": "classification" if in_byte else "label", "label_set": asdict(label_set)}
         if len(record := json.dumps(stated).encode()) <= _RECORD_BYTES:
-            header.vlrs.append(laspy.VLR(*OWN_RECORD, "label set", record))
+            header.vlrs.append(laspy.VLR(*OLD_OWN, "label set", record))
     try:
         with (
             path.open("wb") as file,

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from lidartools.core.columns import Column, join_columns
 from lidartools.core.content import Content
 from lidartools.core.errors import DataError, listed, log
 from lidartools.core.frame import Frame, Place
@@ -33,8 +34,11 @@ def list_frames(
     dataset: Dataset,
     reading: Reading,
     assumed: str,
-) -> tuple[list[Frame], bool]:
-    """The frames of the files `names`, and whether any is float64. `others` may hold labels."""
+) -> tuple[list[Frame], bool, dict[str, Column]]:
+    """The frames of the files `names`, whether any is float64, and the columns that they declare.
+
+    `others` may hold labels.
+    """
     listing = _Listing(
         root, dataset, reading, Companions(root, others, dataset), Counter(map(stem_of, names))
     )
@@ -57,7 +61,11 @@ def list_frames(
         _label_set(dataset, reading, listing.implied), "; ".join(assumptions)
     )
     double = any(cloud.double for cloud in listing.clouds)
-    return _from_source(frames, source, dataset.listed_splits(root)), double
+    return (
+        _from_source(frames, source, dataset.listed_splits(root)),
+        double,
+        join_columns(listing.declared),
+    )
 
 
 @dataclass
@@ -71,12 +79,17 @@ class _Listing:
     clouds: list[CloudFile] = field(default_factory=list)
     #: The label set that each labelled file implies.
     implied: list[LabelSet] = field(default_factory=list)
+    declared: list[dict[str, Column]] = field(default_factory=list)
 
     def add(self, name: str) -> None:
         dataset, reading = self.dataset, self.reading
         for cloud in clouds.open_clouds(
-            self.root / name, reading.take("columns") or dataset.columns, reading.take("format")
+            self.root / name,
+            reading.stated.get("columns") or dataset.columns,
+            reading.take("format"),
         ):
+            if not cloud.names_own_fields:
+                reading.take("columns")
             roles = find_roles(cloud, {**dataset.fields, **reading.take_fields()})
             opener, columns = self.companions.attach(
                 name,
@@ -84,9 +97,9 @@ class _Listing:
                 frozenset(roles.columns),
                 "label" in reading.take_fields(),
             )
-            if "raw_label" in columns:
-                own = roles.columns.get("raw_label") == cloud.label_set_field
-                self.implied.append(cloud.label_set if own else NO_LABELS)
+            if roles.label_set is not None or "raw_label" in columns:
+                self.implied.append(roles.label_set or NO_LABELS)
+            self.declared.append(roles.declared)
             extras = {**cloud.extras, **roles.extras}
             extras |= {"byte_predictions": True} if dataset.byte_predictions else {}
             frame = self._frame(name, cloud.name, {**cloud.scene, **roles.scene, "extras": extras})
