@@ -1,14 +1,19 @@
 """Telling results from frames among what the user gives."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+import json
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 from lidartools.api.result import Result
 from lidartools.core.errors import DataError, UsageError
+from lidartools.core.shapes import misfit
 from lidartools.core.source import Source
+from lidartools.core.tally import Summary
+from lidartools.ops.info.shape import AnyResult
+from lidartools.render.kinds import find_kind, is_empty, kind_name
 from lidartools.sources.opening import default_name, is_stored, read_stored
 from lidartools.sources.request import FrameSupplier, Request
 
@@ -19,7 +24,7 @@ class Argument:
 
     name: str
     label: str
-    results: list[Result]
+    results: list[Result[Any]]
     frames: Any = None
 
 
@@ -30,17 +35,14 @@ def sort_arguments(request: Request, with_tallies: bool = False) -> list[Argumen
     found = []
     for stated, target in inputs:
         name = stated or default_name(target)
-        label = (
-            str(target)
-            if isinstance(target, Path)
-            else "standard input"
-            if target is None
-            else name
-        )
+        label = str(target) if isinstance(target, Path) else name
+        if target is None:
+            label = "standard input"
         contents = read_stored(target) if is_stored(target) else target
         if isinstance(contents, list | Mapping):
             items = contents if isinstance(contents, list) else [contents]
-            found.append(Argument(name, label, [_as_result(item, with_tallies) for item in items]))
+            results = [_as_result(item, label, with_tallies) for item in items]
+            found.append(Argument(name, label, results))
             continue
         # A file can be opened again, by a worker too. A pipe cannot.
         again = (isinstance(target, Path) and target.is_file()) or not isinstance(contents, Source)
@@ -51,7 +53,9 @@ def sort_arguments(request: Request, with_tallies: bool = False) -> list[Argumen
     return found
 
 
-def results_only(request: Request, with_tallies: bool = False) -> list[tuple[Argument, Result]]:
+def results_only(
+    request: Request, with_tallies: bool = False
+) -> list[tuple[Argument, Result[Any]]]:
     given = sort_arguments(request, with_tallies)
     if frames := [item.label for item in given if not item.results]:
         raise DataError(
@@ -60,21 +64,50 @@ def results_only(request: Request, with_tallies: bool = False) -> list[tuple[Arg
     return [(item, result) for item in given for result in item.results]
 
 
-def _as_result(item: Any, with_tally: bool) -> Result:
+def refuse_frame_options(request: Request, label: str, *obeyed: str) -> None:
+    """Options that read or choose frames mean nothing to a result, but for those `obeyed`."""
+    unstated = Request()
+    for name in (field.name for field in fields(Request)):
+        stated = getattr(request, name) != getattr(unstated, name)
+        if stated and name not in ("sources", "command", "threads", *obeyed):
+            option = "from" if name == "format" else name.replace("_", "-")
+            raise UsageError(
+                f"{label} is a result, and --{option} is for frames. "
+                "Leave it out, or give it to the command that reads the frames."
+            )
+
+
+def _as_result(item: Any, label: str, with_tally: bool) -> Result[Any]:
+    if isinstance(item, Result):
+        return item
+    header = tally = None
     if isinstance(item, Mapping):
-        return item if isinstance(item, Result) else Result(dict(item))
-    from lidartools.store import results
+        summary = _checked(dict(item), label)
+    else:
+        from lidartools.store import results
 
-    if with_tally:
-        item.verify()
-    tally = results.read_tally(item) if with_tally and results.has_tally(item) else None
-    return Result(results.read_summary(item), item.header, tally)
+        if with_tally:
+            item.verify()
+        if with_tally and results.has_tally(item):
+            tally = results.read_tally(item)
+        summary, header = _checked(results.read_summary(item), label), item.header
+    names = [*summary.get("scenes", ()), *summary.get("left_out", ())]
+    names += [source["name"] for source in summary.get("sources", ())]
+    return Result(summary, header, tally, loaded_names=names)
 
 
-@contextmanager
-def well_formed(label: str) -> Iterator[None]:
-    """JSON may have been edited by hand, or be another program's."""
+def _checked(summary: Summary, label: str) -> Summary:
+    """With the keys that earlier releases lacked. It may have been edited, or be another's JSON."""
+    problem = misfit(summary, AnyResult)
+    if not problem and (kind := find_kind(kind_name(summary))) and not is_empty(summary):
+        summary |= {
+            key: copy(value) for key, value in kind.later_keys.items() if key not in summary
+        }
+        problem = misfit(summary, kind.shape)
     try:
-        yield
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise DataError(f"{label} is not a result as lidartools writes it ({error!r})") from None
+        json.dumps(summary, allow_nan=False)
+    except (TypeError, ValueError):
+        problem = problem or "it holds a value that JSON cannot, such as NaN"
+    if problem:
+        raise DataError(f"{label} is not a result as lidartools writes it: {problem}")
+    return summary

@@ -3,29 +3,35 @@
 from dataclasses import replace
 from typing import Unpack
 
-from lidartools.api.arguments import sort_arguments
+from lidartools.api.arguments import refuse_frame_options, sort_arguments
 from lidartools.api.options import (
     Options,
     public,
 )
 from lidartools.api.result import Job, Result, run
-from lidartools.ops.check import Check
+from lidartools.ops.check import Check, Faults
 from lidartools.sources.opening import open_whole
 from lidartools.sources.request import Input, Request
 from lidartools.sources.selection import select, take_shard
 
 
 @public
-def check(*sources: Input, **options: Unpack[Options]) -> Result:
+def check(*sources: Input, **options: Unpack[Options]) -> Result[Faults]:
     """Read everything. The result's `faults` lists all that is wrong."""
     request = Request.of(sources, options)
     given = sort_arguments(request, with_tallies=True)
     if frames := tuple(item.frames for item in given if item.frames):
         return run(replace(request, sources=frames), _check)
-    return Result(
-        {"kind": "check", "sources": [], "frames": 0, "points": 0, "faults": []},
-        inputs=request.paths(),
-    )
+    refuse_frame_options(request, given[0].label)
+    sound: Faults = {
+        "kind": "check",
+        "sources": [],
+        "passed_over": [],
+        "frames": 0,
+        "points": 0,
+        "faults": [],
+    }
+    return Result.made_from([result for item in given for result in item.results], sound, request)
 
 
 def _check(request: Request) -> Job:

@@ -1,17 +1,15 @@
 """`describe`: what a dataset holds."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Unpack
 
-from lidartools.api.options import (
-    Options,
-    public,
-)
+from lidartools.api.options import Options, public
 from lidartools.api.result import Job, Result, run
+from lidartools.core.errors import UsageError
+from lidartools.ops.describe.shape import Description
 from lidartools.ops.describe.tally import DEFAULT_EDGES, Describe
-from lidartools.sources.opening import (
-    open_source,
-)
+from lidartools.sources.opening import open_source
 from lidartools.sources.request import Input, Request
 
 
@@ -19,18 +17,24 @@ from lidartools.sources.request import Input, Request
 def describe(
     *sources: Input,
     size: float | None = None,
-    range_edges: tuple[float, ...] = DEFAULT_EDGES,
+    range_edges: Sequence[float] | None = None,
     pixels: bool = False,
     **options: Unpack[Options],
-) -> Result:
+) -> Result[Description]:
     """What a dataset holds, per scene and in total. `size` is the voxels', by default 0.5 m."""
-    return run(
-        Request.of(sources, options), partial(plan_description, size, tuple(range_edges), pixels)
-    )
+    edges = None if range_edges is None else tuple(range_edges)
+    return run(Request.of(sources, options), partial(plan_description, size, edges, pixels))
 
 
 def plan_description(
-    size: float | None, edges: tuple[float, ...], pixels: bool, request: Request
+    size: float | None, edges: tuple[float, ...] | None, pixels: bool, request: Request
 ) -> Job:
     source = open_source(request)
-    return Job(source, Describe(source.header, size, edges, pixels))
+    # One shard or one part of a pipe cannot tell whether the others hold scans.
+    whole = not (source.header.shard or source.streamed)
+    if edges and whole and all(scene.viewpoint is None for scene in source.scenes.values()):
+        raise UsageError(
+            "--range-edges needs a sensor position, and a map has none. "
+            "Give one with --origin X,Y,Z."
+        )
+    return Job(source, Describe(source.header, size, edges or DEFAULT_EDGES, pixels))

@@ -11,6 +11,7 @@ from lidartools.api.options import (
 from lidartools.api.result import Job, Result, run
 from lidartools.core.errors import DataError, UsageError
 from lidartools.formats.label_words import label_words_of
+from lidartools.ops.evaluate.shape import Scores
 from lidartools.ops.evaluate.tally import Evaluate, Scoring
 from lidartools.sources.opening import (
     open_whole,
@@ -39,7 +40,7 @@ def evaluate(
     seed: int = Scoring.seed,
     tags: Mapping[str, str] | None = None,
     **options: Unpack[Options],
-) -> Result:
+) -> Result[Scores]:
     """Score predictions, by default the frames' own."""
     scoring = Scoring(
         by=as_words(by),

@@ -1,22 +1,23 @@
 """`info`: what a source or a result holds."""
 
 from dataclasses import replace
-from typing import Unpack
+from typing import Any, Unpack
 
-from lidartools.api.arguments import sort_arguments, well_formed
-from lidartools.api.options import (
-    Options,
-    public,
-)
+from lidartools.api.arguments import refuse_frame_options, sort_arguments
+from lidartools.api.options import Options, public
 from lidartools.api.result import Job, Result, run
 from lidartools.core.errors import UsageError
-from lidartools.ops.info import Info, about_result
+from lidartools.ops.info.shape import AboutFrames, AboutResult
+from lidartools.ops.info.summary import about_result
+from lidartools.ops.info.tally import Info
 from lidartools.sources.opening import open_whole, selected_frames
 from lidartools.sources.request import Input, Request
 
 
 @public
-def info(*sources: Input | Result, **options: Unpack[Options]) -> Result:
+def info(
+    *sources: Input | Result[Any], **options: Unpack[Options]
+) -> Result[AboutFrames | AboutResult]:
     """What a source or a result holds."""
     request = Request.of(sources, options)
     given = sort_arguments(request)
@@ -25,8 +26,8 @@ def info(*sources: Input | Result, **options: Unpack[Options]) -> Result:
         return run(replace(request, sources=tuple(item.frames for item in given)), _info)
     if len(results) > 1 or len(given) > 1:
         raise UsageError("info shows one result at a time")
-    with well_formed(given[0].label):
-        return Result(about_result(results[0].summary, results[0].header), inputs=request.paths())
+    refuse_frame_options(request, given[0].label)
+    return Result.made_from(results, about_result(results[0].summary, results[0].header), request)
 
 
 def _info(request: Request) -> Job:

@@ -4,10 +4,7 @@ from functools import partial
 from typing import Unpack
 
 from lidartools.api.frames import Frames
-from lidartools.api.options import (
-    FrameOptions,
-    public,
-)
+from lidartools.api.options import FrameOptions, public
 from lidartools.core.source import Source
 from lidartools.ops.operation import add_layers
 from lidartools.ops.project_bev import Plan, Polar, ProjectBev, make_plan

@@ -1,16 +1,18 @@
 """`report`: one page of several results."""
 
 from pathlib import Path
+from typing import Any
 
-from lidartools.api.arguments import results_only, well_formed
-from lidartools.api.options import File
+from lidartools.api.arguments import results_only
+from lidartools.api.options import File, public
 from lidartools.api.result import Result
 from lidartools.core.errors import UsageError
 from lidartools.sources.request import Input, Request
 from lidartools.store import atomic
 
 
-def report(*results: Input | Result, output: File, title: str = "LiDAR data report") -> None:
+@public
+def report(*results: Input | Result[Any], output: File, title: str = "LiDAR data report") -> None:
     """Write one self-contained HTML page."""
     from lidartools.render.report import as_html
 
@@ -19,7 +21,6 @@ def report(*results: Input | Result, output: File, title: str = "LiDAR data repo
         raise UsageError(f"{path}: a report ends in .html")
     atomic.check_target(path, request.paths())
     found = results_only(request)
-    with well_formed("one of the results"):
-        page = as_html([(given.name, result.summary) for given, result in found], title)
+    page = as_html([(given.name, dict(result)) for given, result in found], title)
     with atomic.replacing(path) as temporary:
         temporary.write_text(page, "utf-8")

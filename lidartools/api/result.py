@@ -2,54 +2,71 @@
 
 from __future__ import annotations
 
-import importlib
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from lidartools.core.errors import UsageError
+from lidartools.api import replacing
+from lidartools.core.columns import join_columns
+from lidartools.core.errors import DataError, UsageError
 from lidartools.core.labels import NO_LABELS
 from lidartools.core.source import Header, Source
-from lidartools.core.tally import Summary, Tally
+from lidartools.core.tally import Tally
 from lidartools.ops.operation import TallyOp
 from lidartools.render import output
+from lidartools.render.kinds import find_kind
 from lidartools.run.threads import run_tally
 from lidartools.sources.request import Request
 from lidartools.store import atomic
 
-#: The module that summarises each kind of tally.
-_SUMMARISERS = {
-    "description": "describe.summary",
-    "scores": "evaluate.summary",
-    "info": "info",
-    "check": "check",
-}
+#: The TypedDict of a kind of result.
+S = TypeVar("S", bound=Mapping[str, Any], covariant=True)
+T = TypeVar("T", bound=Mapping[str, Any])
 
 
-class Result(Mapping[str, Any]):
-    """A mapping with the keys of the command's JSON. Printing it gives the command's tables."""
+class Result(Mapping[str, Any], Generic[S]):
+    """A mapping with the keys of the command's JSON. Printing it gives the command's tables.
+
+    `summary` is the same values as a TypedDict, whose keys editors and type checkers know.
+    """
 
     def __init__(
         self,
-        summary: Summary,
+        summary: S,
         header: Header | None = None,
         tally: Tally | None = None,
         inputs: Sequence[Path | str] = (),
+        loaded_names: Sequence[str] | None = None,
     ) -> None:
+        """`loaded_names` are the scenes and sources of loaded results, whose inputs are unknown."""
         self.summary, self.tally, self.inputs = summary, tally, list(inputs)
         self.header = header or Header(NO_LABELS)
+        self.loaded_names = loaded_names
 
-    @classmethod
-    def of(cls, tally: Tally, inputs: Sequence[Path | str] = ()) -> Result:
-        summary = importlib.import_module(f"lidartools.ops.{_SUMMARISERS[tally.kind]}").summarise(
-            tally
-        )
+    @staticmethod
+    def of(tally: Tally, inputs: Sequence[Path | str] = ()) -> Result[Any]:
+        kind = find_kind(tally.kind)
+        if kind is None or kind.summarise is None:
+            raise DataError(f"this release cannot add up a result of kind {tally.kind}")
+        if kind.empty and not tally.scenes:
+            summary = {"kind": kind.name, **kind.empty}
+        else:
+            summary = dict(kind.summarise(tally))
         if shard := tally.header.shard:
             summary["shard"] = f"{shard.index}/{shard.count}"
-        return cls(summary, tally.header, tally, inputs)
+        return Result(summary, tally.header, tally, [*inputs, *tally.header.inputs])
+
+    @staticmethod
+    def made_from(results: Sequence[Result[Any]], summary: T, *requests: Request) -> Result[T]:
+        """A result of other results, which must not replace what any of them was made from."""
+        inputs: list[Path | str] = [path for request in requests for path in request.paths()]
+        inputs += [path for result in results for path in result.inputs]
+        loaded = [result.loaded_names for result in results if result.loaded_names is not None]
+        names = [name for own in loaded for name in own] if loaded else None
+        return Result(summary, inputs=inputs, loaded_names=names)
 
     def __getitem__(self, key: str) -> Any:
         return self.summary[key]
@@ -65,19 +82,25 @@ class Result(Mapping[str, Any]):
 
     def text(self, format: str = "table") -> str:
         """As a table, json, csv, md, tex or html."""
-        return output.as_text(self.summary, format)
+        return output.as_text(dict(self.summary), format)
 
     def save(self, *paths: str | os.PathLike[str]) -> None:
         """Save by ending: .h5 (everything), .json, .csv, .md, .tex, .png, .svg, .pdf or .html."""
-        check_outputs(list(map(Path, paths)), self.inputs)
-        for path in map(Path, paths):
+        targets, summary = list(map(Path, paths)), dict(self.summary)
+        check_outputs(targets, self.inputs)
+        for path in targets:
+            if self.loaded_names is not None:
+                replacing.check_not_its_data(path, self.loaded_names, partial(self.text, "csv"))
+            if self.header.shard:
+                replacing.check_not_another_shard(path, self.header.shard)
+        for path in targets:
             with atomic.replacing(path) as temporary:
-                if path.suffix.lower() in (".h5", ".hdf5"):
+                if path.suffix.lower() in replacing.HDF5:
                     from lidartools.store.results import write_result
 
-                    write_result(temporary, self.summary, self.header, self.tally)
+                    write_result(temporary, summary, self.header, self.tally)
                 else:
-                    temporary.write_bytes(output.as_bytes(self.summary, path.suffix.lower()[1:]))
+                    temporary.write_bytes(output.as_bytes(summary, path.suffix.lower()[1:]))
 
 
 def check_outputs(paths: list[Path], inputs: Sequence[Path | str]) -> None:
@@ -97,7 +120,7 @@ class Job:
     remarks: dict[str, set[str]] = field(default_factory=dict)
 
 
-def run(request: Request, plan: Callable[[Request], Job], reads: Sequence[Any] = ()) -> Result:
+def run(request: Request, plan: Callable[[Request], Job], reads: Sequence[Any] = ()) -> Result[Any]:
     """Tally on this machine's threads, or as shards on a cluster."""
     inputs = request.paths() + (Request(tuple(reads)).paths() if reads else [])
     if request.scheduler is None:
@@ -114,8 +137,21 @@ def run(request: Request, plan: Callable[[Request], Job], reads: Sequence[Any] =
 
 
 def _tally(job: Job, request: Request) -> Tally:
-    tally = run_tally(job.source, job.op, request.threads)
+    headers: list[Header] = []
+
+    def note_header(part: Source) -> Source:
+        headers.append(part.header)
+        return part
+
+    tally = run_tally(job.source.each(note_header), job.op, request.threads)
     tally.remarks = job.remarks
+    # Each part of a pipe has a header of its own.
+    tally.header = replace(
+        tally.header,
+        inputs=tuple(dict.fromkeys(path for header in headers for path in header.inputs)),
+        passed_over=tuple(dict.fromkeys(name for header in headers for name in header.passed_over)),
+        columns=join_columns(header.columns for header in headers),
+    )
     return tally
 
 

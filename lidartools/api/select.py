@@ -3,11 +3,7 @@
 from pathlib import Path
 from typing import Unpack
 
-from lidartools.api.options import (
-    File,
-    LocalOptions,
-    public,
-)
+from lidartools.api.options import File, LocalOptions, public
 from lidartools.core.errors import UsageError, log
 from lidartools.core.tally import total_rows
 from lidartools.ops import select as choosing

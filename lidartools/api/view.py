@@ -4,11 +4,7 @@ from pathlib import Path
 from typing import Unpack
 
 from lidartools.api import convert
-from lidartools.api.options import (
-    File,
-    SourceOptions,
-    public,
-)
+from lidartools.api.options import File, SourceOptions, public
 from lidartools.core.errors import DataError, UsageError
 from lidartools.core.sensor import load_sensor
 from lidartools.ops import snapshot
@@ -46,7 +42,8 @@ def view(
             panels = frame.figures(
                 snapshot.take(first, source.header, color, named, reach), source.header.label_set
             )
-            picture = sheet.save(panels, format, "Synthetic data" * first.scene.source.synthetic)
+            caption = ["Synthetic data"] if first.scene.source.synthetic else []
+            picture = sheet.save(panels, format, caption)
     if picture is None:
         raise DataError("there is no frame to draw")
     with atomic.replacing(path) as temporary:

@@ -47,10 +47,10 @@ def result(
 
 def show(made: "Result", shown: str | None) -> None:
     if shown in (None, "table"):
-        from lidartools.render.table import page_of
+        from lidartools.render.kinds import page_of
         from lidartools.render.terminal import print_page
 
-        print_page(page_of(made.summary))
+        print_page(page_of(dict(made)))
     else:
         sys.stdout.write(made.text(shown))
 

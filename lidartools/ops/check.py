@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from lidartools.core.content import Content, length
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
 from lidartools.core.source import Source
-from lidartools.core.tally import FrameTally, Summary, Tally, total
-from lidartools.ops.summaries import summarise_sources
+from lidartools.core.tally import FrameTally, Tally, total
+from lidartools.ops.summaries import Basis, basis_of
 
 
 class Check:
@@ -66,11 +66,18 @@ class Check:
             self.faults.add(f"{error.filename}: {error.strerror}")
 
 
-def summarise(tally: Tally) -> Summary:
+class Faults(Basis):
+    kind: Literal["check"]
+    frames: int
+    points: int
+    faults: list[str]
+
+
+def summarise(tally: Tally) -> Faults:
     parts = list(tally.scenes.values())
     return {
         "kind": "check",
-        "sources": summarise_sources(tally),
+        **basis_of(tally),
         "frames": sum(len(part.frames) for part in parts),
         "points": int(total(parts, "points")),
         "faults": sorted(tally.remarks.get("faults", ())),

@@ -1,17 +1,60 @@
 """Label sets as results: the list of them, and what one of them merges and drops."""
 
+from typing import Literal, TypedDict
+
 from lidartools.core.label_maps import map_ids
 from lidartools.core.labels import LabelSet
 from lidartools.core.scene import Provenance
-from lidartools.core.tally import Summary
 
 
-def overview(label_sets: list[LabelSet]) -> Summary:
-    rows = {s.name: {"classes": len(s), "rule": s.rule, "about": s.about} for s in label_sets}
+class Listed(TypedDict):
+    classes: int
+    rule: str
+    about: str
+
+
+class LabelSets(TypedDict):
+    kind: Literal["labels"]
+    label_sets: dict[str, Listed]
+
+
+ClassEntry = TypedDict(
+    "ClassEntry",
+    {
+        "class": int,
+        "ids": dict[str, str | None],
+        "from": list[str],
+        "color": str,
+        "dynamic": bool,
+        "thing": bool,
+    },
+)
+
+
+class LabelMap(TypedDict):
+    merges: dict[str, list[str]]
+    drops: list[str]
+
+
+class LabelSetDetail(TypedDict):
+    kind: Literal["labels"]
+    name: str
+    about: str
+    rule: str
+    predictions: str
+    classes: dict[str, ClassEntry]
+    ignored: dict[str, str | None]
+    maps: dict[str, LabelMap]
+
+
+def overview(label_sets: list[LabelSet]) -> LabelSets:
+    rows: dict[str, Listed] = {
+        s.name: {"classes": len(s), "rule": s.rule, "about": s.about} for s in label_sets
+    }
     return {"kind": "labels", "label_sets": rows}
 
 
-def detail(label_set: LabelSet, targets: list[LabelSet]) -> Summary:
+def detail(label_set: LabelSet, targets: list[LabelSet]) -> LabelSetDetail:
     def members(table: dict[int, int], number: int) -> list[int]:
         return [raw_id for raw_id in label_set.ids if table.get(raw_id) == number]
 
@@ -31,7 +74,7 @@ def detail(label_set: LabelSet, targets: list[LabelSet]) -> Summary:
         return list(dict.fromkeys(names))
 
     source = Provenance(label_set.name, label_set.name, label_set, label_set.ids)
-    maps = {}
+    maps: dict[str, LabelMap] = {}
     for target in targets:
         table = map_ids(source, label_set, target)
         maps[target.name] = {

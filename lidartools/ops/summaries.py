@@ -1,18 +1,55 @@
 """What summaries share: their sources, the classes that they show, and undefined values."""
 
-from typing import Any
+from typing import Annotated, Any, NotRequired, TypedDict
 
 import numpy as np
 
 from lidartools.core.content import Array
 from lidartools.core.labels import LabelSet
-from lidartools.core.tally import Summary, Tally
+from lidartools.core.shapes import OnePer
+from lidartools.core.tally import Tally
+
+ClassCounts = Annotated[dict[str, int], OnePer("classes")]
+ClassShares = Annotated[dict[str, float], OnePer("classes")]
+ClassScores = Annotated[dict[str, float | None], OnePer("classes")]
 
 
-def summarise_sources(tally: Tally) -> list[Summary]:
+class SourceFacts(TypedDict):
+    name: str
+    dataset: str
+    label_set: str
+    assumed: str | None
+    synthetic: bool
+    classes_not_labelled: list[str]
+
+
+class Basis(TypedDict):
+    """What a result rests on."""
+
+    sources: list[SourceFacts]
+    passed_over: list[str]
+    #: I/N, in the result of one shard.
+    shard: NotRequired[str]
+
+
+class Heading(TypedDict):
+    """The classes that a result shows."""
+
+    label_set: str
+    sparse: bool
+    classes: list[str]
+    dynamic_classes: list[str]
+    colors: Annotated[dict[str, str], OnePer("classes")]
+
+
+def basis_of(tally: Tally) -> Basis:
+    return {"sources": summarise_sources(tally), "passed_over": list(tally.header.passed_over)}
+
+
+def summarise_sources(tally: Tally) -> list[SourceFacts]:
     sources = {part.scene.source.name: part.scene.source for part in tally.scenes.values()}
     names = tally.header.label_set.names
-    summaries = []
+    summaries: list[SourceFacts] = []
     for source in sources.values():
         labelled = set(source.classes.values())
         summaries.append(
@@ -43,7 +80,7 @@ class ShownClasses:
         """One value for each shown class, as JSON."""
         return dict(zip(self.names, as_json(values), strict=True))
 
-    def heading(self) -> Summary:
+    def heading(self) -> Heading:
         return {
             "label_set": self._label_set.name,
             "sparse": self._label_set.sparse or self._label_set.inferred,

@@ -63,8 +63,10 @@ def _latex(text: str) -> str:
 
 
 def as_latex(page: Page) -> str:
-    """Tables that need no package."""
-    lines = [f"% {_latex(line)}" for line in [page.title, *page.notes]]
+    """Tables that need no package, after a paragraph that says what they rest on."""
+    lines = [f"% {_latex(line)}" for line in [page.title, *page.findings]]
+    if page.notes:
+        lines += [*map(_latex, page.notes), ""]
     for table in map(Table.without_bars, page.tables):
         alignment = "".join("l" if style == "text" else "r" for _, style in table.columns)
         head, *body = (

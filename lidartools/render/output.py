@@ -1,23 +1,30 @@
 """A result in each format that it can be printed or saved in."""
 
 import json
+from collections.abc import Iterator
+from typing import Any
 
 from lidartools.core.errors import UsageError
 from lidartools.core.tally import Summary
 from lidartools.render import markup
-from lidartools.render.table import page_of, rows_of
+from lidartools.render.basis import with_basis
+from lidartools.render.kinds import is_empty, kind_of, page_of
 
 PICTURES = ("png", "svg", "pdf")
 FILE_FORMATS = ("json", "csv", "md", "tex", "html", *PICTURES)
+_encode = json.JSONEncoder(allow_nan=False).encode
 
 
 def as_text(summary: Summary, format: str) -> str:
     if format == "json":
-        return json.dumps(summary, indent=2, allow_nan=False) + "\n"
+        return "".join([*_json_pieces(summary, "\n"), "\n"])
     if format == "csv":
-        return markup.as_csv(rows_of(summary))
-    if format in ("md", "tex"):
-        return (markup.as_markdown if format == "md" else markup.as_latex)(page_of(summary))
+        rows = [] if is_empty(summary) else with_basis(kind_of(summary).rows(summary), summary)
+        return markup.as_csv(rows)
+    if format == "md":
+        return markup.as_markdown(page_of(summary))
+    if format == "tex":
+        return markup.as_latex(page_of(summary))
     if format == "html":
         from lidartools.render.report import as_html
 
@@ -35,3 +42,23 @@ def as_bytes(summary: Summary, format: str) -> bytes:
 
         return draw(summary, format)
     return as_text(summary, format).encode()
+
+
+def _json_pieces(value: Any, new_line: str) -> Iterator[str]:
+    """Indented JSON, with each list of plain values on one line.
+
+    With a line for each number, a large matrix would take ten times its size in memory.
+    """
+    if isinstance(value, dict) and value:
+        members, brackets = [(f"{_encode(str(key))}: ", item) for key, item in value.items()], "{}"
+    elif isinstance(value, list) and value and isinstance(value[0], dict | list):
+        members, brackets = [("", item) for item in value], "[]"
+    else:
+        yield _encode(value)
+        return
+    before, indented = brackets[0], new_line + "  "
+    for key, item in members:
+        yield before + indented + key
+        yield from _json_pieces(item, indented)
+        before = ","
+    yield new_line + brackets[1]

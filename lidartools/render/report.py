@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,27 +12,22 @@ from lidartools.core.errors import printable
 from lidartools.core.tally import Summary
 from lidartools.core.version import VERSION
 from lidartools.render.figures import sheet
-from lidartools.render.table import Table, kind_of, page_of
+from lidartools.render.kinds import is_empty, kind_of, page_of
+from lidartools.render.table import Table
 
 _TEMPLATES = Path(__file__).parent / "templates"
-_HEADINGS = {
-    "description": "What the data holds",
-    "distances": "How alike its scenes are",
-    "scores": "What the model scores",
-    "comparison": "Would more data help",
-    "info": "Contents",
-    "check": "Faults",
-    "labels": "Labels",
-}
 _MOST_CELLS = 25_000
 
 
 def as_html(results: list[tuple[str, Summary]], title: str = "LiDAR data report") -> str:
     """Each result comes with its name, which is shown if its kind alone does not tell it."""
-    kinds = [kind_of(summary) for _, summary in results]
+    headings = [kind_of(summary).heading for _, summary in results]
+    summaries = [summary for _, summary in results]
     sections = [
-        _section(summary, _HEADINGS[kind] + (f": {name}" if kinds.count(kind) > 1 else ""))
-        for (name, summary), kind in zip(results, kinds, strict=True)
+        _section(
+            summary, f"{heading}: {name}" if headings.count(heading) > 1 else heading, summaries
+        )
+        for (name, summary), heading in zip(results, headings, strict=True)
     ]
     script = (_TEMPLATES / "sort.js").read_text("utf-8")
     environment = jinja2.Environment(
@@ -51,8 +47,11 @@ def as_html(results: list[tuple[str, Summary]], title: str = "LiDAR data report"
     )
 
 
-def _section(summary: Summary, heading: str) -> dict[str, Any]:
-    page = page_of(summary)
+def _section(summary: Summary, heading: str, everything: list[Summary]) -> dict[str, Any]:
+    page, kind = page_of(summary), kind_of(summary)
+    if not is_empty(summary):
+        alike = [other for other in everything if kind_of(other) is kind and not is_empty(other)]
+        page = replace(page, findings=[*kind.beside(summary, alike), *page.findings])
     figures = [
         {"panel": panel, "data": base64.b64encode(sheet.save([panel], "svg")).decode()}
         for panel in sheet.panels_of(summary)

@@ -1,15 +1,12 @@
 """Tables and sentences, before they take the form of a terminal, a page or a paper."""
 
-import importlib
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from lidartools.core.errors import DataError, printable
-from lidartools.core.tally import Summary
+from lidartools.core.errors import printable
 
 #: A "bar" is a share or score from 0 to 1, drawn as a length where that is possible.
 Style = Literal["text", "count", "share", "score", "number", "signed", "bar"]
-KINDS = ("description", "distances", "scores", "info", "check", "labels", "comparison")
 
 
 @dataclass(frozen=True)
@@ -43,32 +40,6 @@ class Page:
     snippet: str = ""
 
 
-def kind_of(summary: Summary) -> str:
-    kind = "info" if summary.get("info") else summary["kind"]
-    if kind not in KINDS:
-        raise DataError(
-            f"a result of kind {kind} has no tables or figures. `lidartools info` shows it."
-        )
-    return kind
-
-
-def is_empty(summary: Summary) -> bool:
-    return "shard" in summary and not summary.get("total", summary).get("frames")
-
-
-def page_of(summary: Summary) -> Page:
-    if is_empty(summary):
-        return Page(f"Shard {summary['shard']}", ["This shard holds no frames."])
-    return importlib.import_module(f"lidartools.render.results.{kind_of(summary)}").page(summary)
-
-
-def rows_of(summary: Summary) -> list[list[Any]]:
-    """One table of plain values, headings first, for a spreadsheet."""
-    if is_empty(summary):
-        return []
-    return importlib.import_module(f"lidartools.render.results.{kind_of(summary)}").rows(summary)
-
-
 def show(value: Any, style: Style = "text") -> str:
     if value is None:
         return "" if style in ("text", "bar") else "-"
@@ -80,10 +51,5 @@ def show(value: Any, style: Style = "text") -> str:
     return format(value, formats[style])
 
 
-def source_notes(summary: Summary) -> list[str]:
-    sources = summary.get("sources", ())
-    notes = [f"Assumed for {s['name']}: {s['assumed']}." for s in sources if s["assumed"]]
-    notes += [f"The data is synthetic ({s['name']})." for s in sources if s["synthetic"]]
-    if "shard" in summary:
-        notes.append(f"This is shard {summary['shard']} alone. Merge the shards for the whole.")
-    return notes
+def bin_name(low: float, high: float | None) -> str:
+    return f"{low:g} and over" if high is None else f"{low:g} to {high:g}"

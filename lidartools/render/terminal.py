@@ -4,13 +4,14 @@ import io
 import re
 import sys
 from collections.abc import Iterator
+from typing import Any
 
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
 from lidartools.core.errors import printable
-from lidartools.render.table import Page, Table
+from lidartools.render.table import Page, Style, Table, show
 
 WIDTH = 80
 _BAR = 12
@@ -22,8 +23,7 @@ _MOST_ROWS = 60
 
 
 def print_page(page: Page) -> None:
-    terminal = sys.stdout.isatty()
-    if not terminal:
+    if not sys.stdout.isatty():
         sys.stdout.write(as_plain_text(page))
         return
     _print(Console(highlight=False), page)
@@ -71,13 +71,13 @@ def _lines(console: Console, table: Table) -> Iterator[Text]:
     styles = [style for _, style in table.columns]
     head = [printable(name) for name, _ in table.columns]
     crowded = len(styles) > 2
-    body = [
-        [
-            _bar(value) if style == "bar" else _elided(cell) if crowded else cell
-            for value, cell, style in zip(row, table.cells(row), styles, strict=True)
-        ]
-        for row in table.rows[:_MOST_ROWS]
-    ]
+
+    def text_of(value: Any, style: Style) -> str:
+        if style == "bar":
+            return _bar(value)
+        return _elided(show(value, style)) if crowded else show(value, style)
+
+    body = [list(map(text_of, row, styles)) for row in table.rows[:_MOST_ROWS]]
     widths = [max(map(cell_len, column)) for column in zip(head, *body, strict=True)]
     gap = _GAP if sum(widths) + _GAP * (len(widths) - 1) <= console.width else 1
     if sum(widths) + len(widths) - 1 > console.width:
@@ -100,11 +100,10 @@ def _lines(console: Console, table: Table) -> Iterator[Text]:
                 for i, cell in zip(group, cells, strict=True):
                     text = cell[depth] if depth < len(cell) else ""
                     padding = " " * (widths[i] - cell_len(text))
-                    left = styles[i] in ("text", "bar")
-                    line.append(" " * gap * (i > 0) + ("" if left else padding))
-                    line.append(
-                        text + (padding if left else ""), "cyan" if styles[i] == "bar" else ""
-                    )
+                    if i > 0:
+                        line.append(" " * gap)
+                    aligned = text + padding if styles[i] in ("text", "bar") else padding + text
+                    line.append(aligned, "cyan" if styles[i] == "bar" else "")
                 yield line
 
 

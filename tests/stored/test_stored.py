@@ -45,7 +45,11 @@ def test_results_open_and_print(name):
     assert_close(dict(found), summary_in(name), 0)
     assert found.text("md").startswith("## ")
     if found.tally:
-        assert_close(dict(lidartools.Result.of(found.tally)), summary_in(name), 1e-12)
+        again, stored = dict(lidartools.Result.of(found.tally)), summary_in(name)
+        for summary in (again, stored):
+            # Frames were then ranked by another of their scores.
+            summary.get("by_frame", []).sort(key=lambda frame: (frame["scene"], frame["frame"]))
+        assert_close(again, stored, 1e-12)
 
 
 def test_stored_files_still_give_their_results():

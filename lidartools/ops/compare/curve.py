@@ -42,7 +42,9 @@ class Fit:
         if self.interval is None or seeds < FEWEST_SEEDS or self.score < LEVEL:
             return NOISY
         low, high = self.interval
-        return FLAT if max(-low, high) < LEVEL else RISING if low > LEAST_RISE else NOISY
+        if max(-low, high) < LEVEL:
+            return FLAT
+        return RISING if low > LEAST_RISE else NOISY
 
 
 def fit(sizes: Array, scores: Array) -> Fit | None:

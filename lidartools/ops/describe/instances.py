@@ -3,7 +3,8 @@
 import numpy as np
 
 from lidartools.core.content import Array
-from lidartools.core.tally import SceneTally, Summary, total, total_counts
+from lidartools.core.tally import SceneTally, total, total_counts
+from lidartools.ops.describe.shape import Instances
 from lidartools.ops.summaries import ShownClasses
 
 #: Instances of fewer points are hard even for a person to tell (Gao et al., Fig. 16).
@@ -29,11 +30,11 @@ def per_frame(parts: list[SceneTally], shown: ShownClasses, frames: int) -> dict
     }
 
 
-def distributions(parts: list[SceneTally], shown: ShownClasses) -> dict[str, Summary]:
+def distributions(parts: list[SceneTally], shown: ShownClasses) -> dict[str, Instances]:
     """For each class with instances: how many a frame holds, and how many points each has."""
     frames = int(total(parts, "frames")[2])
     present = set((total_counts(parts, "instance_sizes")[0] >> 32).tolist())
-    summary = {}
+    summary: dict[str, Instances] = {}
     for number, name in zip(shown.numbers, shown.names, strict=True):
         if number not in present:
             continue

@@ -3,10 +3,11 @@
 import numpy as np
 
 from lidartools.core.content import Array
-from lidartools.core.tally import SceneTally, Summary, Tally, total, total_rows
+from lidartools.core.tally import SceneTally, Tally, total, total_counts, total_rows
 from lidartools.kernels.voxels import SHARE_UNIT
 from lidartools.ops.describe import instances, training
-from lidartools.ops.summaries import ShownClasses, as_json, ratio, summarise_sources
+from lidartools.ops.describe.shape import Coverage, Description, Ranges, Stretch, Totals
+from lidartools.ops.summaries import ShownClasses, as_json, basis_of, ratio
 
 STRETCHES = 4
 
@@ -16,10 +17,8 @@ _SMALL_SHARE = 0.001
 _FEW_FRAMES = 0.05
 
 
-def summarise(tally: Tally) -> Summary:
+def summarise(tally: Tally) -> Description:
     parts = list(tally.scenes.values())
-    if not parts:
-        return {"kind": "description", "classes": [], "total": {"frames": 0}, "scenes": {}}
     points = total(parts, "points").sum(axis=0)
     shown = ShownClasses(tally.header.label_set, points)
     edges = tally.settings["range_edges"]
@@ -31,7 +30,7 @@ def summarise(tally: Tally) -> Summary:
         "kind": "description",
         **shown.heading(),
         "voxel_size": tally.settings["voxel_size"],
-        "sources": summarise_sources(tally),
+        **basis_of(tally),
         "total": overall,
         "scenes": {
             part.scene.name: {
@@ -49,20 +48,24 @@ def summarise(tally: Tally) -> Summary:
     }
 
 
-def _describe(parts: list[SceneTally], shown: ShownClasses, edges: list[float]) -> Summary:
+def _describe(parts: list[SceneTally], shown: ShownClasses, edges: list[float]) -> Totals:
     by_range, shares = total(parts, "points"), total(parts, "shares")
     by_class = by_range.sum(axis=0)
     labelled, valid = int(by_class[1:].sum()), int(by_class.sum())
     frames = sum(len(part.frames) for part in parts)
     everything, ranged_frames, instance_frames = total(parts, "frames").tolist()
-    has_range = all(part.scene.viewpoint is not None for part in parts)
-    points_by_range = by_range[:, 1:].sum(axis=1) if ranged_frames == frames else None
+    withheld = int(total_counts(parts, "withheld")[1].sum())
+    ranges = None
+    if all(part.scene.viewpoint is not None for part in parts):
+        points_by_range = by_range[:, 1:].sum(axis=1) if ranged_frames == frames else None
+        ranges = _ranges(edges, points_by_range, total(parts, "voxels_by_range"))
     return {
         "frames": frames,
         "points": labelled,
         "voxels": int(shares[0]),
         "all_points": everything,
-        "invalid_points": everything - valid,
+        "invalid_points": everything - valid - withheld,
+        "withheld_points": withheld,
         "unlabelled_points": valid - labelled,
         "unlabelled_share": as_json(ratio(valid - labelled, valid)),
         "class_points": shown.by_name(by_class[shown.numbers]),
@@ -70,9 +73,7 @@ def _describe(parts: list[SceneTally], shown: ShownClasses, edges: list[float]) 
         "descriptor": _descriptor(shares, shown),
         "instance_frames": instance_frames,
         "instances_per_frame": instances.per_frame(parts, shown, instance_frames),
-        "range": _ranges(edges, points_by_range, total(parts, "voxels_by_range"))
-        if has_range
-        else None,
+        "range": ranges,
     }
 
 
@@ -80,16 +81,20 @@ def _descriptor(shares: Array, shown: ShownClasses) -> dict[str, float] | None:
     return shown.by_name(shares[shown.numbers] / SHARE_UNIT / shares[0]) if shares[0] else None
 
 
-def _ranges(edges: list[float], points: Array | None, voxels: Array) -> Summary:
-    summary: Summary = {"edges": edges}
-    for name, counts in (("points", points), ("voxels", voxels)):
-        summary[name] = None if counts is None else counts.tolist()
-        within = None if counts is None else as_json(ratio(counts.cumsum(), counts.sum()))
-        summary[f"cumulative_{name[:-1]}_share"] = within
-    return summary
+def _ranges(edges: list[float], points: Array | None, voxels: Array) -> Ranges:
+    def cumulative(counts: Array) -> list[float | None]:
+        return as_json(ratio(counts.cumsum(), counts.sum()))
+
+    return {
+        "edges": edges,
+        "points": None if points is None else points.tolist(),
+        "cumulative_point_share": None if points is None else cumulative(points),
+        "voxels": voxels.tolist(),
+        "cumulative_voxel_share": cumulative(voxels),
+    }
 
 
-def _stretches(part: SceneTally, shown: ShownClasses) -> list[Summary]:
+def _stretches(part: SceneTally, shown: ShownClasses) -> list[Stretch]:
     """Contiguous runs of the scene's labelled frames, which `distance` takes its noise from."""
     rows = part.rows("shares")
     labelled = np.flatnonzero(rows[:, 0])
@@ -106,14 +111,14 @@ def _stretches(part: SceneTally, shown: ShownClasses) -> list[Summary]:
     ]
 
 
-def _coverage(parts: list[SceneTally], shown: ShownClasses, overall: Summary) -> dict[str, Summary]:
+def _coverage(parts: list[SceneTally], shown: ShownClasses, overall: Totals) -> dict[str, Coverage]:
     """For each class: how widely it occurs, and why it is thin if it is."""
     frames = total(parts, "class_frames")
     scenes = np.add.reduce([part.sums["class_frames"] > 0 for part in parts])
     objects = instances.distinct_objects(parts, len(frames))
     labelled_frames = sum(np.count_nonzero(part.rows("shares")[:, 0]) for part in parts)
     labelled_scenes = sum(bool(part.sums["shares"][0]) for part in parts)
-    coverage = {}
+    coverage: dict[str, Coverage] = {}
     for number, name in zip(shown.numbers, shown.names, strict=True):
         points, distinct = overall["class_points"][name], int(objects[number]) or None
         reasons = {
@@ -122,13 +127,12 @@ def _coverage(parts: list[SceneTally], shown: ShownClasses, overall: Summary) ->
             "in one scene": scenes[number] == 1 < labelled_scenes,
             f"under {_FEW_OBJECTS} objects": distinct and distinct < _FEW_OBJECTS,
         }
+        thin = [reason for reason, holds in reasons.items() if holds]
         coverage[name] = {
             "points": points,
             "frames": int(frames[number]),
             "scenes": int(scenes[number]),
             "objects": distinct,
-            "thin": [reason for reason, holds in reasons.items() if holds]
-            if points
-            else ["absent"],
+            "thin": thin if points else ["absent"],
         }
     return coverage

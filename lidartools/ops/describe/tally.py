@@ -21,7 +21,7 @@ from lidartools.ops.withheld import hiding_withheld
 DEFAULT_EDGES = (0.0, 10.0, 30.0, 50.0, 70.0)
 CHANNELS = ("range", "x", "y", "z", "intensity")
 
-_READ = frozenset({"xyz", "label", "intensity"})
+_READ = frozenset({"xyz", "label", "intensity", "withheld"})
 _ORIGIN = np.zeros(3)
 _NO_INTENSITY = np.zeros(0, np.float32)
 
@@ -113,7 +113,7 @@ class _PointSums:
         self._counts = np.zeros((len(edges), classes), np.int64)
         self._moments = np.zeros((len(CHANNELS), 4))
         self._runs: list[Array] = []
-        self._points = 0
+        self._points = self._withheld = 0
 
     def add(self, xyz: Array, block: Block) -> None:
         count = length(block)
@@ -130,6 +130,8 @@ class _PointSums:
         if "instance" in block:
             runs = statistics.instance_runs(block["instance"], block["raw_label"], label, valid)
             self._runs.append(labels.count_pairs(*runs))
+        if "withheld" in block:
+            self._withheld += int(np.count_nonzero(block["withheld"]))
         self._points += count
 
     def add_voxels(self, pairs: Layer, points: int) -> None:
@@ -139,7 +141,8 @@ class _PointSums:
 
     def finish(self, has_points: bool, has_instances: bool) -> FrameTally:
         ranged = has_points and self._scene.viewpoint is not None
-        self._moments[0, :3] *= ranged
+        if not ranged:
+            self._moments[0, :3] = 0
         tally = FrameTally(
             sums={
                 "points": self._counts,
@@ -161,6 +164,8 @@ class _PointSums:
                 "instance_sizes": (number << 32 | size, ones),
                 "instances_in_frame": (present << 32 | in_frame[present], ones[: len(present)]),
             }
+        if self._withheld:
+            tally.counts["withheld"] = np.zeros(1, np.int64), np.array([self._withheld], np.int64)
         return tally
 
 

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from lidartools.core.content import Array
-from lidartools.core.tally import Summary
+from lidartools.ops.describe.shape import Channels, ClassWeights
 from lidartools.ops.describe.tally import CHANNELS
 from lidartools.ops.summaries import ShownClasses, as_json, ratio
 
 
-def class_weights(points: Array, shown: ShownClasses) -> dict[str, Summary] | None:
+def class_weights(points: Array, shown: ShownClasses) -> ClassWeights | None:
     """`points` counts each class, the ignored one first."""
     own, labelled = points[shown.numbers], points[1:].sum()
     if not labelled:
@@ -22,7 +22,7 @@ def class_weights(points: Array, shown: ShownClasses) -> dict[str, Summary] | No
     }
 
 
-def channel_statistics(rows: Array) -> Summary:
+def channel_statistics(rows: Array) -> Channels:
     """`rows` is [frame, channel] of (count, sum, sum of squares, the centre they are about)."""
     means, deviations = [], []
     for count, total, squares, centre in rows.transpose(1, 2, 0):

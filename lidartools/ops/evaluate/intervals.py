@@ -7,7 +7,8 @@ import numpy as np
 from lidartools.core.content import Array
 from lidartools.core.rules import Rule
 from lidartools.core.tally import Summary
-from lidartools.ops.evaluate.scores import OVERALL, known_mean, measure
+from lidartools.ops.evaluate.scores import known_mean, measure
+from lidartools.ops.evaluate.shape import Bootstrap, Intervals
 from lidartools.ops.summaries import ShownClasses, as_json
 
 LEVEL = 0.95
@@ -30,7 +31,10 @@ def resample(blocks: Array, rule: Rule, seed: int, unit: int = 1) -> dict[str, A
     scores = measure(drawn.reshape(-1, *blocks.shape[1:]) // unit, rule)
     whole = measure(blocks.sum(axis=0) // unit, rule)
     # A draw that misses a rare class says nothing of it, and must not change the mean's classes.
-    iou = np.where(np.isnan(scores["iou"]), whole["iou"], scores["iou"])
+    for name in ("iou", "recall"):
+        scores[name] = np.where(np.isnan(scores[name]), whole[name], scores[name])
+    iou, recall = scores["iou"], scores["recall"]
+    scores["mean_accuracy"] = known_mean(np.nan_to_num(recall) if rule.recall_of_all else recall)
     absent = np.nan if rule.absent is None else rule.absent
     scores["miou"] = known_mean(np.nan_to_num(iou, nan=absent))
     scores["miou_present"] = known_mean(np.where(whole["support"] > 0, iou, np.nan))
@@ -49,21 +53,34 @@ def interval(draws: Array, blocks: int) -> Array:
 
 def summarise_intervals(
     draws: dict[str, Array] | None, blocks: int, settings: Summary, shown: ShownClasses
-) -> Summary:
-    summary = {
+) -> Intervals:
+    bootstrap: Bootstrap = {
         "level": LEVEL,
         "blocks": blocks,
         "block_frames": settings["block_frames"],
         "seed": settings["seed"],
     }
+    problem = iou = None
     if draws is None:
         problem = (
             f"too few blocks for an interval: {blocks} of about {settings['block_frames']} frames, "
             f"where {FEWEST_BLOCKS} are needed. Score more frames or, if they lie far apart, "
             "lower --block-frames."
         )
-        return {**summary, "problem": problem, **dict.fromkeys((*OVERALL, "iou"))}
-    ends = {name: as_json(interval(draws[name], blocks)) for name in OVERALL}
-    per_class = shown.by_name(interval(draws["iou"], blocks))
-    iou = {name: None if None in pair else pair for name, pair in per_class.items()}
-    return {**summary, "problem": None, **ends, "iou": iou}
+    else:
+        per_class = shown.by_name(interval(draws["iou"], blocks))
+        iou = {name: None if None in pair else pair for name, pair in per_class.items()}
+
+    def ends(name: str) -> list[float | None] | None:
+        return None if draws is None else as_json(interval(draws[name], blocks))
+
+    return {
+        **bootstrap,
+        "problem": problem,
+        "miou": ends("miou"),
+        "miou_present": ends("miou_present"),
+        "accuracy": ends("accuracy"),
+        "mean_accuracy": ends("mean_accuracy"),
+        "fwiou": ends("fwiou"),
+        "iou": iou,
+    }

@@ -4,11 +4,9 @@ import numpy as np
 
 from lidartools.core.content import Array
 from lidartools.core.rules import Rule
-from lidartools.core.tally import Summary
+from lidartools.ops.evaluate.shape import Headline, MatrixScores
+from lidartools.ops.evaluate.side_by_side import MEANS, over_all_classes
 from lidartools.ops.summaries import ShownClasses, as_json, ratio
-
-PER_CLASS = ("iou", "precision", "recall", "f1")
-OVERALL = ("miou", "miou_present", "accuracy", "mean_accuracy", "fwiou")
 
 
 def outcomes(confusion: Array) -> Array:
@@ -22,25 +20,25 @@ def measure(counts: Array, rule: Rule) -> dict[str, Array]:
     """Every score of `outcomes` [..., 4, K], with NaN where one is undefined."""
     hits, false, missed, unpredicted = np.moveaxis(counts, -2, 0)
     if rule.unpredicted == "dropped":
-        missed, unpredicted = missed - unpredicted, 0 * unpredicted
+        missed, unpredicted = missed - unpredicted, np.zeros_like(unpredicted)
     support, union = hits + missed, hits + missed + false
     iou = ratio(hits, union.astype(np.float32).astype(np.float64) if rule.float32_union else union)
     recall = ratio(hits, support)
     points = support.sum(axis=-1)
-    anything = np.where(points > 0, 1, np.nan)
     in_mean = iou if rule.absent is None else np.where(union > 0, iou, rule.absent)
     counted = points - unpredicted.sum(axis=-1) if rule.accuracy_of_predicted else points
+    accuracy = np.nan_to_num(ratio(hits.sum(axis=-1), counted))
+    mean_recall = known_mean(np.nan_to_num(recall) if rule.recall_of_all else recall)
     return {
         "iou": iou,
         "precision": ratio(hits, hits + false),
         "recall": recall,
         "f1": ratio(2 * hits, hits + union),
         "support": support,
-        "miou": anything * known_mean(in_mean),
+        "miou": np.where(points > 0, known_mean(in_mean), np.nan),
         "miou_present": known_mean(np.where(support > 0, iou, np.nan)),
-        "accuracy": anything * np.nan_to_num(ratio(hits.sum(axis=-1), counted)),
-        "mean_accuracy": anything
-        * known_mean(np.nan_to_num(recall) if rule.recall_of_all else recall),
+        "accuracy": np.where(points > 0, accuracy, np.nan),
+        "mean_accuracy": np.where(points > 0, mean_recall, np.nan),
         "fwiou": ratio(np.nansum(support * iou, axis=-1), points),
     }
 
@@ -49,13 +47,38 @@ def known_mean(values: Array) -> Array:
     return ratio(np.nansum(values, axis=-1), np.isfinite(values).sum(axis=-1))
 
 
-def score(confusion: Array, rule: Rule, shown: ShownClasses, unit: int = 1) -> Summary:
+def on_one_list(
+    scores: dict[str, Array], held: Array, rule: Rule, sparse: bool
+) -> dict[str, Array]:
+    """With means that can stand beside another model's. `held` marks the truth's classes."""
+    return scores | {
+        metric: known_mean(np.nan_to_num(scores[per_class][..., held]))
+        for metric, per_class in MEANS.items()
+        if not over_all_classes(metric, rule, sparse)
+    }
+
+
+def headline(scores: dict[str, Array], shown: ShownClasses) -> Headline:
+    return {
+        "iou": shown.by_name(scores["iou"]),
+        "miou": as_json(scores["miou"]),
+        "miou_present": as_json(scores["miou_present"]),
+        "accuracy": as_json(scores["accuracy"]),
+        "mean_accuracy": as_json(scores["mean_accuracy"]),
+        "fwiou": as_json(scores["fwiou"]),
+    }
+
+
+def score(confusion: Array, rule: Rule, shown: ShownClasses, unit: int = 1) -> MatrixScores:
     """The scores of a matrix over the shown classes, whose entries are in 1 / `unit` points."""
     scores = measure(outcomes(confusion) // unit, rule)
     return {
-        "confusion": (confusion // unit).tolist(),
-        **{name: shown.by_name(scores[name]) for name in (*PER_CLASS, "support")},
-        **{name: as_json(scores[name]) for name in OVERALL},
+        "confusion": [(row // unit).tolist() for row in confusion],
+        **headline(scores, shown),
+        "precision": shown.by_name(scores["precision"]),
+        "recall": shown.by_name(scores["recall"]),
+        "f1": shown.by_name(scores["f1"]),
+        "support": shown.by_name(scores["support"]),
         "classes_present": int(np.count_nonzero(scores["support"])),
         "labelled_points": int(scores["support"].sum()),
     }

@@ -4,9 +4,9 @@ import numpy as np
 
 from lidartools.core.content import Array, Block
 from lidartools.core.rules import Rule
-from lidartools.core.tally import Summary
 from lidartools.kernels import labels
 from lidartools.ops.evaluate.scores import known_mean
+from lidartools.ops.evaluate.shape import Panoptic
 from lidartools.ops.summaries import ShownClasses, as_json
 
 #: Matched IoUs are summed in fixed point, in units of this fraction.
@@ -76,20 +76,30 @@ def _sizes(keys: Array, shared: Array) -> tuple[Array, Array, Array]:
     return distinct, owner, np.bincount(owner, shared).astype(np.int64)
 
 
-def summarise_panoptic(sums: Array, iou: dict[str, float | None], shown: ShownClasses) -> Summary:
+def summarise_panoptic(sums: Array, iou: dict[str, float | None], shown: ShownClasses) -> Panoptic:
     """Both benchmarks average over all classes, an absent one counting as 0."""
     hits, false, missed, overlap = sums[:, shown.numbers]
-    scores = {
-        "sq": overlap / _IOU_UNIT / np.maximum(hits, 1),
-        "rq": hits / np.maximum(hits + false / 2 + missed / 2, 0.5),
-    }
-    scores = {"pq": scores["sq"] * scores["rq"], **scores}
-    things = np.array([entry.thing for entry in shown.classes])
+    sq = overlap / _IOU_UNIT / np.maximum(hits, 1)
+    rq = hits / np.maximum(hits + false / 2 + missed / 2, 0.5)
+    pq = sq * rq
+    things = np.array([entry.thing for entry in shown.classes], bool)
     semantic = np.array([value or 0.0 for value in iou.values()])
-    summary: Summary = {"pq_dagger": as_json(known_mean(np.where(things, scores["pq"], semantic)))}
-    for name, values in scores.items():
-        for suffix, chosen in (("", things | True), ("_things", things), ("_stuff", ~things)):
-            summary[name + suffix] = as_json(known_mean(values[chosen]))
-        summary[f"class_{name}"] = shown.by_name(np.where(hits + false + missed, values, np.nan))
-    counts = {"matched": hits, "false": false, "missed": missed}
-    return summary | {name: shown.by_name(values) for name, values in counts.items()}
+    occurs = hits + false + missed > 0
+    return {
+        "pq_dagger": as_json(known_mean(np.where(things, pq, semantic))),
+        "pq": as_json(known_mean(pq)),
+        "pq_things": as_json(known_mean(pq[things])),
+        "pq_stuff": as_json(known_mean(pq[~things])),
+        "class_pq": shown.by_name(np.where(occurs, pq, np.nan)),
+        "sq": as_json(known_mean(sq)),
+        "sq_things": as_json(known_mean(sq[things])),
+        "sq_stuff": as_json(known_mean(sq[~things])),
+        "class_sq": shown.by_name(np.where(occurs, sq, np.nan)),
+        "rq": as_json(known_mean(rq)),
+        "rq_things": as_json(known_mean(rq[things])),
+        "rq_stuff": as_json(known_mean(rq[~things])),
+        "class_rq": shown.by_name(np.where(occurs, rq, np.nan)),
+        "matched": shown.by_name(hits),
+        "false": shown.by_name(false),
+        "missed": shown.by_name(missed),
+    }

@@ -1,46 +1,86 @@
 """The scores of a tally, overall and broken down."""
 
+from collections.abc import Collection, Iterator
+
 import numpy as np
 import xxhash
 
 from lidartools.core.content import Array
+from lidartools.core.errors import listed
 from lidartools.core.rules import RULES
-from lidartools.core.tally import SceneTally, Summary, Tally, total, total_counts, total_rows
+from lidartools.core.tally import SceneTally, Tally, total, total_counts, total_rows
 from lidartools.ops.evaluate import intervals
-from lidartools.ops.evaluate.scores import OVERALL, measure, score
+from lidartools.ops.evaluate.scores import headline, measure, on_one_list, score
 from lidartools.ops.evaluate.segments import summarise_panoptic
-from lidartools.ops.summaries import ShownClasses, as_json, summarise_sources
+from lidartools.ops.evaluate.shape import (
+    Against,
+    BinScores,
+    FrameScores,
+    Intervals,
+    MatrixScores,
+    Mistake,
+    PartScores,
+    SceneScores,
+    Scores,
+)
+from lidartools.ops.evaluate.side_by_side import mean_over, shared_by_parts
+from lidartools.ops.summaries import ShownClasses, as_json, basis_of
 
+#: What was scored, where a scene does not say.
+OWN_COLUMN = "the column prediction"
 _CONFUSIONS = 10
 
 
-def summarise(tally: Tally) -> Summary:
-    if not tally.scenes:
-        return {"kind": "scores", "classes": [], "frames": 0}
-    return _Scores(tally).summary()
+def summarise(tally: Tally) -> Scores:
+    return _Scorer(tally).summary()
 
 
-class _Scores:
+class _Scorer:
     def __init__(self, tally: Tally) -> None:
         self._tally, self._settings = tally, tally.settings
         self._parts = list(tally.scenes.values())
         self._rule, self._unit = RULES[tally.settings["rule"]], tally.settings["unit"]
         self._side = len(tally.header.label_set) + 1
-        names = ("outcomes", "other_outcomes")[: 1 + tally.settings["against"]]
+        names = ["outcomes", "other_outcomes"] if tally.settings["against"] else ["outcomes"]
         occurring = sum(total_rows(self._parts, name).sum(axis=(0, 1)) for name in names)
         self._shown = ShownClasses(tally.header.label_set, np.append(0, occurring))
 
-    def summary(self) -> Summary:
-        tally, settings, parts, shown = self._tally, self._settings, self._parts, self._shown
-        confusion = self._matrices(parts, "confusion").sum(axis=0)
+    def summary(self) -> Scores:
+        summary, settings = self._overall(), self._settings
+        if "range" in settings["by"]:
+            summary["by_range"] = self._binned("confusion", settings["range_edges"], self._unit)
+        if "instance-size" in settings["by"]:
+            summary["by_instance_size"] = self._binned("by_size", settings["size_edges"], 1)
+        if "scene" in settings["by"]:
+            summary["by_scene"] = self._scenes()
+        if "frame" in settings["by"]:
+            summary["by_frame"] = self._frames()
+        if settings["border"]:
+            border = self._matrix(*total_counts(self._parts, "border"))
+            summary["border"] = score(border, RULES["bonnetal"], self._shown)
+        if settings["panoptic"]:
+            sums = total(self._parts, "panoptic")
+            summary["panoptic"] = summarise_panoptic(sums, summary["iou"], self._shown)
+        if settings["ci"] or settings["against"]:
+            draws = self._draws("outcomes")
+            summary["ci"] = self._intervals(draws)
+            if settings["against"]:
+                summary["against"] = self._against(draws, summary["sparse"])
+        return summary
+
+    def _overall(self) -> Scores:
+        tally, settings, parts = self._tally, self._settings, self._parts
+        confusion = self._matrix(*total_counts(parts, "confusion"))
         keys = "\n".join(f"{part.scene.name}/{name}" for part in parts for name in part.frames)
-        summary = {
+        seen = int(total(parts, "seen")) if "seen" in parts[0].sums else None
+        return {
             "kind": "scores",
-            **shown.heading(),
+            **self._shown.heading(),
             "rule": settings["rule"],
             "voxel_size": settings["voxels"],
             "tags": settings["tags"],
-            "sources": summarise_sources(tally),
+            **basis_of(tally),
+            "scored": self._scored("predicted_in"),
             "scenes": list(tally.scenes),
             "frames": sum(len(part.frames) for part in parts),
             "frames_digest": xxhash.xxh3_64_hexdigest(keys.encode(errors="replace")),
@@ -48,68 +88,56 @@ class _Scores:
             "missing": sorted(tally.remarks.get("missing", ())),
             "partial": bool(tally.remarks.get("missing")),
             "model": tally.header.layers.get("model"),
-            "frames_seen_in_training": int(total(parts, "seen"))
-            if "seen" in parts[0].sums
-            else None,
-            **score(confusion, self._rule, shown, self._unit),
+            "frames_seen_in_training": seen,
+            **score(confusion, self._rule, self._shown, self._unit),
             "confusions": self._confusions(confusion // self._unit),
         }
-        summary |= self._breakdowns()
-        if settings["border"]:
-            summary["border"] = score(self._matrices(parts, "border")[0], RULES["bonnetal"], shown)
-        if settings["panoptic"]:
-            summary["panoptic"] = summarise_panoptic(
-                total(parts, "panoptic"), summary["iou"], shown
-            )
-        if settings["ci"] or settings["against"]:
-            summary |= self._uncertainty()
-        return summary
 
-    def _matrices(self, parts: list[SceneTally], name: str, bins: int = 1) -> Array:
-        """Dense matrices over the ignored class and the shown ones."""
-        keys, counts = total_counts(parts, name)
-        rest, predicted = np.divmod(keys, self._side)
-        plane, truth = np.divmod(rest, self._side)
-        position = np.zeros(self._side, np.int64)
-        position[self._shown.numbers] = np.arange(1, len(self._shown.numbers) + 1)
+    def _scored(self, key: str) -> str:
+        return listed(dict.fromkeys(part.scene.extras.get(key, OWN_COLUMN) for part in self._parts))
+
+    def _matrix(self, cells: Array, counts: Array) -> Array:
+        """Sparse counts, of whatever bins, as one matrix over the ignored and shown classes."""
+        truth, predicted = np.divmod(cells % self._side**2, self._side)
         side = len(self._shown.numbers) + 1
-        matrices = np.zeros((max(bins, plane.max(initial=0) + 1), side, side), np.int64)
-        np.add.at(matrices, (plane, position[truth], position[predicted]), counts)
-        return matrices
+        position = np.zeros(self._side, np.int64)
+        position[self._shown.numbers] = np.arange(1, side)
+        matrix = np.zeros((side, side), np.int64)
+        np.add.at(matrix, (position[truth], position[predicted]), counts)
+        return matrix
 
-    def _breakdowns(self) -> Summary:
-        by, shown, found = self._settings["by"], self._shown, Summary()
-        if "range" in by:
-            found["by_range"] = self._binned("confusion", "range_edges", self._unit)
-        if "instance-size" in by:
-            found["by_instance_size"] = self._binned("by_size", "size_edges", 1)
-        if "scene" in by:
-            found["by_scene"] = {
-                part.scene.name: {
-                    "frames": len(part.frames),
-                    **score(
-                        self._matrices([part], "confusion").sum(0), self._rule, shown, self._unit
-                    ),
-                }
-                for part in self._parts
-            }
-        if "frame" in by:
-            found["by_frame"] = self._frames()
-        return found
+    def _bins(self, name: str, count: int) -> Iterator[Array]:
+        """Each bin's matrix, one at a time, since one of many classes is large."""
+        cells, counts = total_counts(self._parts, name)
+        for number in range(count):
+            inside = cells // self._side**2 == number
+            yield self._matrix(cells[inside], counts[inside])
 
-    def _binned(self, name: str, edges_name: str, unit: int) -> list[Summary]:
-        edges = self._settings[edges_name]
-        matrices = self._matrices(self._parts, name, len(edges))
-        return [
+    def _binned(self, name: str, edges: list[float], unit: int) -> list[BinScores]:
+        matrices = self._bins(name, len(edges))
+        bins: list[BinScores] = [
             {"from": low, "to": high, **score(matrix, self._rule, self._shown, unit)}
             for low, high, matrix in zip(edges, [*edges[1:], None], matrices, strict=True)
         ]
+        _add_shared_means(bins)
+        return bins
+
+    def _scenes(self) -> dict[str, SceneScores]:
+        def scores_of(part: SceneTally) -> MatrixScores:
+            matrix = self._matrix(*total_counts([part], "confusion"))
+            return score(matrix, self._rule, self._shown, self._unit)
+
+        scenes: dict[str, SceneScores] = {
+            part.scene.name: {"frames": len(part.frames), **scores_of(part)} for part in self._parts
+        }
+        _add_shared_means(scenes.values())
+        return scenes
 
     def _rows(self, name: str) -> list[Array]:
         return [part.rows(name)[:, :, self._shown.numbers - 1] for part in self._parts]
 
-    def _frames(self) -> list[Summary]:
-        """The worst first."""
+    def _frames(self) -> list[FrameScores]:
+        """The worst first, by an IoU in which a class weighs as much as it has points."""
         scores = measure(np.concatenate(self._rows("outcomes")) // self._unit, self._rule)
         names = [(part.scene.name, name) for part in self._parts for name in part.frames]
         return [
@@ -118,54 +146,70 @@ class _Scores:
                 "frame": names[i][1],
                 "labelled_points": int(scores["support"][i].sum()),
                 "classes_present": int(np.count_nonzero(scores["support"][i])),
-                **{name: as_json(scores[name][i]) for name in ("miou_present", "miou", "accuracy")},
+                "fwiou": as_json(scores["fwiou"][i]),
+                "miou_present": as_json(scores["miou_present"][i]),
+                "miou": as_json(scores["miou"][i]),
+                "accuracy": as_json(scores["accuracy"][i]),
             }
-            for i in np.argsort(scores["miou_present"], kind="stable")
+            for i in np.argsort(scores["fwiou"], kind="stable")
         ]
 
-    def _confusions(self, confusion: Array) -> list[Summary]:
-        errors = confusion * (1 - np.eye(len(confusion), dtype=np.int64))
+    def _confusions(self, confusion: Array) -> list[Mistake]:
+        errors = confusion.copy()
+        np.fill_diagonal(errors, 0)
         errors[0] = 0
-        largest = np.argsort(-errors, axis=None, kind="stable")[:_CONFUSIONS]
-        names = [None, *self._shown.names]
+        (cells,) = errors.reshape(-1).nonzero()
+        largest = cells[np.argsort(-errors.reshape(-1)[cells], kind="stable")[:_CONFUSIONS]]
+        names = self._shown.names
         return [
             {
-                "truth": names[truth],
-                "predicted": names[predicted],
+                "truth": names[truth - 1],
+                "predicted": names[predicted - 1] if predicted else None,
                 "points": int(errors[truth, predicted]),
                 "share_of_class": float(errors[truth, predicted] / confusion[truth].sum()),
                 "share_of_errors": float(errors[truth, predicted] / errors.sum()),
             }
             for truth, predicted in zip(*np.divmod(largest, len(errors)), strict=True)
-            if errors[truth, predicted]
         ]
 
-    def _uncertainty(self) -> Summary:
-        settings, shown = self._settings, self._shown
-        names = ("outcomes", "other_outcomes")[: 1 + settings["against"]]
-        blocks = [
-            intervals.into_blocks(self._rows(name), settings["block_frames"]) for name in names
-        ]
-        count = int(np.count_nonzero(blocks[0].any(axis=(1, 2))))
-        draws = [
-            intervals.resample(own, self._rule, settings["seed"], self._unit)
-            for own in (blocks if count >= intervals.FEWEST_BLOCKS else ())
-        ]
-        found = {
-            "ci": intervals.summarise_intervals(draws[0] if draws else None, count, settings, shown)
-        }
-        if settings["against"]:
-            ours, theirs = (measure(own.sum(axis=0) // self._unit, self._rule) for own in blocks)
-            paired = {name: draws[0][name] - draws[1][name] for name in ours} if draws else None
-            found["against"] = {
-                "other": self._headline(theirs),
-                "difference": self._headline({name: ours[name] - theirs[name] for name in ours}),
-                "ci": intervals.summarise_intervals(paired, count, settings, shown),
-            }
-        return found
+    def _blocks(self, name: str) -> Array:
+        return intervals.into_blocks(self._rows(name), self._settings["block_frames"])
 
-    def _headline(self, scores: dict[str, Array]) -> Summary:
+    def _labelled_blocks(self) -> int:
+        return int(np.count_nonzero(self._blocks("outcomes").any(axis=(1, 2))))
+
+    def _draws(self, name: str) -> dict[str, Array] | None:
+        if self._labelled_blocks() < intervals.FEWEST_BLOCKS:
+            return None
+        seed = self._settings["seed"]
+        return intervals.resample(self._blocks(name), self._rule, seed, self._unit)
+
+    def _intervals(self, draws: dict[str, Array] | None) -> Intervals:
+        blocks = self._labelled_blocks()
+        return intervals.summarise_intervals(draws, blocks, self._settings, self._shown)
+
+    def _against(self, our_draws: dict[str, Array] | None, sparse: bool) -> Against:
+        ours, theirs = (
+            self._blocks(name).sum(axis=0) // self._unit for name in ("outcomes", "other_outcomes")
+        )
+        hits, _, missed, _ = ours
+        rule, held = self._rule, hits + missed > 0
+
+        def difference(first: dict[str, Array], second: dict[str, Array]) -> dict[str, Array]:
+            first, second = (on_one_list(scores, held, rule, sparse) for scores in (first, second))
+            return {name: first[name] - second[name] for name in first}
+
+        other, their_draws = measure(theirs, rule), self._draws("other_outcomes")
+        paired = difference(our_draws, their_draws) if our_draws and their_draws else None
         return {
-            **{name: as_json(scores[name]) for name in OVERALL},
-            "iou": self._shown.by_name(scores["iou"]),
+            "scored": self._scored("other_predicted_in"),
+            "other": headline(other, self._shown),
+            "difference": headline(difference(measure(ours, rule), other), self._shown),
+            "ci": self._intervals(paired),
         }
+
+
+def _add_shared_means(parts: Collection[PartScores]) -> None:
+    shared = shared_by_parts(parts)
+    for part in parts:
+        part["miou_shared"] = mean_over(part, shared)

@@ -1,7 +1,8 @@
 """What one frame adds to the scores."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,22 +14,18 @@ from lidartools.core.frame import Frame
 from lidartools.core.rules import RULES
 from lidartools.core.source import Source
 from lidartools.core.tally import FrameTally
-from lidartools.kernels import labels, statistics
+from lidartools.kernels import statistics
 from lidartools.kernels.arrays import records
 from lidartools.ops.evaluate import segments
 from lidartools.ops.evaluate.border import border_points
-from lidartools.ops.evaluate.scores import outcomes
+from lidartools.ops.evaluate.confusion import ONE_BIN, Confusion, new_confusion
+from lidartools.ops.evaluate.packed import WordsOf, count_packed
 from lidartools.ops.grids import Cartesian
 from lidartools.ops.withheld import hiding_withheld
 
 BREAKDOWNS = ("range", "scene", "frame", "instance-size")
 #: Confidences are summed in fixed point, in units of this fraction of a point.
 WEIGHT_UNIT = 2**24
-
-#: Gives a column as the words of a .label file and the class of each id, where it has that form.
-WordsOf = Callable[[Content, str], tuple[Array, Any] | None]
-_ONE_BIN = np.zeros(0, np.uint8)
-_WIDEST_FUSED = 64
 _SELECT = "Choose other frames with --split or --scenes."
 
 
@@ -80,11 +77,12 @@ class Evaluate:
         self._grid = None if scoring.voxels is None else Cartesian.of(scoring.voxels)
         self._ranged = "range" in scoring.by
         self._weighted = self._rule.weighted and not self._grid
-        self._models = ("prediction", "other_prediction")[: 1 + against]
+        self._models = ["prediction", "other_prediction"] if against else ["prediction"]
         self._knows_model = "model" in source.header.layers
-        self._plain = not (scoring.panoptic or scoring.border or "instance-size" in scoring.by)
-        simple = self._plain and not (self._grid or self._weighted or against)
-        self._may_fuse = simple and self._side <= _WIDEST_FUSED
+        self._segmented = scoring.panoptic or "instance-size" in scoring.by
+        self._counts_alone = not (
+            self._segmented or scoring.border or self._grid or self._weighted or against
+        )
         self.settings: dict[str, Any] = {
             **asdict(scoring),
             "by": sorted(scoring.by),
@@ -100,26 +98,33 @@ class Evaluate:
         if self._scoring.border:
             content.hold()
         bins = len(self._edges) if self._ranged else 1
-        matrices = np.zeros((len(self._models), bins, self._side, self._side), np.int64)
-        pairs = None if self._plain else segments.Pairs(self._scoring.panoptic)
-        blocks = () if self._count_packed(frame, content, matrices) else content.blocks(columns)
-        for block in self._by_voxel(frame, blocks, self._grid) if self._grid else blocks:
-            self._count(frame, block, matrices)
-            if pairs and "instance" in block:
-                pairs.add(block)
+        confusions = [new_confusion(bins, self._side) for _ in self._models]
+        pairs = segments.Pairs(self._scoring.panoptic) if self._segmented else None
+        if not self._count_packed(frame, content, confusions[0]):
+            blocks: Iterable[Block] = content.blocks(columns)
+            if self._grid:
+                blocks = [self._by_voxel(frame, blocks, self._grid)]
+            for block in blocks:
+                self._count(frame, block, confusions)
+                if pairs:
+                    pairs.add(block)
 
-        rows = [outcomes(model[0] if bins == 1 else model.sum(axis=0)) for model in matrices]
+        rows = [confusion.outcomes() for confusion in confusions]
         if self._rule.unpredicted == "refused" and any(row[3].any() for row in rows):
             raise DataError(
                 f"{frame.key}: labelled points are predicted as ignored, which the "
                 f"{self._rule_name} rule does not allow. --rule default counts them as missed."
             )
-        tally = FrameTally(counts={"confusion": _sparse(matrices[0])})
+        tally = FrameTally(counts={"confusion": confusions[0].cells()})
         tally.rows = dict(zip(("outcomes", "other_outcomes"), rows, strict=False))
         if self._knows_model:
             tally.sums["seen"] = content.layer("model")["seen"].astype(np.int64)
-        if pairs:
-            self._add_extras(tally, frame, content, pairs)
+        if pairs and "instance-size" in self._scoring.by:
+            tally.counts["by_size"] = pairs.by_size(self._size_edges, self._side)
+        if pairs and self._scoring.panoptic:
+            tally.sums["panoptic"] = pairs.panoptic(self._rule, self._things)
+        if self._scoring.border:
+            tally.counts["border"] = self._at_borders(frame, content).cells()
         return tally
 
     def _columns(self, frame: Frame) -> set[str]:
@@ -130,46 +135,39 @@ class Evaluate:
         if self._ranged or self._grid or scoring.border:
             frame.need("xyz", "Scores by range, by voxel and at borders need the scans too.")
             columns |= {"xyz"} if self._ranged or self._grid else set()
-        if scoring.panoptic or "instance-size" in scoring.by:
+        if self._segmented:
             frame.need("instance", "--panoptic and --by instance-size need them.")
             columns |= {"instance", "raw_label"}
         if scoring.panoptic:
             frame.need("predicted_instance", "--panoptic needs them.")
             columns |= frame.columns & {"predicted_instance", "raw_prediction"}
-        return columns | frame.columns & {"confidence"} if self._weighted else columns
+        if self._weighted:
+            columns |= frame.columns & {"confidence"}
+        return columns
 
-    def _count_packed(self, frame: Frame, content: Content, matrices: Array) -> bool:
-        """Count .label files without decoding them first. False leaves it all to `_count`."""
-        truth = self._words_of(content, "label") if self._may_fuse else None
-        predicted = truth and self._words_of(content, "prediction")
-        if not truth or not predicted or len(truth[0]) != len(predicted[0]):
-            return False
-        bins = _ONE_BIN
-        if self._ranged:
-            bins = self._bins(frame.scene.from_sensor(content.whole({"xyz"})["xyz"]))
-            if len(bins) != len(truth[0]):
-                return False
-        return labels.count_packed(*truth, *predicted, bins, self._side, matrices.reshape(-1))
+    def _count_packed(self, frame: Frame, content: Content, confusion: Confusion) -> bool:
+        bins_of = partial(self._range_bins, frame) if self._ranged else None
+        return self._counts_alone and count_packed(self._words_of, content, bins_of, confusion)
+
+    def _range_bins(self, frame: Frame, xyz: Array) -> Array:
+        return self._bins(frame.scene.from_sensor(xyz))
 
     def _bins(self, from_sensor: Array) -> Array:
         bins = np.empty(len(from_sensor), np.uint8)
         statistics.range_bins(records(from_sensor), self._edges, bins)
         return bins
 
-    def _count(self, frame: Frame, block: Block, matrices: Array) -> None:
-        truth, bins = block["label"], _ONE_BIN
-        if self._ranged:
-            bins = self._bins(
-                block["from_sensor"] if self._grid else frame.scene.from_sensor(block["xyz"])
-            )
-        for matrix, model in zip(matrices, self._models, strict=True):
-            if not self._weighted:
-                labels.count_confusion(truth, block[model], bins, self._side, matrix.reshape(-1))
-                continue
-            cells: Any = bins if self._ranged else 0, truth, block[model]
-            np.add.at(matrix, cells, _weights(frame, block))
+    def _count(self, frame: Frame, block: Block, confusions: list[Confusion]) -> None:
+        bins = ONE_BIN
+        if self._ranged and self._grid:
+            bins = self._bins(block["from_sensor"])
+        elif self._ranged:
+            bins = self._range_bins(frame, block["xyz"])
+        weights = _weights(frame, block) if self._weighted else None
+        for confusion, model in zip(confusions, self._models, strict=True):
+            confusion.add(block["label"], block[model], bins, weights)
 
-    def _by_voxel(self, frame: Frame, blocks: Any, grid: Cartesian) -> list[Block]:
+    def _by_voxel(self, frame: Frame, blocks: Iterable[Block], grid: Cartesian) -> Block:
         """One row for each voxel: the majority of its truth, and of those points' predictions."""
         tables = {name: grid.table(frame) for name in ("label", *self._models)}
         for block in blocks:
@@ -181,22 +179,14 @@ class Evaluate:
         if self._ranged:
             offset = frame.scene.from_sensor(np.zeros((1, 3)))
             voxels["from_sensor"] = (cells["label"]["index"] + 0.5) * grid.size + offset
-        return [voxels]
+        return voxels
 
-    def _add_extras(
-        self, tally: FrameTally, frame: Frame, content: Content, pairs: segments.Pairs
-    ) -> None:
-        if "instance-size" in self._scoring.by:
-            tally.counts["by_size"] = pairs.by_size(self._size_edges, self._side)
-        if self._scoring.panoptic:
-            tally.sums["panoptic"] = pairs.panoptic(self._rule, self._things)
-        if self._scoring.border:
-            points = content.whole({"xyz", "label", "prediction"})
-            border = border_points(frame, points)
-            matrix = np.zeros(self._side**2, np.int64)
-            truth, predicted = points["label"][border], points["prediction"][border]
-            labels.count_confusion(truth, predicted, _ONE_BIN, self._side, matrix)
-            tally.counts["border"] = _sparse(matrix)
+    def _at_borders(self, frame: Frame, content: Content) -> Confusion:
+        points = content.whole({"xyz", "label", "prediction"})
+        border = border_points(frame, points)
+        confusion = new_confusion(1, self._side)
+        confusion.add(points["label"][border], points["prediction"][border], ONE_BIN, None)
+        return confusion
 
 
 def _weights(frame: Frame, block: Block) -> Array:
@@ -209,9 +199,3 @@ def _weights(frame: Frame, block: Block) -> Array:
         )
     weights: Array = np.rint(np.where(usable, confidence, 0) * np.float64(WEIGHT_UNIT))
     return weights.astype(np.int64)
-
-
-def _sparse(matrices: Array) -> tuple[Array, Array]:
-    flat = matrices.reshape(-1)
-    (cells,) = flat.nonzero()
-    return cells, flat[cells]

@@ -17,13 +17,14 @@ from lidartools.render.figures.panel import (
     rows_height,
     short,
 )
+from lidartools.render.results.description import is_labelled
 
 _MOST_CURVES = 6
 
 
 def figures(summary: Summary) -> list[Panel]:
     total = summary["total"]
-    if not total["points"]:
+    if not is_labelled(total):
         return []
     tall = rows_height(len(summary["classes"]))
     labelled = {name: scene for name, scene in summary["scenes"].items() if scene["descriptor"]}
@@ -43,7 +44,7 @@ def figures(summary: Summary) -> list[Panel]:
         names = commonest[:_MOST_CURVES]
         panels.append(Panel("Instances in a frame", partial(_in_frame, summary, names)))
         panels.append(Panel("Points in an instance", partial(_sizes, summary, names)))
-        if len(labelled) > 1 and any(total["instances_per_frame"].values()):
+        if len(labelled) > 1 and any((total["instances_per_frame"] or {}).values()):
             draw = partial(_dynamic, summary, labelled)
             panels.append(
                 Panel("Instances per frame, by scene", draw, min(rows_height(len(labelled)), 5))
@@ -81,7 +82,7 @@ def _coverage(summary: Summary, axes: Axes) -> None:
             color="#fdebd0",
             linewidth=0,
             zorder=0,
-            label="thin" * (row == thin[0]),
+            label="thin" if row == thin[0] else None,
         )
     axes.set(xscale="log", xlabel="how many hold the class")
     axes.set_xlim(0.8, max(axes.get_xlim()[1], 11))

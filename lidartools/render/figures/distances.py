@@ -20,6 +20,8 @@ from lidartools.render.figures.panel import (
 from lidartools.render.results.distances import TITLES, by_z_score, known, leading, spreads
 
 _MOST_BOXES = 16
+#: By the first word of a box's name. Those between sources have a third colour.
+_BOX_COLORS = {"noise:": "#d5d8dc", "within": SERIES[5]}
 
 
 def figures(summary: Summary) -> list[Panel]:
@@ -92,9 +94,7 @@ def _boxes(boxes: dict[str, Summary], axes: Axes) -> None:
         medianprops={"color": INK},
     )
     for name, box in zip(boxes, drawn["boxes"], strict=True):
-        box.set_facecolor(
-            "#d5d8dc" if name.startswith("noise") else SERIES[5 if name.startswith("within") else 4]
-        )
+        box.set_facecolor(_BOX_COLORS.get(name.partition(" ")[0], SERIES[4]))
     name_ticks(axes, "y", list(boxes))
     axes.set_xlim(left=0)
     axes.set_xlabel("distance (least, quartiles, greatest)")

@@ -119,13 +119,16 @@ def _layer_panel(name: str, layer: Layer, shot: Snapshot, label_set: LabelSet) -
     )
 
 
+def _dot_size(points: int) -> int:
+    """Few points get larger dots, so that they can be seen."""
+    if points > 60_000:
+        return 1
+    return 2 if points > 1000 else 5
+
+
 def _from_above(bounds: Array, xyz: Array, colors: Array, paint: _Paint | None, axes: Axes) -> None:
     """The highest point colours each pixel, with x to the right and y up."""
-    step = (
-        float((bounds[1] - bounds[0]).max())
-        / _PIXELS
-        * (1 if len(xyz) > 60_000 else 2 if len(xyz) > 1000 else 5)
-    )
+    step = float((bounds[1] - bounds[0]).max()) / _PIXELS * _dot_size(len(xyz))
     shape = np.maximum(np.ceil((bounds[1] - bounds[0]) / step), 1).astype(int)
     cell = np.floor((xyz[:, :2] - bounds[0]) / step)
     inside = np.flatnonzero(((cell >= 0) & (cell < shape)).all(axis=1))

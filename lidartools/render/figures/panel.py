@@ -1,5 +1,6 @@
 """A figure's panel, and the small habits that all of them share."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +17,7 @@ SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#66
 EDGED: dict[str, Any] = {"edgecolor": INK, "linewidth": 0.4}
 
 _LONGEST_NAME = 28
-_MOST_NAMES = 48
+MOST_NAMES = 48
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,9 @@ def short(name: str) -> str:
     return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
 
 
-def name_ticks(axes: Axes, axis: str, names: Sequence[str], most: int = _MOST_NAMES) -> None:
+def name_ticks(axes: Axes, axis: str, names: Sequence[str], most: int = MOST_NAMES) -> None:
     """Names at 0, 1, 2 and on, or as many of them as stay legible."""
-    positions = range(0, len(names), -(-len(names) // most) or 1)
+    positions = range(0, len(names), max(math.ceil(len(names) / most), 1))
     labels = [short(names[i]) for i in positions]
     size = 8 if len(labels) <= 24 else 6
     if axis == "y":
@@ -51,7 +52,7 @@ def name_ticks(axes: Axes, axis: str, names: Sequence[str], most: int = _MOST_NA
 
 
 def rows_height(count: int) -> float:
-    return 1.3 + 0.16 * min(max(count, 8), _MOST_NAMES)
+    return 1.3 + 0.16 * min(max(count, 8), MOST_NAMES)
 
 
 def color_legend(axes: Axes, colors: dict[str, Any], **placing: Any) -> None:

@@ -5,10 +5,21 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
+from lidartools.core.errors import plural
 from lidartools.core.tally import Summary
 from lidartools.ops.summaries import ratio
-from lidartools.render.figures.panel import EDGED, INK, Panel, name_ticks, numbers, rows_height
-from lidartools.render.results.scores import breakdowns
+from lidartools.render.figures.panel import (
+    EDGED,
+    INK,
+    MOST_NAMES,
+    Panel,
+    name_ticks,
+    numbers,
+    rows_height,
+)
+from lidartools.render.results.breakdowns import breakdowns, ranked_frames, shared_means
+from lidartools.render.results.scores import NAMES
+from lidartools.render.table import show
 
 
 def figures(summary: Summary) -> list[Panel]:
@@ -28,7 +39,7 @@ def figures(summary: Summary) -> list[Panel]:
     if "panoptic" in summary:
         panels.append(
             Panel(
-                f"Panoptic quality (PQ {summary['panoptic']['pq']:.3f})",
+                f"Panoptic quality (PQ {show(summary['panoptic']['pq'], 'score')})",
                 partial(_panoptic, summary),
                 tall,
             )
@@ -59,20 +70,21 @@ def _class_bars(
 def _iou(summary: Summary, axes: Axes) -> None:
     intervals = summary.get("ci", {}).get("iou")
     _class_bars(summary, axes, summary["iou"], intervals)
-    for row, support in enumerate(
-        summary["support"].values() if len(summary["classes"]) <= 48 else ()
-    ):
-        axes.text(1.2, row, f"{support:,}", ha="right", va="center", fontsize=7, color="#555555")
+    if len(summary["classes"]) <= MOST_NAMES:
+        for row, support in enumerate(summary["support"].values()):
+            axes.text(
+                1.2, row, f"{support:,}", ha="right", va="center", fontsize=7, color="#555555"
+            )
     axes.set(
         xlim=(0, 1.2),
         xticks=np.linspace(0, 1, 6),
-        xlabel="IoU" + ", with 95% intervals" * bool(intervals),
+        xlabel="IoU, with 95% intervals" if intervals else "IoU",
     )
 
 
 def _confusion(summary: Summary, axes: Axes) -> None:
     counts = np.roll(numbers(summary["confusion"])[1:], -1, axis=1)
-    names = [*summary["classes"], "(ignored)"][: len(counts) + bool(counts[:, -1].any())]
+    names = [*summary["classes"], "(ignored)"] if counts[:, -1].any() else summary["classes"]
     shares = ratio(counts, counts.sum(axis=1, keepdims=True))[:, : len(names)]
     image = axes.imshow(
         shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest"
@@ -86,12 +98,14 @@ def _confusion(summary: Summary, axes: Axes) -> None:
 
 def _parts(title: str, parts: dict[str, Summary], axes: Axes) -> None:
     line = "" if title == "scene" else "-"
-    for key, label, marker in (
-        ("accuracy", "accuracy", "o"),
-        ("miou_present", "mIoU of classes present", "s"),
-    ):
+    size = 5 if len(parts) < 60 else 2
+    for key, marker in (("accuracy", "o"), ("fwiou", "^")):
         values = numbers(part[key] for part in parts.values())
-        axes.plot(values, marker + line, markersize=5 if len(parts) < 60 else 2, label=label)
+        axes.plot(values, marker + line, markersize=size, label=NAMES[key])
+    shared, means = shared_means(parts)
+    if shared:
+        label = f"mIoU of the {plural(len(shared), 'class')} in all"
+        axes.plot(numbers(means), "s" + line, markersize=size, label=label)
     name_ticks(axes, "x", list(parts), 24)
     axes.set(xlabel=title, ylim=(0, 1.03))
     axes.grid(axis="y")
@@ -99,16 +113,17 @@ def _parts(title: str, parts: dict[str, Summary], axes: Axes) -> None:
 
 
 def _frames(frames: list[Summary], axes: Axes) -> None:
-    for key, label in (("accuracy", "accuracy"), ("miou_present", "mIoU of classes present")):
-        values = numbers(frame[key] for frame in frames)
+    rank, ranked = ranked_frames(frames)
+    for key in dict.fromkeys(["accuracy", rank]):
+        values = numbers(frame[key] for frame in ranked)
         axes.plot(
             range(1, len(frames) + 1),
             values,
             ".",
             markersize=7 if len(frames) < 100 else 2,
-            label=label,
+            label=NAMES[key],
         )
-    axes.set(xlabel="rank by mIoU of classes present", ylim=(0, 1.03))
+    axes.set(xlabel=f"rank by {NAMES[rank]}", ylim=(0, 1.03))
     axes.grid(axis="y")
     axes.legend()
 

@@ -1,10 +1,10 @@
 """Panels laid out on one sheet, and saved."""
 
-import importlib
 import io
 import logging
+import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import matplotlib
@@ -15,10 +15,11 @@ from matplotlib.ticker import LogFormatter, NullFormatter
 from lidartools.core.errors import UsageError, printable
 from lidartools.core.tally import Summary
 from lidartools.render.figures.panel import INK, SERIES, Panel
-from lidartools.render.table import is_empty, kind_of, page_of
+from lidartools.render.kinds import is_empty, kind_of, page_of
 
 COLUMN_INCHES = 5.5
-_WITHOUT_FIGURES = ("check",)
+_CAPTION_CHARACTERS = 78
+_CAPTION_LINE_INCHES = 0.16
 _STYLE = {
     "text.parse_math": False,
     "text.usetex": False,
@@ -43,30 +44,30 @@ _METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def panels_of(summary: Summary) -> list[Panel]:
-    if is_empty(summary) or kind_of(summary) in _WITHOUT_FIGURES:
-        return []
-    return importlib.import_module(f"lidartools.render.figures.{kind_of(summary)}").figures(summary)
+    return [] if is_empty(summary) else kind_of(summary).figures(summary)
 
 
 def draw(summary: Summary, format: str) -> bytes:
     panels = panels_of(summary)
     if not panels:
         raise UsageError(f"this result has nothing to draw. Save it as text, not as .{format}.")
-    synthetic = any(source["synthetic"] for source in summary.get("sources", ()))
-    return save(panels, format, page_of(summary).title + " (synthetic data)" * synthetic)
+    page = page_of(summary)
+    return save(panels, format, [page.title, *page.notes])
 
 
-def save(panels: list[Panel], format: str, title: str = "") -> bytes:
+def save(panels: list[Panel], format: str, caption: Sequence[str] = ()) -> bytes:
+    """`caption` is sentences to go above the panels."""
     rows = _into_rows(panels)
     heights = [max(panel.height for panel in row) for row in rows]
     columns = 2 if len(panels) > 1 or panels[0].wide else 1
+    width = _CAPTION_CHARACTERS * columns
+    lines = [line for sentence in caption for line in textwrap.wrap(printable(sentence), width)]
+    size = COLUMN_INCHES * columns, sum(heights) + _CAPTION_LINE_INCHES * len(lines)
     content = io.BytesIO()
     with _style():
-        figure = Figure(
-            (COLUMN_INCHES * columns, sum(heights) + 0.3 * bool(title)), layout="constrained"
-        )
-        if title:
-            figure.suptitle(printable(title), x=0.005, ha="left", color="#666666", fontsize=9)
+        figure = Figure(size, layout="constrained")
+        if lines:
+            figure.suptitle("\n".join(lines), x=0.005, ha="left", color="#666666", fontsize=9)
         grid = figure.add_gridspec(len(rows), columns, height_ratios=heights)
         for number, row in enumerate(rows):
             for column, panel in enumerate(row):

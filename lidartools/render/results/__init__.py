@@ -1,1 +1,1 @@
-"""For each kind of result: its `page` of tables and findings, and its `rows` for a spreadsheet."""
+"""For each kind of result: its tables, findings and CSV rows, and its `KIND` record."""

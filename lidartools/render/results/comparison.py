@@ -5,9 +5,13 @@ from typing import Any
 from lidartools.core.errors import listed, plural
 from lidartools.core.tally import Summary
 from lidartools.ops.compare.curve import FEWEST_SEEDS, FEWEST_SIZES, FLAT, LEVEL, NOISY, RISING
+from lidartools.ops.compare.shape import Comparison
 from lidartools.ops.compare.summary import BALANCED
+from lidartools.ops.evaluate.summary import OWN_COLUMN
+from lidartools.render.basis import basis_notes
+from lidartools.render.kind import Kind
 from lidartools.render.results.scores import NAMES
-from lidartools.render.table import Page, Style, Table, source_notes
+from lidartools.render.table import Page, Style, Table
 
 _AXES = ("model", "train", "test")
 _SPREAD = ("mean", "sd", "min", "max")
@@ -65,7 +69,13 @@ def rows(summary: Summary) -> list[list[Any]]:
 
 
 def _notes(summary: Summary) -> list[str]:
-    notes = list(dict.fromkeys(source_notes(summary)))
+    notes = basis_notes(summary)
+    in_mean = summary["classes_in_mean"]
+    if in_mean and (beyond := [name for name in summary["classes"] if name not in in_mean]):
+        notes.append(
+            f"Every {NAMES[summary['metric']]} is over the {plural(len(in_mean), 'class')} that "
+            f"the truth of every test set holds, so without {listed(beyond, 12)}."
+        )
     if seen := summary["seen_in_training"]:
         notes.append(f"Scored on frames that the model trained on, so too high: {listed(seen, 4)}.")
     if BALANCED in summary["tests"]:
@@ -89,7 +99,8 @@ def _crosswise(summary: Summary, model: str) -> list[Table]:
     columns: list[tuple[str, Style]] = [("tested on", "text"), *((t, "score") for t in trains)]
     grid = {test: [cells.get((test, train), {}) for train in trains] for test in tests}
     note = "A column for each training set, at its largest size."
-    note += " ± is the deviation over seeds." * any(c["seeds"] > 1 for c in cells.values())
+    if any(cell["seeds"] > 1 for cell in cells.values()):
+        note += " ± is the deviation over seeds."
     overall = [[test, *map(_with_spread, row)] for test, row in grid.items()]
     by_class = [
         [name, test, *(cell.get("iou", {}).get(name) for cell in row)]
@@ -152,10 +163,10 @@ def _findings(summary: Summary) -> list[str]:
             )
     for curve in summary["curves"]:
         if fit := curve["overall"]["fit"]:
-            ends = _interval(fit)
+            ends = f" ({_interval(fit)})" if fit["interval"] else ""
             words = [
                 f"{name_of(summary, curve)}: twice the data would change {metric} by about "
-                f"{fit['gain']:+.3f}{ends and f' ({ends})'}: {curve['overall']['verdict']}."
+                f"{fit['gain']:+.3f}{ends}: {curve['overall']['verdict']}."
             ]
             for verdict in (RISING, FLAT, NOISY) if curve["enough_runs"] else ():
                 if names := [k for k, t in curve["by_class"].items() if t["verdict"] == verdict]:
@@ -181,3 +192,26 @@ def _transfer(summary: Summary, model: str) -> list[str]:
         f"On {test}, {model} scores {means[test, test]:.3f} when trained on {test}, and "
         f"{means[test, train]:.3f} when trained on {train}."
     ]
+
+
+def _figures(summary: Summary) -> list[Any]:
+    from lidartools.render.figures.comparison import figures
+
+    return figures(summary)
+
+
+KIND = Kind(
+    name="comparison",
+    heading="Would more data help",
+    shape=Comparison,
+    later_keys={
+        "classes_in_mean": None,
+        "scored": OWN_COLUMN,
+        "left_out": [],
+        "missing": [],
+        "passed_over": [],
+    },
+    page=page,
+    rows=rows,
+    figures=_figures,
+)

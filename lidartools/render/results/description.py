@@ -6,9 +6,17 @@ from typing import Any
 
 from lidartools.core.errors import listed, plural
 from lidartools.core.tally import Summary
-from lidartools.render.table import Page, Table, source_notes
+from lidartools.ops.describe.shape import Description
+from lidartools.ops.describe.summary import summarise
+from lidartools.render.basis import basis_notes
+from lidartools.render.kind import Kind
+from lidartools.render.table import Page, Table, bin_name
 
 _MOSTLY_UNLABELLED = 0.5
+
+
+def is_labelled(total: Summary) -> bool:
+    return bool(total["descriptor"] and total["class_shares"])
 
 
 def page(summary: Summary) -> Page:
@@ -18,11 +26,13 @@ def page(summary: Summary) -> Page:
         f"{plural(total['all_points'], 'point')}; label set {summary['label_set']}"
     )
     tables = [_scenes(summary)]
-    if total["points"]:
+    if is_labelled(total):
         tables += [_classes(summary), _coverage(summary), _descriptors(summary)]
-        tables += [_ranges(total["range"])] if total["range"] else []
-        tables += [_instances(summary)] if summary["instances"] else []
-    return Page(title, source_notes(summary), tables, _findings(summary), _config(summary))
+        if total["range"]:
+            tables.append(_ranges(total["range"]))
+        if summary["instances"]:
+            tables.append(_instances(summary))
+    return Page(title, basis_notes(summary), tables, _findings(summary), _config(summary))
 
 
 def rows(summary: Summary) -> list[list[Any]]:
@@ -48,13 +58,15 @@ def rows(summary: Summary) -> list[list[Any]]:
 def _scenes(summary: Summary) -> Table:
     keys = ("frames", "points", "voxels", "unlabelled_share", "invalid_points")
     listing = list(summary["scenes"].items())
+    if len(listing) > 1:
+        listing.append(("total", summary["total"]))
     return Table(
         "Scenes",
         [("scene", "text"), ("split", "text"), ("frames", "count"), ("labelled points", "count"),
          ("voxels", "count"), ("unlabelled", "share"), ("invalid", "count")],
         [
             [name, scene.get("split"), *(scene[key] for key in keys)]
-            for name, scene in listing + [("total", summary["total"])] * (len(listing) > 1)
+            for name, scene in listing
         ],
     )  # fmt: skip
 
@@ -134,10 +146,6 @@ def _ranges(ranges: Summary) -> Table:
     )
 
 
-def bin_name(low: float, high: float | None) -> str:
-    return f"{low:g} and over" if high is None else f"{low:g} to {high:g}"
-
-
 def _instances(summary: Summary) -> Table:
     frames = summary["total"]["instance_frames"]
     return Table(
@@ -176,7 +184,7 @@ def _config(summary: Summary) -> str:
 
 def _findings(summary: Summary) -> list[str]:
     total = summary["total"]
-    if not total["points"]:
+    if not is_labelled(total):
         return [
             "No point has a label. If the file holds some, name them with --label-field or "
             "--columns."
@@ -222,4 +230,25 @@ def _findings(summary: Summary) -> list[str]:
             f"{plural(total['invalid_points'], 'invalid point')} (not finite, or at the "
             "sensor) enter no statistic."
         )
+    if withheld := total.get("withheld_points"):
+        findings.append(f"{plural(withheld, 'withheld point')} enter no statistic.")
     return findings
+
+
+def _figures(summary: Summary) -> list[Any]:
+    from lidartools.render.figures.description import figures
+
+    return figures(summary)
+
+
+KIND = Kind(
+    name="description",
+    heading="What the data holds",
+    shape=Description,
+    summarise=summarise,
+    empty={"classes": [], "total": {"frames": 0}, "scenes": {}},
+    later_keys={"passed_over": []},
+    page=page,
+    rows=rows,
+    figures=_figures,
+)

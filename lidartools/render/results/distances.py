@@ -5,7 +5,10 @@ from typing import Any
 
 from lidartools.core.errors import listed, plural
 from lidartools.core.tally import Summary
-from lidartools.render.table import Page, Table, source_notes
+from lidartools.ops.distance.shape import Distances
+from lidartools.render.basis import basis_notes
+from lidartools.render.kind import Kind
+from lidartools.render.table import Page, Table
 
 TITLES = {
     "distance": "Scene distance",
@@ -23,20 +26,20 @@ def known(summary: Summary) -> list[str]:
 
 
 def leading(summary: Summary) -> str:
-    return "distance" if "distance" in known(summary) else "jensen_shannon"
+    return "jensen_shannon" if any(None in row for row in summary["distance"]) else "distance"
 
 
 def page(summary: Summary) -> Page:
     names, unit = summary["scenes"], summary["group"] or "scene"
     title = f"Distances between {plural(len(names), unit)}; label set {summary['label_set']}"
-    notes = source_notes(summary)
-    if summary["left_out"]:
-        notes.append(f"Left out, with no labelled point: {listed(summary['left_out'], 12)}.")
+    notes = basis_notes(summary, "with no labelled point")
+    lacking: dict[str, list[str]] = {}
+    for source in summary["sources"]:
+        if classes := listed(source["classes_not_labelled"], 12):
+            lacking.setdefault(classes, []).append(source["name"])
     notes += [
-        f"{source['name']} does not label {listed(source['classes_not_labelled'], 12)}: its "
-        "share of 0 there counts as a difference."
-        for source in summary["sources"]
-        if source["classes_not_labelled"]
+        f"{listed(sources)} does not label {classes}: its share of 0 there counts as a difference."
+        for classes, sources in lacking.items()
     ]
     if "distance" not in known(summary):
         notes.append(
@@ -44,9 +47,12 @@ def page(summary: Summary) -> Page:
             "every z-score is 1 or -1."
         )
     tables = [_matrix(summary, key) for key in known(summary)]
-    tables += [_nearest(summary)] if len(names) > 2 else []
-    tables += [_spreads(summary)] if summary["between_sources"] or summary["noise_floor"] else []
-    tables += [_classes(summary)] if summary["class_extremes"] else []
+    if len(names) > 2:
+        tables.append(_nearest(summary))
+    if summary["between_sources"] or summary["noise_floor"]:
+        tables.append(_spreads(summary))
+    if summary["class_extremes"]:
+        tables.append(_classes(summary))
     return Page(title, notes, tables, _findings(summary))
 
 
@@ -162,10 +168,8 @@ def _findings(summary: Summary) -> list[str]:
         return ["One scene has nothing to be compared with."]
 
     def about(i: int, j: int) -> str:
-        classes = main_classes(summary, i, j)
-        return (
-            f"{names[i]} and {names[j]} ({measure} {matrix[i][j]:.3f}{classes and '; ' + classes})"
-        )
+        details = [f"{measure} {matrix[i][j]:.3f}", main_classes(summary, i, j)]
+        return f"{names[i]} and {names[j]} ({'; '.join(filter(None, details))})"
 
     findings = [f"Compared are {about(*pairs[0])}."]
     if len(pairs) > 1:
@@ -186,3 +190,20 @@ def _findings(summary: Summary) -> list[str]:
                 "little."
             )
     return findings
+
+
+def _figures(summary: Summary) -> list[Any]:
+    from lidartools.render.figures.distances import figures
+
+    return figures(summary)
+
+
+KIND = Kind(
+    name="distances",
+    heading="How alike its scenes are",
+    shape=Distances,
+    later_keys={"passed_over": []},
+    page=page,
+    rows=rows,
+    figures=_figures,
+)

@@ -4,53 +4,61 @@ from typing import Any
 
 from lidartools.core.errors import listed
 from lidartools.core.tally import Summary
-from lidartools.render.table import Page, Table, source_notes
+from lidartools.ops.info.shape import AboutFrames, AboutResult
+from lidartools.ops.info.summary import summarise
+from lidartools.render.basis import basis_notes
+from lidartools.render.kind import Kind
+from lidartools.render.table import Page, Table
 
 _SCENE_KEYS = ("split", "sensor", "frames", "posed_frames", "points")
 
 
 def page(summary: Summary) -> Page:
     tables = [Table("Contents", [("", "text"), ("", "text")], _facts(summary))]
-    if "by_scene" in summary:
-        tables.append(
-            Table(
-                "Scenes",
-                [
-                    ("scene", "text"),
-                    ("split", "text"),
-                    ("sensor", "text"),
-                    ("frames", "count"),
-                    ("with pose", "count"),
-                    ("points", "count"),
-                    ("unit", "text"),
-                ],
-                [
-                    [
-                        name,
-                        *({**s, "sensor": s["sensor"] or "(map)"}[key] for key in _SCENE_KEYS),
-                        _unit(s["metres_per_unit"]),
-                    ]
-                    for name, s in summary["by_scene"].items()
-                ],
-            )
-        )
-    names = summary.get("raw_label_names", {})
-    if summary.get("raw_labels"):
+    if "by_scene" not in summary:
+        return Page(f"A result: {summary['kind']}", basis_notes(summary), tables)
+    tables.append(_scenes(summary))
+    if types := summary.get("column_types"):
+        body = [list(pair) for pair in types.items()]
+        tables.append(Table("Columns", [("name", "text"), ("type", "text")], body))
+    names = summary["raw_label_names"]
+    if summary["raw_labels"]:
         body = [[key, names.get(key), count] for key, count in summary["raw_labels"].items()]
         tables.append(
             Table("Raw labels", [("id", "text"), ("name", "text"), ("points", "count")], body)
         )
-    unknown = [key for key, name in names.items() if name is None]
-    findings = [
-        f"The label set does not know id {listed(unknown)}, so other commands will refuse it."
-    ]
-    return Page(
-        f"A source of {summary['kind']}"
-        if "by_scene" in summary
-        else f"A result: {summary['kind']}",
-        source_notes(summary),
-        tables,
-        findings if unknown else [],
+    findings = []
+    if unknown := [key for key, name in names.items() if name is None]:
+        findings.append(
+            f"The label set does not know id {listed(unknown)}, so other commands will refuse it."
+        )
+    return Page("A source of frames", basis_notes(summary), tables, findings)
+
+
+def _scenes(summary: Summary) -> Table:
+    return Table(
+        "Scenes",
+        [
+            ("scene", "text"),
+            ("split", "text"),
+            ("sensor", "text"),
+            ("frames", "count"),
+            ("with pose", "count"),
+            ("points", "count"),
+            ("unit", "text"),
+        ],
+        [
+            [
+                name,
+                scene["split"],
+                scene["sensor"] or "(map)",
+                scene["frames"],
+                scene["posed_frames"],
+                scene["points"],
+                _unit(scene["metres_per_unit"]),
+            ]
+            for name, scene in summary["by_scene"].items()
+        ],
     )
 
 
@@ -70,11 +78,9 @@ def rows(summary: Summary) -> list[list[Any]]:
 
 
 def _unit(metres: list[float] | None) -> str:
-    return (
-        ", ".join(f"{unit:.7g} m".removeprefix("1 ") for unit in dict.fromkeys(metres))
-        if metres
-        else "degrees"
-    )
+    if not metres:
+        return "degrees"
+    return ", ".join(f"{unit:.7g} m".removeprefix("1 ") for unit in dict.fromkeys(metres))
 
 
 def _facts(summary: Summary) -> list[list[Any]]:
@@ -88,13 +94,14 @@ def _facts(summary: Summary) -> list[list[Any]]:
     counts = {
         key.replace("_", " "): summary.get(key) for key in ("frames", "points", "finite_points")
     }
+    counts["withheld points"] = summary.get("withheld_points") or None
     facts = {
         "scenes": listed(summary["scenes"], 12),
         **{name: f"{count:,}" for name, count in counts.items() if count is not None},
         **{end: ", ".join(f"{v:.10g}" for v in summary.get(end) or ()) for end in ("min", "max")},
         "label set": summary.get("label_set"),
         "classes": listed(summary.get("classes", ()), 30),
-        "columns": ", ".join(summary.get("columns", ())),
+        "columns": None if "column_types" in summary else ", ".join(summary.get("columns", ())),
         "rings": len(summary.get("rings", ())),
         **{name: words(settings) for name, settings in summary.get("layers", {}).items()},
         **{
@@ -106,3 +113,21 @@ def _facts(summary: Summary) -> list[list[Any]]:
     return [[name, value] for name, value in facts.items() if value] + [
         ["made by", line] for line in summary["commands"]
     ]
+
+
+def _figures(summary: Summary) -> list[Any]:
+    from lidartools.render.figures.info import figures
+
+    return figures(summary)
+
+
+KIND = Kind(
+    name="info",
+    heading="Contents",
+    shape=AboutFrames | AboutResult,
+    summarise=summarise,
+    later_keys={"passed_over": []},
+    page=page,
+    rows=rows,
+    figures=_figures,
+)

@@ -4,6 +4,8 @@ from typing import Any
 
 from lidartools.core.errors import listed
 from lidartools.core.tally import Summary
+from lidartools.ops.label_tables import LabelSetDetail, LabelSets
+from lidartools.render.kind import Kind
 from lidartools.render.table import Page, Table
 
 
@@ -12,12 +14,12 @@ def page(summary: Summary) -> Page:
         body = [
             [name, s["classes"], s["rule"], s["about"]] for name, s in summary["label_sets"].items()
         ]
-        columns = Table(
+        table = Table(
             "Built in",
             [("name", "text"), ("classes", "count"), ("rule", "text"), ("about", "text")],
             body,
         )
-        return Page("Label sets", tables=[columns])
+        return Page("Label sets", tables=[table])
     classes = Table(
         "Classes",
         [("class", "count"), ("name", "text"), ("kind", "text"), ("made of", "text")],
@@ -25,7 +27,7 @@ def page(summary: Summary) -> Page:
             [
                 c["class"],
                 name,
-                "dynamic" if c["dynamic"] else "thing" * c["thing"],
+                _nature(c),
                 ", ".join([*_ids(c["ids"], name), *c["from"]]),
             ]
             for name, c in summary["classes"].items()
@@ -55,5 +57,27 @@ def rows(summary: Summary) -> list[list[Any]]:
     return [[name for name, _ in table.columns], *table.rows]
 
 
+def _nature(entry: Summary) -> str:
+    if entry["dynamic"]:
+        return "dynamic"
+    return "thing" if entry["thing"] else ""
+
+
 def _ids(ids: dict[str, str | None], own: str) -> list[str]:
     return [key if name in (None, own) else f"{key} {name}" for key, name in ids.items()]
+
+
+def _figures(summary: Summary) -> list[Any]:
+    from lidartools.render.figures.labels import figures
+
+    return figures(summary)
+
+
+KIND = Kind(
+    name="labels",
+    heading="Labels",
+    shape=LabelSetDetail | LabelSets,
+    page=page,
+    rows=rows,
+    figures=_figures,
+)

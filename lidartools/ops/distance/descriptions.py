@@ -4,10 +4,10 @@ from fnmatch import fnmatchcase
 
 from lidartools.core.errors import DataError, listed
 from lidartools.core.scene import usual_split
-from lidartools.core.tally import Summary
+from lidartools.ops.describe.shape import SceneSet, SceneTotals
 
 
-def renamed(description: Summary, name: str) -> Summary:
+def renamed(description: SceneSet, name: str) -> SceneSet:
     """With scenes called name/scene."""
 
     def called(source: str) -> str:
@@ -25,7 +25,7 @@ def renamed(description: Summary, name: str) -> Summary:
     }
 
 
-def selected(description: Summary, patterns: tuple[str, ...], splits: tuple[str, ...]) -> Summary:
+def selected(description: SceneSet, patterns: tuple[str, ...], splits: tuple[str, ...]) -> SceneSet:
     scenes = description["scenes"]
 
     def named(pattern: str) -> set[str]:
@@ -50,7 +50,7 @@ def selected(description: Summary, patterns: tuple[str, ...], splits: tuple[str,
     return {**description, "scenes": {name: s for name, s in scenes.items() if name in chosen}}
 
 
-def check_comparable(first: Summary, second: Summary, name: str) -> None:
+def check_comparable(first: SceneSet, second: SceneSet, name: str) -> None:
     # Descriptions in a sparse label set show different classes of it.
     sparse = first["sparse"] and second["sparse"] and first["label_set"] == second["label_set"]
     if first["classes"] != second["classes"] and not sparse:
@@ -64,11 +64,12 @@ def check_comparable(first: Summary, second: Summary, name: str) -> None:
         )
 
 
-def join(parts: list[Summary], order: list[str]) -> Summary:
+def join(parts: list[SceneSet], order: list[str]) -> SceneSet:
     """`order` names the sources as the user gave them."""
-    scenes: dict[str, Summary] = {}
+    scenes: dict[str, SceneTotals] = {}
     for part in parts:
-        check_comparable(parts[0], part, f"the description of {part['sources'][0]['name']}")
+        sources = listed(source["name"] for source in part["sources"])
+        check_comparable(parts[0], part, f"the description of {sources}")
         if twice := scenes.keys() & part["scenes"].keys():
             raise DataError(
                 f"scene {listed(sorted(twice))} is given twice. Name each source, as in "
@@ -77,13 +78,13 @@ def join(parts: list[Summary], order: list[str]) -> Summary:
         scenes |= part["scenes"]
     position = {name: number for number, name in enumerate(order)}
     names = sorted(scenes, key=lambda name: position.get(name.partition("/")[0], 0))
-    lists = {
-        key: list(dict.fromkeys(name for part in parts for name in part[key]))
-        for key in ("classes", "dynamic_classes")
-    }
     return {
         **parts[0],
-        **lists,
+        "classes": list(dict.fromkeys(name for part in parts for name in part["classes"])),
+        "dynamic_classes": list(
+            dict.fromkeys(n for part in parts for n in part["dynamic_classes"])
+        ),
+        "passed_over": list(dict.fromkeys(name for part in parts for name in part["passed_over"])),
         "colors": {name: color for part in parts for name, color in part["colors"].items()},
         "sources": list({s["name"]: s for part in parts for s in part["sources"]}.values()),
         "scenes": {name: scenes[name] for name in names},

@@ -1,16 +1,21 @@
 """How alike scenes are, from their descriptions."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 
 from lidartools.core.content import Array
 from lidartools.core.errors import DataError, UsageError, listed
-from lidartools.core.tally import Summary
+from lidartools.ops.describe.shape import SceneSet
+from lidartools.ops.distance.shape import Distances, Extreme, Noise, NoiseFloor
+from lidartools.ops.distance.spreads import between_sources, spread
 from lidartools.ops.summaries import as_json, ratio
 
 _FLAT = 1e-12
+#: A scene, a stretch of one, or a pool of several, with the keys of a description's scenes.
+Member = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ def jensen_shannon(shares: Array) -> Array:
     return np.sqrt(np.maximum(np.array(rows) / 2, 0))
 
 
-def distances(description: Summary, reference: Summary | None, group: str | None) -> Summary:
+def distances(description: SceneSet, reference: SceneSet | None, group: str | None) -> Distances:
     scenes = _usable(description)
     if not scenes:
         raise DataError("distance needs scenes with labelled points, and the source has none")
@@ -79,16 +84,20 @@ def distances(description: Summary, reference: Summary | None, group: str | None
         "label_set": description["label_set"],
         "classes": classes,
         "dynamic_classes": dynamic,
-        "colors": {**(reference or {}).get("colors", {}), **description["colors"]},
+        "colors": (reference or description)["colors"] | description["colors"],
         "voxel_size": description["voxel_size"],
         "sources": description["sources"],
+        "passed_over": description["passed_over"],
         "group": group,
         "scenes": list(items),
         "scene_sources": sources,
         "left_out": [name for name in description["scenes"] if name not in scenes],
         "standardised_over": len(basis),
-        **{name: as_json(matrix) for name, matrix in matrices.items()},
-        "between_sources": _between_sources(sources, matrices),
+        "distance": as_json(matrices["distance"]),
+        "dynamic_distance": as_json(matrices["dynamic_distance"]),
+        "instance_distance": as_json(matrices["instance_distance"]),
+        "jensen_shannon": as_json(matrices["jensen_shannon"]),
+        "between_sources": between_sources(sources, matrices),
         "noise_floor": _noise_floor(scenes, scale, classes, counted),
         "z_scores": as_json(scores),
         "class_points": [[m["class_points"].get(name, 0) for name in classes] for m in members],
@@ -96,7 +105,7 @@ def distances(description: Summary, reference: Summary | None, group: str | None
     }
 
 
-def _classes(descriptions: list[Summary], scenes: list[Summary]) -> tuple[list[str], list[str]]:
+def _classes(descriptions: Sequence[Member], scenes: list[Member]) -> tuple[list[str], list[str]]:
     """All classes and the dynamic ones. Of a sparse label set, only those that the scenes hold."""
     held = {name for scene in scenes for name, share in scene["descriptor"].items() if share}
     every, dynamic = (
@@ -106,7 +115,7 @@ def _classes(descriptions: list[Summary], scenes: list[Summary]) -> tuple[list[s
     return every, dynamic
 
 
-def _usable(description: Summary) -> dict[str, Summary]:
+def _usable(description: SceneSet) -> dict[str, Member]:
     """Scenes with a descriptor. A source without a single instance does not label them."""
     scenes = {name: scene for name, scene in description["scenes"].items() if scene["descriptor"]}
     counted = {
@@ -118,23 +127,23 @@ def _usable(description: Summary) -> dict[str, Summary]:
     }
 
 
-def _table(scenes: list[Summary], key: str, classes: list[str]) -> Array:
+def _table(scenes: list[Member], key: str, classes: list[str]) -> Array:
     rows = [[(s[key].get(name, 0) if s[key] else np.nan) for name in classes] for s in scenes]
     return np.array(rows, np.float64).reshape(len(scenes), len(classes))
 
 
 def _pooled(
-    scenes: dict[str, Summary], group: str, classes: list[str], dynamic: list[str]
-) -> dict[str, Summary]:
+    scenes: dict[str, Member], group: str, classes: list[str], dynamic: list[str]
+) -> dict[str, Member]:
     if group not in ("split", "source"):
         raise UsageError("--group is split or source")
-    groups: dict[str, list[Summary]] = {}
+    groups: dict[str, list[Member]] = {}
     for scene in scenes.values():
         groups.setdefault(scene[group] or "no split", []).append(scene)
     if len(groups) < 2:
         raise DataError(f"--group {group} needs two groups of labelled scenes: {listed(groups)}")
 
-    def mean(members: list[Summary], key: str, weight: str, names: list[str]) -> Summary | None:
+    def mean(members: list[Member], key: str, weight: str, names: list[str]) -> Member | None:
         members = [member for member in members if member[key]]
         if not members:
             return None
@@ -152,34 +161,9 @@ def _pooled(
     }
 
 
-def spread(values: Array) -> Summary | None:
-    values = values[np.isfinite(values)]
-    if not len(values):
-        return None
-    quantiles = np.quantile(values, [0, 0.25, 0.5, 0.75, 1]).tolist()
-    return {
-        "pairs": len(values),
-        "mean": float(values.mean()),
-        "deviation": float(values.std()),
-        **dict(zip(("min", "q1", "median", "q3", "max"), quantiles, strict=True)),
-    }
-
-
-def _between_sources(sources: list[str], matrices: dict[str, Array]) -> list[Summary]:
-    owner = np.array(sources)
-    upper = np.triu(np.ones((len(owner),) * 2, bool), 1)
-    rows = []
-    for first, second in combinations_with_replacement(dict.fromkeys(sources), 2):
-        block = np.outer(owner == first, owner == second)
-        if (pairs := (block | block.T) & upper).any():
-            spreads = {name: spread(matrix[pairs]) for name, matrix in matrices.items()}
-            rows.append({"sources": [first, second], **spreads})
-    return rows
-
-
 def _noise_floor(
-    scenes: dict[str, Summary], scale: Scale, classes: list[str], counted: int
-) -> Summary | None:
+    scenes: dict[str, Member], scale: Scale, classes: list[str], counted: int
+) -> NoiseFloor | None:
     """Distances between stretches of the same scene, on the scale of those between scenes."""
     within: dict[str, dict[str, Array]] = {}
     for name, scene in scenes.items():
@@ -192,16 +176,20 @@ def _noise_floor(
             }
     if not within:
         return None
-    kinds = ("distance", "jensen_shannon")
-    return {
-        **{kind: spread(np.concatenate([w[kind] for w in within.values()])) for kind in kinds},
-        "scenes": {name: {k: spread(w[k]) for k in kinds} for name, w in within.items()},
-    }
+
+    def noise(members: list[dict[str, Array]]) -> Noise:
+        return {
+            "distance": spread(np.concatenate([own["distance"] for own in members])),
+            "jensen_shannon": spread(np.concatenate([own["jensen_shannon"] for own in members])),
+        }
+
+    by_scene = {name: noise([own]) for name, own in within.items()}
+    return {**noise(list(within.values())), "scenes": by_scene}
 
 
 def _extremes(
-    names: list[str], members: list[Summary], scores: Array, classes: list[str]
-) -> dict[str, Summary] | None:
+    names: list[str], members: list[Member], scores: Array, classes: list[str]
+) -> dict[str, Extreme] | None:
     """For each class, the scene where it stands out most, and on how many points."""
     if not np.isfinite(scores).all():
         return None

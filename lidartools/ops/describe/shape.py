@@ -1,0 +1,90 @@
+"""The keys of a description. docs/definitions.md says what each means."""
+
+from typing import Annotated, Literal, NotRequired, TypedDict
+
+from lidartools.core.shapes import OnePer
+from lidartools.ops.summaries import Basis, ClassCounts, ClassScores, ClassShares, Heading
+
+
+class Ranges(TypedDict):
+    edges: list[float]
+    points: list[int] | None
+    cumulative_point_share: list[float | None] | None
+    voxels: list[int]
+    cumulative_voxel_share: list[float | None]
+
+
+class Totals(TypedDict):
+    frames: int
+    points: int
+    voxels: int
+    all_points: int
+    invalid_points: int
+    withheld_points: NotRequired[int]
+    unlabelled_points: int
+    unlabelled_share: float | None
+    class_points: ClassCounts
+    class_shares: ClassShares | None
+    descriptor: ClassShares | None
+    instance_frames: int
+    instances_per_frame: dict[str, float] | None
+    range: Ranges | None
+
+
+class Stretch(TypedDict):
+    first: str
+    last: str
+    frames: int
+    voxels: int
+    descriptor: ClassShares | None
+
+
+class SceneTotals(Totals):
+    source: str
+    split: str | None
+    stretches: list[Stretch]
+
+
+class Instances(TypedDict):
+    count: int
+    frames_by_count: list[int]
+    median_points: float
+    share_under_120: float
+    size_edges: list[int]
+    by_size: list[int]
+
+
+class Coverage(TypedDict):
+    points: int
+    frames: int
+    scenes: int
+    objects: int | None
+    thin: list[str]
+
+
+class ClassWeights(TypedDict):
+    rangenet: ClassScores
+    randlanet: ClassScores
+    inverse_sqrt: ClassScores
+
+
+class Channels(TypedDict):
+    order: list[str]
+    mean: list[float | None]
+    deviation: list[float | None]
+
+
+class SceneSet(Heading, Basis):
+    """The part of a description that `distance` reads."""
+
+    voxel_size: float
+    scenes: dict[str, SceneTotals]
+
+
+class Description(SceneSet):
+    kind: Literal["description"]
+    total: Totals
+    instances: dict[str, Instances]
+    coverage: Annotated[dict[str, Coverage], OnePer("classes")]
+    class_weights: ClassWeights | None
+    channels: dict[str, Channels]

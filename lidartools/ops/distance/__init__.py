@@ -1,0 +1,1 @@
+"""How alike scenes are: joining their descriptions, and the distances between them."""

@@ -1,0 +1,1 @@
+"""What a source or a result holds: the tally of each frame, and the summary of them all."""

@@ -1,0 +1,58 @@
+"""What a result rests on, as notes for a page and as columns for a spreadsheet."""
+
+from typing import Any
+
+from lidartools.core.errors import listed
+from lidartools.core.tally import Summary
+
+#: Python's csv module refuses a cell of over 131,072 characters, and Excel one of over 32,767.
+_LONGEST_CELL = 30_000
+_LISTS = ("left_out", "missing", "passed_over")
+
+
+def basis_notes(summary: Summary, why_left_out: str = "without predictions or labels") -> list[str]:
+    sources = summary.get("sources", ())
+    notes = [f"Scored: {summary['scored']}."] if "scored" in summary else []
+    if other := summary.get("against", {}).get("scored"):
+        notes.append(f"The other model: {other}.")
+    assumptions: dict[str, list[str]] = {}
+    for source in sources:
+        if source["assumed"]:
+            assumptions.setdefault(source["assumed"], []).append(source["name"])
+    notes += [f"Assumed for {listed(names)}: {what}." for what, names in assumptions.items()]
+    if synthetic := dict.fromkeys(source["name"] for source in sources if source["synthetic"]):
+        notes.append(f"The data is synthetic ({listed(synthetic)}).")
+    if "shard" in summary:
+        notes.append(f"This is shard {summary['shard']} alone. Merge the shards for the whole.")
+    if summary.get("left_out"):
+        notes.append(f"Left out, {why_left_out}: scene {listed(summary['left_out'], 24)}.")
+    if summary.get("missing"):
+        notes.append(f"Partial: one side lacks {listed(summary['missing'], 4)}.")
+    if summary.get("passed_over"):
+        notes.append(f"Passed over: {_joined(summary['passed_over'], 600).rstrip('.')}.")
+    return notes
+
+
+def with_basis(rows: list[list[Any]], summary: Summary) -> list[list[Any]]:
+    """A table with further columns. Lists of names are long, so the first row alone has them."""
+    in_each = {"scored": summary["scored"]} if "scored" in summary else {}
+    if "shard" in summary:
+        # A spreadsheet would take a bare 1/3 for a date.
+        in_each["only"] = f"shard {summary['shard']}"
+    in_first = {key: _joined(summary[key], _LONGEST_CELL) for key in _LISTS if summary.get(key)}
+    head, *body = rows
+    if in_first and not body:
+        body = [[None] * len(head)]
+    return [[*head, *in_each, *in_first]] + [
+        [*row, *in_each.values(), *(None if number else names for names in in_first.values())]
+        for number, row in enumerate(body)
+    ]
+
+
+def _joined(items: list[str], room: int) -> str:
+    """At least one item, and as many more as fit."""
+    for count, item in enumerate(items):
+        room -= len(item) + 2
+        if room < 0 and count:
+            return f"{'; '.join(items[:count])}; and {len(items) - count:,} more"
+    return "; ".join(items)
