@@ -20,7 +20,7 @@ from lidartools.core.frame import Frame
 from lidartools.kernels import labels
 from lidartools.ops.grids import Cartesian
 from lidartools.ops.project_range import View, range_image
-from lidartools.ops.tree import PointTree
+from lidartools.ops.tree import farthest_points
 from lidartools.ops.unproject import Voting, from_range_image
 from lidartools.ops.voxelize import VoxelPass
 from lidartools.run.threads import keep_freed_memory
@@ -163,7 +163,7 @@ def _farthest(scans: list[Block]) -> None:
     import fpsample
 
     def ours(xyz: Any) -> Any:
-        return PointTree(xyz).farthest(SAMPLES, 0)
+        return farthest_points(xyz, SAMPLES, 0)
 
     clouds = [np.ascontiguousarray(scan["xyz"]) for scan in scans]
     plain = partial(fpsample.fps_sampling, n_samples=SAMPLES, start_idx=0)

@@ -1,5 +1,6 @@
 """`project-range`: range images."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
@@ -8,11 +9,13 @@ from lidartools.api.options import (
     FrameOptions,
     public,
 )
+from lidartools.core.errors import DataError
 from lidartools.core.sensor import load_sensor
 from lidartools.core.source import Source
 from lidartools.ops.operation import add_layers
-from lidartools.ops.project_range import ProjectRange, choose_view
-from lidartools.ops.residuals import Residuals
+from lidartools.ops.project_range import ProjectRange, View, choose_view
+from lidartools.ops.residuals import ProjectWithResiduals, residual_window
+from lidartools.run.windows import with_windows
 from lidartools.sources.opening import open_whole, selected_frames
 from lidartools.sources.request import Input, Request
 from lidartools.sources.spooling import with_random_access
@@ -39,10 +42,28 @@ def project_range(
 
 
 def _project_range(stated: dict[str, Any], residuals: int, request: Request) -> Source:
+    window = residual_window(residuals) if residuals else None
+    whole = open_whole(request)
+    if window:
+        whole = with_windows(with_random_access(whole) if request.shard else whole, window)
+    source, view = _with_one_view(selected_frames(whole, request), stated, request)
+    return add_layers(source, ProjectWithResiduals(view, window) if window else ProjectRange(view))
+
+
+def _with_one_view(source: Source, stated: dict[str, Any], request: Request) -> tuple[Source, View]:
+    """The view of the first frames, and the source, which refuses later ones that need another."""
     named = load_sensor(request.sensor) if request.sensor else None
-    whole = with_random_access(open_whole(request)) if residuals else open_whole(request)
-    source = selected_frames(whole, request)
+    # A selection may leave the first parts of a pipe empty, with no sensor to tell.
+    while not source.sensors and source.later and (part := next(source.later, None)):
+        source = replace(part, later=source.later)
     view = choose_view(source.sensors, named, **stated)
-    return add_layers(
-        source, ProjectRange(view, Residuals(whole, view, residuals) if residuals else None)
-    )
+
+    def checked(part: Source) -> Source:
+        if part.frames and choose_view(part.sensors, named, **stated) != view:
+            raise DataError(
+                f"{part.frames[0].key} is from another sensor than the frames before it in the "
+                "pipe. Name one for them all with --sensor, or project them apart."
+            )
+        return part
+
+    return source.each(checked), view

@@ -5,11 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from lidartools.api.options import (
-    File,
-    LocalOptions,
-    public,
-)
+from lidartools.api.options import File, LocalOptions, public
 from lidartools.core.errors import DataError, UsageError, listed, log
 from lidartools.learn.model import Training, Weights
 from lidartools.learn.registry import find_model
@@ -28,7 +24,6 @@ def train(
     output: File,
     model: str = "forest",
     seed: int = 0,
-    intensity: bool = True,
     no_intensity: bool = False,
     resume: bool = False,
     trees: int | None = None,
@@ -42,7 +37,8 @@ def train(
 ) -> Trained:
     """Train a model and save it as `output`, or if it is stopped, as `checkpoint_of(output)`.
 
-    Options that are not about reading frames are the model's own.
+    `trees` and `samples` are the forest's options. `epochs`, `minutes`, `device`, `loss` and
+    `resume` are the networks', and `crf` is SqueezeSegV2's.
     """
     offered = {
         "trees": trees,
@@ -60,8 +56,8 @@ def train(
             f"{model} takes no --{strange[0]}. Its options: "
             f"{listed(f'--{name}' for name in module.OPTIONS)}"
         )
-    if seed < 0 or request.shard or request.scheduler:
-        raise UsageError("train takes a seed from 0 up, and runs in one process")
+    if seed < 0:
+        raise UsageError("--seed takes a number from 0 up")
     if path.suffix.lower() not in (".h5", ".hdf5"):
         raise UsageError(f"{path}: a model is saved as HDF5, so end its name with .h5")
     checkpoint = checkpoint_of(path)
@@ -70,12 +66,10 @@ def train(
 
     source, threads = with_random_access(open_source(request)), request.threads or usable_cpus()
     atomic.check_target(path, source.header.inputs)
-    clouds = TrainingSet(source, intensity and not no_intensity, request.intensity_scale, threads)
+    clouds = TrainingSet(source, module, no_intensity, threads)
     frames = [(frame.scene.name, frame.name) for frame in clouds.frames]
     label_set = source.header.label_set
-    blank = Trained(
-        model, label_set, seed, clouds.inputs.intensity, frames, clouds.fingerprints, {}, {}
-    )
+    blank = Trained(model, label_set, seed, clouds.columns, frames, clouds.fingerprints, {}, {})
     start = _stopped_run(checkpoint, blank) if resume else None
     weights = module.train(Training(clouds, len(label_set), seed, threads, own), start)
 
@@ -94,20 +88,20 @@ def checkpoint_of(output: File) -> Path:
     return Path(output).with_suffix(".checkpoint.h5")
 
 
-def _stopped_run(checkpoint: Path, run: Trained) -> Weights | None:
+def _stopped_run(checkpoint: Path, wanted: Trained) -> Weights | None:
     if not checkpoint.exists():
         log.info("there is no %s, so training starts from the beginning", checkpoint)
         return None
     found = read_model(checkpoint)
     agreement = {
         "it is a finished model": not found.finished,
-        f"it is of {found.model}": found.model == run.model,
+        f"it is of {found.model}": found.model == wanted.model,
         f"it has the classes of {found.label_set.name}": found.label_set.same_classes(
-            run.label_set
+            wanted.label_set
         ),
-        "it was trained on other frames": found.fingerprints == run.fingerprints,
-        f"it has seed {found.seed}": found.seed == run.seed,
-        "it differs in the use of intensity": found.intensity == run.intensity,
+        "it was trained on other frames": found.fingerprints == wanted.fingerprints,
+        f"it has seed {found.seed}": found.seed == wanted.seed,
+        f"it reads {listed(found.columns)}": found.columns == wanted.columns,
     }
     if reasons := [reason for reason, agrees in agreement.items() if not agrees]:
         raise DataError(

@@ -81,8 +81,10 @@ def find_adjacent(keys: I64, starts: I32x2, stops: I32x2) -> None:
 
 @helper
 def _gather(starts: Any, stops: Any, cell: int, members: Any) -> Any:
-    """List a block's cells. Writing three and keeping some spares a branch that is hard to
-    guess.
+    """Put the cells of the block about a cell in `members`, and return how many there are.
+
+    A column has up to three. All three places are written, and the next column overwrites the spare
+    ones, which is faster than a loop of varying length.
     """
     count = 0
     for column in range(9):
@@ -156,13 +158,27 @@ def add_votes(
                 total[i] += votes[leaf[i]]
 
 
+@helper
+def _add_up(chances: Any, starts: Any, stops: Any, cell: int, members: Any, total: Any) -> None:
+    """Set `total` to the sum of the rows of `chances` over the block about a cell."""
+    total[:] = 0
+    for rank in range(_gather(starts, stops, cell, members)):
+        for column in range(len(total)):
+            total[column] += chances[unsigned(members[rank]), column]
+
+
 @kernel
 def best_in_block(chances: F32x2, starts: I32x2, stops: I32x2, best: I32) -> None:
     """The column of `chances` with the largest sum over the block about each cell."""
     total, members = np.empty(chances.shape[1], np.float32), np.empty(30, np.int32)
     for cell in range(len(best)):
-        total[:] = 0
-        for rank in range(_gather(starts, stops, cell, members)):
-            for column in range(len(total)):
-                total[column] += chances[unsigned(members[rank]), column]
+        _add_up(chances, starts, stops, cell, members, total)
         best[cell] = total.argmax()
+
+
+@kernel
+def sum_in_block(chances: F32x2, starts: I32x2, stops: I32x2, sums: F32x2) -> None:
+    """The sums that `best_in_block` chooses among."""
+    members = np.empty(30, np.int32)
+    for cell in range(len(sums)):
+        _add_up(chances, starts, stops, cell, members, sums[cell])

@@ -1,14 +1,14 @@
-"""Nearest neighbours and farthest-point sampling, over a tree of boxes.
+"""The exact order of nearest neighbours, and farthest-point sampling over a tree of boxes.
 
-Points come sorted along a Hilbert curve, as three rows of coordinates, so that each run of `LEAF`
-is compact. Node n of the tree has children 2n and 2n + 1, and the leaves are its second half.
+For the tree, points come sorted along a Hilbert curve, as three rows of coordinates, so that each
+run of `LEAF` is compact. Node n has children 2n and 2n + 1, and the leaves are its second half.
 """
 
 from typing import Any
 
 import numpy as np
 
-from lidartools.kernels.arrays import I32, F64x2, I32x2, Records
+from lidartools.kernels.arrays import I32, F64x2, I32x2
 from lidartools.kernels.jit import helper, kernel
 from lidartools.kernels.tiles import unsigned
 
@@ -41,57 +41,22 @@ def fit_boxes(axes: F64x2, boxes: F64x2) -> None:
 
 
 @kernel
-def find_nearest(
-    queries: Records, axes: F64x2, order: I32, boxes: F64x2, found: I32x2, squared: F64x2
-) -> None:
-    """Each query's k nearest points, nearest first, a tie going to the lowest index.
+def rank_candidates(queries: F64x2, points: F64x2, found: I32x2, squared: F64x2) -> None:
+    """Sort each query's row of `found` by squared distance, and then by index.
 
-    `order` gives each sorted point's own index. A query that is not finite gets -1.
+    The rows arrive sorted but for ties, so an insertion sort has little to move.
     """
-    k, leaves = found.shape[1], len(boxes) // 2
-    xs, ys, zs = axes[0], axes[1], axes[2]
-    stack, gaps = np.empty(64, np.int64), np.empty(64)
-    lengths, best, who = np.empty(LEAF), np.empty(k), np.empty(k, np.int32)
-    for q in range(len(queries)):
-        x, y, z = np.float64(queries[q, 0]), np.float64(queries[q, 1]), np.float64(queries[q, 2])
-        for rank in range(k):
-            best[rank], who[rank] = np.inf, -1
-        stack[0], gaps[0] = 1, 0.0
-        depth = 1 if abs(x + y + z) < np.inf else 0
-        while depth:
-            depth -= 1
-            node = stack[depth]
-            if gaps[depth] > best[k - 1]:
-                continue
-            if node < leaves:
-                left, right = _gap(boxes, 2 * node, x, y, z), _gap(boxes, 2 * node + 1, x, y, z)
-                stack[depth], gaps[depth] = 2 * node + (left <= right), max(left, right)
-                stack[depth + 1], gaps[depth + 1] = 2 * node + (left > right), min(left, right)
-                depth += 2
-                continue
-            start = (node - leaves) * LEAF
-            count = min(LEAF, len(order) - start)
-            for i in range(count):
-                a, b, c = (
-                    xs[unsigned(start + i)] - x,
-                    ys[unsigned(start + i)] - y,
-                    zs[unsigned(start + i)] - z,
-                )
-                lengths[i] = a * a + b * b + c * c
-            for i in range(count):
-                length, index = lengths[i], order[unsigned(start + i)]
-                j = unsigned(k - 1)
-                if length > best[j] or (length == best[j] and index > who[j]):
-                    continue
-                while j and (
-                    length < best[j - unsigned(1)]
-                    or (length == best[j - unsigned(1)] and index < who[j - unsigned(1)])
-                ):
-                    best[j], who[j] = best[j - unsigned(1)], who[j - unsigned(1)]
-                    j -= unsigned(1)
-                best[j], who[j] = length, index
-        for rank in range(k):
-            found[q, rank], squared[q, rank] = who[rank], best[rank]
+    for query in range(len(queries)):
+        x, y, z = queries[query, 0], queries[query, 1], queries[query, 2]
+        for rank in range(found.shape[1]):
+            index = found[query, rank]
+            a, b, c = points[index, 0] - x, points[index, 1] - y, points[index, 2] - z
+            length, place = a * a + b * b + c * c, rank
+            while place and (length, index) < (squared[query, place - 1], found[query, place - 1]):
+                squared[query, place] = squared[query, place - 1]
+                found[query, place] = found[query, place - 1]
+                place -= 1
+            squared[query, place], found[query, place] = length, index
 
 
 @kernel

@@ -70,7 +70,7 @@ def _contested(image_class: Any, image_range: Any, offset: Any, skip_empty: bool
     """For each window, by its corner: whether any cell could vote against the centre's class."""
     count = len(image_class) - np.int64(offset[-1])
     voting = image_class.copy()
-    for i in range(len(voting) * skip_empty):
+    for i in range(len(voting) if skip_empty else 0):
         voting[i] = voting[i] if image_range[i] < np.inf else 0
     own = image_class[np.int64(offset[len(offset) // 2]) :]
     contested = np.zeros(count, np.uint8)

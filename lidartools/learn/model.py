@@ -1,21 +1,22 @@
 """What every segmenter offers, and what it is given.
 
-A model is a module with two functions, `train` and `load`, as `Model` lists them.
+A model is a module with the constants and the two functions that `Model` lists.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from lidartools.core.content import Array
+from lidartools.core.content import Array, Block
 from lidartools.core.sensor import Sensor
 
 
 @dataclass(frozen=True)
-class Cloud:
-    """The valid points of one frame, or of one tile of a large frame."""
+class ModelInput:
+    """The valid points of one frame, or the cells of one tile of a large frame."""
 
-    #: float32 [N, 3] in metres: from the sensor for a scan, and from a nearby point for a map.
+    #: [N, 3] in metres: from the sensor for a scan, and from a point near its middle for a map.
+    #: Points are float32, and the means of cells float64.
     xyz: Array
     #: float32 [N], divided by the scene's recorded scale. Zeros where there is none.
     intensity: Array
@@ -23,12 +24,14 @@ class Cloud:
     label: Array
     scan: bool
     sensor: Sensor | None
+    #: Any further columns that the model declares, as they are stored.
+    others: Block = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Training:
     #: Each is read when it is indexed, so a training set need not fit in memory.
-    clouds: Sequence[Cloud]
+    clouds: Sequence[ModelInput]
     #: K, the number of classes without the ignored one.
     classes: int
     seed: int
@@ -47,14 +50,28 @@ class Weights:
     finished: bool = True
 
 
-class Segmenter(Protocol):
-    def __call__(self, cloud: Cloud) -> Array:
-        """A uint16 class from 1 to K for every point. It may be called from several threads."""
+class Segmented(NamedTuple):
+    #: A uint16 class from 1 to K for every point.
+    classes: Array
+    #: For the points in some rows, float32 [rows, K] in proportion to their probabilities, and
+    #: largest at each one's class. A prediction without probabilities never calls it.
+    votes: Callable[[Array], Array]
+
+
+#: It is given at least one point, and may be called from several threads.
+Segmenter = Callable[[ModelInput], Segmented]
 
 
 class Model(Protocol):
     #: The names that `Training.options` may hold.
     OPTIONS: tuple[str, ...]
+    #: The columns that it reads. It must also be able to learn with an intensity of zeros.
+    COLUMNS: tuple[str, ...]
+    #: How far, in metres along x and y, it looks from a point. This is the halo of its tiles.
+    REACH: float
+    #: It starts by taking the mean of each cube of this many metres, so a tile may arrive as those
+    #: means, which bounds its memory however dense it is. None if it needs the points themselves.
+    CELL: float | None
 
     def train(self, training: Training, resume: Weights | None) -> Weights: ...
 

@@ -1,9 +1,7 @@
 """The operation that adds a model's predictions to frames."""
 
-import itertools
-from collections import defaultdict
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -11,92 +9,118 @@ from lidartools.core.content import Array, Block, Content, Layer, length
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
 from lidartools.core.scene import Scene
-from lidartools.learn.clouds import Inputs, as_cloud, fingerprint
-from lidartools.learn.model import Weights
+from lidartools.learn import inputs
+from lidartools.learn.model import Segmented, Weights
 from lidartools.learn.registry import find_model
-from lidartools.learn.tiles import Run, Spool, Tile, cut_into_tiles
+from lidartools.ops.context import Tile, tiling_of
 from lidartools.ops.operation import Pass, as_totals, need_points
 from lidartools.store.models import Trained
 
-_CLASS = np.dtype(np.uint16)
-#: Each tile in flight costs a few hundred megabytes.
-_TILES_AT_ONCE = 4
+#: Votes become probabilities in groups of this many, since a label set may have many classes.
+_VOTES_AT_ONCE = 2**20
 
 
 class Predict:
-    columns = frozenset({"prediction"})
+    """Its source must come from `with_tiles`, with this operation's `tiles`."""
 
     def __init__(
-        self, trained: Trained, device: str | None, scale: float | None, threads: int
+        self,
+        trained: Trained,
+        device: str | None,
+        probabilities: bool = False,
+        renumbered: Array | None = None,
     ) -> None:
+        """`renumbered` gives the frames' class for each of the model's, where the two differ."""
+        self._model, self._classes = find_model(trained.model), len(trained.label_set)
         weights = Weights(trained.settings, trained.arrays)
-        self._segment = find_model(trained.model).load(weights, len(trained.label_set), device)
-        self._inputs = Inputs(trained.intensity, False, scale)
+        self._segment = self._model.load(weights, self._classes, device)
+        self._reads, self._renumbered = frozenset(trained.columns), renumbered
         self._seen = frozenset(trained.fingerprints)
-        self._threads = min(threads, _TILES_AT_ONCE)
+        self.tiles = inputs.tiles_for(self._model, self._reads)
+        self.columns = frozenset({"prediction", "probability"} if probabilities else {"prediction"})
         self.layers = {"model": trained.heading()}
+        name = "the forest" if trained.model == "forest" else trained.model
+        self.predicted_in = f"{name}'s predictions"
 
     def start(self, frame: Frame, content: Content) -> Pass:
         need_points(frame)
-        if self._inputs.intensity and (lack := self._inputs.lack(frame)):
-            raise DataError(
-                f"{lack}, and the model relies on intensity. "
-                "A model trained with --no-intensity does not."
-            )
+        self._check_columns(frame)
         if not content.long:
-            return _Predicting(
-                self._inputs.columns, lambda b: self._whole(frame.scene, b), self._seen
-            )
+            return _Predicting(self._reads, partial(self._of_frame, frame.scene), self._seen)
         content.hold()
-        mark = fingerprint(content.blocks({"xyz"}))
-        return _Predicting(frozenset({"xyz"}), self._tiled(frame.scene, content), self._seen, mark)
+        survey = inputs.Survey(frame.scene, content.blocks({"xyz"}))
+        if not survey.needs_tiles:
+            return _Predicting(self._reads, partial(self._of_frame, frame.scene), self._seen)
+        tile_inputs = inputs.TileInputs(frame.scene, survey.origin, self._model.CELL)
+        blocks = tiling_of(content).columns(partial(self._of_tile, tile_inputs), self._blank)
+        return _Predicting(
+            frozenset({"xyz"}), lambda _: next(blocks), self._seen, survey.fingerprint
+        )
 
-    def _whole(self, scene: Scene, block: Block) -> Array:
-        points, classes = self._inputs.points(scene, block), np.zeros(length(block), _CLASS)
-        if length(points):
-            classes[points["index"]] = self._segment(as_cloud(scene, points))
-        return classes
+    def _check_columns(self, frame: Frame) -> None:
+        for column in sorted(self._reads):
+            if lack := inputs.lacking(frame, column):
+                hint = " One trained with --no-intensity does not." if column == "intensity" else ""
+                raise DataError(f"{lack}, and the model relies on {column}.{hint}")
 
-    def _tiled(self, scene: Scene, content: Content) -> Callable[[Block], Array]:
-        """Predict every tile now. Returns what gives the classes of each block in turn."""
-        spool = Spool()
-        tiles = cut_into_tiles(scene, content, self._inputs, spool)
-        answers: dict[int, list[tuple[Run, Run]]] = defaultdict(list)
+    def _of_frame(self, scene: Scene, block: Block) -> Block:
+        cloud, rows = inputs.frame_input(scene, {name: block[name] for name in self._reads})
+        added = self._blank(length(block))
+        if cloud is not None:
+            segmented = self._segment(cloud)
+            for chosen in self._in_groups(np.arange(len(rows))):
+                for name, values in self._answers(segmented, chosen).items():
+                    added[name][rows[chosen]] = values
+        return added
 
-        def segment(tile: Tile) -> Array:
-            return self._segment(tile.cloud()).astype(_CLASS)
+    def _of_tile(self, tile_inputs: inputs.TileInputs, tile: Tile) -> Iterator[Block]:
+        cloud, pieces = tile_inputs.of(tile)
+        segmented = self._segment(cloud)
+        for rows in pieces:
+            yield from (self._answers(segmented, chosen) for chosen in self._in_groups(rows))
 
-        with ThreadPoolExecutor(self._threads) as pool:
-            for tile, classes in zip(tiles, pool.map(segment, tiles), strict=True):
-                ends = np.cumsum([run.points for run in tile.own])
-                for run, part in zip(tile.own, np.split(classes, ends), strict=False):
-                    answers[run.block].append((run, spool.append(run.block, part)))
-        numbers = itertools.count()
+    def _in_groups(self, rows: Array) -> list[Array]:
+        values = len(rows) * self._classes if "probability" in self.columns else 0
+        return np.array_split(rows, values // _VOTES_AT_ONCE + 1)
 
-        def next_classes(block: Block) -> Array:
-            classes = np.zeros(length(block), _CLASS)
-            for points, answer in answers[next(numbers)]:
-                classes[spool.read(points)["index"]] = spool.read(answer, _CLASS)
-            return classes
+    def _answers(self, segmented: Segmented, rows: Array) -> Block:
+        classes = segmented.classes[rows]
+        answers = {"prediction": classes if self._renumbered is None else self._renumbered[classes]}
+        if "probability" in self.columns:
+            answers["probability"] = as_probabilities(segmented.votes(rows), classes)
+        return answers
 
-        return next_classes
+    def _blank(self, count: int) -> Block:
+        blank: Block = {"prediction": np.zeros(count, np.uint16)}
+        if "probability" in self.columns:
+            blank["probability"] = np.zeros((count, self._classes), np.float16)
+        return blank
+
+
+def as_probabilities(votes: Array, classes: Array) -> Array:
+    """float16 rows that sum to 1, each with its first maximum at the point's class."""
+    shares = (votes / votes.sum(axis=1, keepdims=True)).astype(np.float16)
+    # Rounding can bring an earlier class level with the winner, who then takes the next value up.
+    level = np.flatnonzero(shares.argmax(axis=1) != classes - 1)
+    shares[level, classes[level] - 1] = np.nextafter(shares[level].max(axis=1), np.float16(1))
+    return shares
 
 
 class _Predicting:
     def __init__(
         self,
         needs: frozenset[str],
-        classes_of: Callable[[Block], Array],
+        predict: Callable[[Block], Block],
         seen: frozenset[int],
-        mark: int | None = None,
+        fingerprint: int | None = None,
     ) -> None:
-        """Without `mark`, the frame's fingerprint is that of its one block."""
-        self.needs, self._classes_of, self._seen, self._mark = needs, classes_of, seen, mark
+        """Without `fingerprint`, the frame has one block, which gives it."""
+        self.needs, self._predict, self._seen, self._fingerprint = needs, predict, seen, fingerprint
 
     def add(self, block: Block) -> Block:
-        if self._mark is None:
-            self._mark = fingerprint([block])
-        return {"prediction": self._classes_of(block)}
+        if self._fingerprint is None:
+            self._fingerprint = inputs.fingerprint([block])
+        return self._predict(block)
 
     def finish(self) -> dict[str, Layer]:
-        return {"model": as_totals({"seen": self._mark in self._seen})}
+        return {"model": as_totals({"seen": self._fingerprint in self._seen})}

@@ -1,43 +1,45 @@
 """The frames that a model learns from."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from lidartools.core.content import Block, Content
+from lidartools.core.content import Content
 from lidartools.core.errors import DataError, listed, log, plural
 from lidartools.core.frame import Frame
 from lidartools.core.source import Source
-from lidartools.learn.clouds import Inputs, as_cloud, fingerprint
-from lidartools.learn.model import Cloud
-from lidartools.learn.tiles import Spool, cut_into_tiles
+from lidartools.learn import inputs
+from lidartools.learn.model import Model, ModelInput
+from lidartools.ops.context import Tile, tiling_of
 from lidartools.ops.operation import need_points
+from lidartools.ops.withheld import hiding_withheld
 from lidartools.run.progress import Progress
+from lidartools.run.spool import Spool
 from lidartools.run.threads import map_frames
+from lidartools.run.tiles import with_tiles
+
+Reader = Callable[[], ModelInput]
 
 
-class TrainingSet(Sequence[Cloud]):
-    """A cloud for each frame that has a labelled point, or for each such tile of a large one."""
+class TrainingSet(Sequence[ModelInput]):
+    """An input for each frame that has a labelled point, or for each such tile of a large one."""
 
-    def __init__(self, source: Source, intensity: bool, scale: float | None, threads: int) -> None:
-        """The source must be settled."""
+    def __init__(self, source: Source, model: Model, no_intensity: bool, threads: int) -> None:
+        """The source's frames must open in any order, and more than once."""
         labelled = [frame for frame in source.frames if "label" in frame.columns]
-        self.inputs = Inputs(intensity, True, scale)
-        if intensity and (lack := next(filter(None, map(self.inputs.lack, labelled)), "")):
-            log.warning("%s, so the model will not use intensity", lack)
-            self.inputs = Inputs(False, True)
+        #: The columns that the trained model will read.
+        self.columns = _usable_columns(model, labelled, no_intensity)
         self.frames: list[Frame] = []
         self.fingerprints: list[int] = []
-        self._readers: list[Callable[[], Cloud]] = []
-        self._spool: Spool | None = None
+        self._cell, self._readers = model.CELL, list[Reader]()
+        tiles = inputs.tiles_for(model, [*self.columns, "label"])
+        labelled = with_tiles(Source(source.header, labelled), tiles, threads, Spool()).frames
         with Progress(len(labelled)) as progress:
             surveys = map_frames(labelled, self._survey, threads, progress)
-            for frame, (mark, readers) in zip(labelled, surveys, strict=True):
+            for frame, (fingerprint, readers) in zip(labelled, surveys, strict=True):
                 if readers:
                     self.frames.append(frame)
-                    self.fingerprints.append(mark)
+                    self.fingerprints.append(fingerprint)
                     self._readers += readers
         self._mention_unlabelled(source)
 
@@ -49,30 +51,25 @@ class TrainingSet(Sequence[Cloud]):
             return [read() for read in self._readers[index]]
         return self._readers[index]()
 
-    def _survey(self, frame: Frame, content: Content) -> tuple[int, list[Callable[[], Cloud]]]:
+    def _survey(self, frame: Frame, content: Content) -> tuple[int, list[Reader]]:
+        """The frame's fingerprint, and what reads each input that it gives."""
         need_points(frame)
-        useful = False
-
-        def blocks() -> Iterator[Block]:
-            nonlocal useful
-            for block in content.blocks({"xyz", "label"}):
-                useful = useful or bool(np.any(block["label"][frame.scene.valid(block["xyz"])]))
-                yield block
-
         content.hold()
-        mark = fingerprint(blocks())
-        if not useful or not content.long:
-            return mark, [partial(self._whole, frame)] if useful else []
-        self._spool = spool = self._spool or Spool()
-        return mark, [
-            tile.cloud
-            for tile in cut_into_tiles(frame.scene, content, self.inputs, spool)
-            if any(spool.read(run)["label"].any() for run in tile.own)
-        ]
+        blocks = hiding_withheld(frame, content).blocks({"xyz", "label"})
+        survey = inputs.Survey(frame.scene, blocks)
+        if not survey.labelled:
+            return survey.fingerprint, []
+        if not survey.needs_tiles:
+            return survey.fingerprint, [partial(self._read_frame, frame)]
+        tile_inputs = inputs.TileInputs(frame.scene, survey.origin, self._cell)
+        tiles = filter(_has_labels, tiling_of(content).tiles)
+        return survey.fingerprint, [partial(_read_tile, tile_inputs, tile) for tile in tiles]
 
-    def _whole(self, frame: Frame) -> Cloud:
-        block = frame.open().whole(self.inputs.columns)
-        return as_cloud(frame.scene, self.inputs.points(frame.scene, block))
+    def _read_frame(self, frame: Frame) -> ModelInput:
+        block = hiding_withheld(frame, frame.open()).whole({*self.columns, "label"})
+        cloud, _ = inputs.frame_input(frame.scene, block)
+        assert cloud is not None, "the survey found a valid point"
+        return cloud
 
     def _mention_unlabelled(self, source: Source) -> None:
         if not self.frames:
@@ -85,3 +82,23 @@ class TrainingSet(Sequence[Cloud]):
             log.warning(
                 "left out %s without labels: %s", plural(len(lost), "frame"), listed(lost, 3)
             )
+
+
+def _usable_columns(model: Model, frames: list[Frame], no_intensity: bool) -> tuple[str, ...]:
+    """The model's columns, without intensity unless every frame's can be used."""
+    columns = [name for name in model.COLUMNS if not (no_intensity and name == "intensity")]
+    for name in [name for name in columns if name != "xyz"]:
+        if lack := next(filter(None, (inputs.lacking(frame, name) for frame in frames)), ""):
+            if name != "intensity":
+                raise DataError(f"{lack}, which this model reads. Choose another --model.")
+            log.warning("%s, so the model will not use intensity", lack)
+            columns.remove(name)
+    return tuple(columns)
+
+
+def _has_labels(tile: Tile) -> bool:
+    return any(points["label"][own].any() for points, own, _ in tile.blocks())
+
+
+def _read_tile(tile_inputs: inputs.TileInputs, tile: Tile) -> ModelInput:
+    return tile_inputs.of(tile)[0]

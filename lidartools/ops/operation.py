@@ -10,6 +10,7 @@ import numpy as np
 from lidartools.core.columns import PREDICTED
 from lidartools.core.content import Block, Content, Layer, Wrapped
 from lidartools.core.frame import Frame
+from lidartools.core.scene import Scene
 from lidartools.core.source import Source
 from lidartools.core.tally import FrameTally
 from lidartools.ops.withheld import hide_withheld, hiding_withheld
@@ -44,11 +45,17 @@ class TallyOp(Protocol):
 
 
 def add_layers(source: Source, op: LayerOp) -> Source:
-    """The same frames, with an operation that runs as each is read."""
+    """The same frames, with an operation that runs as each is read.
+
+    One that adds `prediction` replaces all that an earlier model said. Its attribute
+    `predicted_in`, if it has one, gives the words by which results name its predictions.
+    """
     predicts = "prediction" in op.columns
     stale = PREDICTED if predicts else frozenset()
 
     def change(part: Source) -> Source:
+        if predicts:
+            part = part.with_scenes(partial(_predicted_by, getattr(op, "predicted_in", None)))
         kept = {k: v for k, v in part.header.layers.items() if not (predicts and k == "model")}
         frames = [
             replace(f, columns=f.columns - stale | op.columns, open=partial(_Layered, f, op))
@@ -57,6 +64,15 @@ def add_layers(source: Source, op: LayerOp) -> Source:
         return replace(part, header=replace(part.header, layers=kept | op.layers), frames=frames)
 
     return source.each(change)
+
+
+def _predicted_by(words: str | None, scene: Scene) -> Scene:
+    extras = {key: value for key, value in scene.extras.items() if key != "predicted_in"}
+    if "fields" in extras:
+        extras["fields"] = {c: f for c, f in extras["fields"].items() if c not in PREDICTED}
+    if words:
+        extras["predicted_in"] = words
+    return replace(scene, extras=extras)
 
 
 def drop_points(source: Source) -> Source:
@@ -76,6 +92,8 @@ def need_points(frame: Frame) -> None:
 
 
 class _Layered(Wrapped):
+    """Runs the operation during a pass over the blocks, and keeps the layers that it made."""
+
     def __init__(self, frame: Frame, op: LayerOp) -> None:
         super().__init__(frame.open())
         self._frame, self._op = frame, op

@@ -1,7 +1,6 @@
 """Spherical range images."""
 
 import math
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -44,7 +43,7 @@ class View:
         if self.rows == "beams" and (len(self.beams) != self.height or self.height < 2):
             raise UsageError(
                 f"--rows beams needs a sensor with a table of {self.height} elevations. "
-                "Give one with --sensor."
+                "Give one with --sensor, or use --rows uniform."
             )
 
     @classmethod
@@ -71,9 +70,8 @@ def choose_view(own: list[Sensor | None], named: Sensor | None, **stated: Any) -
 class ProjectRange:
     columns = frozenset({"row", "column"})
 
-    def __init__(self, view: View, more: Callable[[Frame, Content], Layer] | None = None) -> None:
-        """`more` gives further channels for a frame."""
-        self.view, self._more = view, more
+    def __init__(self, view: View) -> None:
+        self.view = view
         settings = asdict(replace(view, beams=view.beams if view.rows == "beams" else ()))
         self.layers = {"range_image": {**settings, "beams": list(settings["beams"])}}
         self.layers["range_totals"] = {}
@@ -81,16 +79,17 @@ class ProjectRange:
     def start(self, frame: Frame, content: Content) -> Pass:
         need_points(frame)
         rings = RingRows(frame, content, self.view.height) if self.view.rows == "ring" else None
-        channels = self._more(frame, content) if self._more else {}
-        return RangePass(self.view, frame, rings, channels)
+        return RangePass(self.view, frame, rings)
 
 
 class RangePass:
     def __init__(
-        self, view: View, frame: Frame, rings: RingRows | None = None, more: Layer | None = None
+        self, view: View, frame: Frame, rings: RingRows | None = None, channels: Layer | None = None
     ) -> None:
+        """`channels` are further ones, made elsewhere, for the image to include."""
         self.needs = frame.columns & {"xyz", "intensity", "label", *(rings.needs if rings else ())}
-        self._view, self._frame, self._rings, self._more = view, frame, rings, more or {}
+        self._view, self._frame, self._rings = view, frame, rings
+        self._channels = channels or {}
         self._image: Layer = {}
         self._counts = dict.fromkeys(("points", "placed", "filled", "outside", "invalid"), 0)
 
@@ -122,7 +121,7 @@ class RangePass:
         }
         totals = {**self._counts, "pixels": math.prod(shape)}
         totals["hidden"] = totals.pop("placed") - totals["filled"]
-        return {"range_image": image | self._more, "range_totals": as_totals(totals)}
+        return {"range_image": image | self._channels, "range_totals": as_totals(totals)}
 
 
 def _empty_image(view: View, dtype: Any) -> Layer:

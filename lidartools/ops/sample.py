@@ -8,7 +8,7 @@ from lidartools.core.content import Array, Block, Content, Layer
 from lidartools.core.errors import UsageError
 from lidartools.core.frame import Frame
 from lidartools.ops.operation import Pass, as_totals, need_points
-from lidartools.ops.tree import PointTree
+from lidartools.ops.tree import PointTree, farthest_points
 
 METHODS = ("random", "farthest", "inverse-density")
 _NEIGHBOURS = 16
@@ -23,13 +23,11 @@ def choose(xyz: Array, method: str, count: int, random: np.random.Generator) -> 
     """The indices of up to `count` different points."""
     if method == "random" or not len(xyz):
         return random.choice(len(xyz), min(count, len(xyz)), replace=False)
-    tree = PointTree(xyz)
     if method == "farthest":
-        return tree.farthest(count, int(random.integers(len(xyz))))
+        return farthest_points(xyz, count, int(random.integers(len(xyz))))
     # Scans sample surfaces, so a point's share of the surface grows as this squared distance.
-    parts = np.array_split(xyz, len(xyz) // 2**16 + 1)
-    area = np.concatenate([tree.nearest(part, _NEIGHBOURS + 1)[1][:, -1] for part in parts])
-    # The first of exponential clocks to ring are a weighted sample without replacement.
+    area = PointTree(xyz).squared_distance(xyz, _NEIGHBOURS + 1)
+    # The smallest of exponential draws divided by weights are a weighted sample without repeats.
     return np.argsort(random.exponential(size=len(xyz)) / (area + 1e-12), kind="stable")[:count]
 
 

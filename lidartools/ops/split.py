@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import groupby, zip_longest
 
@@ -79,7 +79,8 @@ def split(frames: list[Frame], rule: Splitting) -> dict[str, list[str]]:
         trains = [sets[group][0] for group in groups]
         if most:
             turns = zip_longest(*(_shuffled(train, rule.stretch, rule.seed) for train in trains))
-            kept = {f.key for f in [f for turn in turns for f in turn if f][:most]}
+            in_turn = [frame.key for turn in turns for frame in turn if frame is not None]
+            kept = set(in_turn[:most])
             trains = [[frame for frame in train if frame.key in kept] for train in trains]
         lists[f"{prefix}train"] = whole = [frame for train in trains for frame in train]
         lists[f"{prefix}test"] = [frame for group in groups for frame in sets[group][1]]
@@ -123,20 +124,60 @@ def _divide(
     group: str, scenes: Scenes, held_out: set[str], rule: Splitting
 ) -> tuple[list[Frame], list[Frame]]:
     """A group's training frames and its test frames."""
+    if rule.within and rule.gap and (unplaced := _without_pose(scenes)):
+        raise DataError(
+            f"{unplaced.key} has no pose, so no gap can be kept. {_way_out(scenes, rule)}"
+        )
+    train, test = _sides(scenes, held_out, rule)
+    if not (train and test):
+        what = f"group {group}" if group else "the source"
+        raise DataError(
+            f"{what} leaves nothing to {'test' if train else 'train'} on. {_way_out(scenes, rule)}"
+        )
+    return train, test
+
+
+def _sides(scenes: Scenes, held_out: set[str], rule: Splitting) -> tuple[list[Frame], list[Frame]]:
     random = np.random.default_rng(rule.seed)
     if rule.within:
         pairs = [_within(frames, rule, bool(random.integers(2))) for frames in scenes.values()]
-        way_out = "Lower --gap or --test, or split by whole scenes."
     else:
         count = min(max(round(rule.test * len(scenes)), 1), len(scenes) - 1)
         held_out = held_out or set(random.permutation(sorted(scenes))[:count].tolist())
         pairs = [([], own) if name in held_out else (own, []) for name, own in scenes.items()]
-        way_out = "It takes a scene for each, or --within to divide a scene."
-    train, test = ([frame for pair in pairs for frame in pair[side]] for side in (0, 1))
-    if not (train and test):
-        what = f"group {group}" if group else "the source"
-        raise DataError(f"{what} leaves nothing to {'test' if train else 'train'} on. {way_out}")
-    return train, test
+    train = [frame for frames, _ in pairs for frame in frames]
+    return train, [frame for _, frames in pairs for frame in frames]
+
+
+def _way_out(scenes: Scenes, rule: Splitting) -> str:
+    """Advice for scenes that `rule` cannot divide, made of just the options that can."""
+    if len(scenes) > 1 and rule.test_scenes:
+        return "Name some of its scenes in --test-scenes, and not all."
+    ways = ["leave out --within, to split by whole scenes"] if len(scenes) > 1 else []
+    within = replace(rule, within=True, test_scenes=())
+    instead = " in place of --test-scenes" if rule.test_scenes else ""
+    if not _without_pose(scenes) and all(_sides(scenes, set(), within)):
+        ways.append(f"give --within{instead}, to divide its one scene")
+    elif all(_sides(scenes, set(), replace(within, gap=0))):
+        ways.append(f"give --within --gap 0{instead}, which accepts neighbouring frames")
+    elif any(len(frames) > 1 for frames in scenes.values()):
+        ways.append(f"give --within --gap 0 --test 0.5{instead}")
+    if not ways:
+        return (
+            "It is a single frame, and split divides frames, not points. Give it more files, or "
+            "cut this one into several, for example with `pdal tile`."
+        )
+    return f"To split it, {', or '.join(ways)}."
+
+
+def _without_pose(scenes: Scenes) -> Frame | None:
+    """The first frame with no pose, of those that have neighbours to keep a gap from."""
+    for frames in scenes.values():
+        for frame in frames if len(frames) > 1 else ():
+            pose = frame.place().pose
+            if pose is None or not np.isfinite(pose).all():
+                return frame
+    return None
 
 
 def _within(frames: list[Frame], rule: Splitting, at_end: bool) -> tuple[list[Frame], list[Frame]]:
@@ -146,25 +187,17 @@ def _within(frames: list[Frame], rule: Splitting, at_end: bool) -> tuple[list[Fr
     if not (rule.gap and rest):
         return rest, test
     # By position and not along the path, since a drive may come back to the same street.
-    squared = PointTree(_positions(test)).nearest(_positions(rest))[1][:, 0]
+    squared = PointTree(_positions(test)).squared_distance(_positions(rest))
     return [frame for frame, far in zip(rest, squared >= rule.gap**2, strict=True) if far], test
 
 
 def _positions(frames: list[Frame]) -> Array:
-    positions = []
-    for frame in frames:
-        pose = frame.place().pose
-        if pose is None or not np.isfinite(pose).all():
-            raise DataError(
-                f"{frame.key} has no pose, so no gap can be kept. Split by whole scenes, "
-                "or accept neighbouring frames with --gap 0."
-            )
-        positions.append(pose[:3, 3])
-    return frames[0].scene.in_metres(np.array(positions, np.float64))
+    poses = np.array([frame.place().pose for frame in frames], np.float64)
+    return frames[0].scene.in_metres(poses[:, :3, 3])
 
 
 def _shuffled(frames: list[Frame], stretch: int, *seed: int) -> list[Frame]:
-    """In stretches: every other frame of a drive holds nearly all that the drive does."""
+    """Shuffled in stretches, since even a few scattered frames would cover the whole drive."""
     stretches: list[list[Frame]] = []
     for _, run in groupby(frames, lambda frame: frame.scene.name):
         scene = list(run)

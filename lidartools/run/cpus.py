@@ -11,7 +11,9 @@ def usable_cpus(root: Path = Path("/")) -> int:
     """The least of the affinity mask, any cgroup quota and what Slurm granted."""
     affinity = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     granted = os.environ.get("SLURM_CPUS_PER_TASK", "")
-    bounds = [affinity or 1, *_quotas(root), *([int(granted)] if granted.isdecimal() else [])]
+    bounds = [affinity or 1, *_quotas(root)]
+    if granted.isdecimal():
+        bounds.append(int(granted))
     return max(min(bounds), 1)
 
 

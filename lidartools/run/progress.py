@@ -37,13 +37,8 @@ class Progress:
             return
         detail = f"{self._points:,} points" if self._points else ""
         if not self._terminal:
-            log.info(
-                "%s of %s %s%s",
-                f"{self._done:,}",
-                f"{self._total:,}",
-                self._unit,
-                detail and f", {detail}",
-            )
+            line = f"{self._done:,} of {self._total:,} {self._unit}"
+            log.info("%s", f"{line}, {detail}" if detail else line)
             self._due = time.monotonic() + LINE_EVERY
             return
         if self._bar is None:

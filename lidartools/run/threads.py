@@ -36,6 +36,7 @@ def map_frames(
     waiting: list[tuple[Frame, Content]] = []
 
     def drain(leave: int) -> Iterator[T]:
+        """Submit the frames that wait, and give results until `leave` batches are running."""
         if waiting:
             running.append(pool.submit(_work_through, work, waiting.copy()))
             waiting.clear()
@@ -49,7 +50,9 @@ def map_frames(
             content = frame.open()
             if content.long or threads == 1:
                 yield from drain(0)
-                yield work(frame, _Ahead(content, threads, progress) if content.long else content)
+                yield work(
+                    frame, _ReadAhead(content, threads, progress) if content.long else content
+                )
                 progress.advance()
             else:
                 waiting.append((frame, content))
@@ -72,7 +75,7 @@ def keep_freed_memory() -> None:
     np.empty(31 * 2**20, np.uint8)
 
 
-class _Ahead(Wrapped):
+class _ReadAhead(Wrapped):
     """A long frame, whose next block is read while this one is worked on."""
 
     def __init__(self, inner: Content, threads: int, progress: Progress) -> None:
@@ -140,6 +143,8 @@ def _load(layers: list[str], frame: Frame, content: Content) -> Content:
 
 
 class _Counted(Wrapped):
+    """Adds each layer of totals that is read to the sums of the whole run."""
+
     def __init__(self, inner: Content, totals: Counter[tuple[str, str]]) -> None:
         super().__init__(inner)
         self._totals = totals

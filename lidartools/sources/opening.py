@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from lidartools.core.source import Source
 from lidartools.formats.detect import open_foreign
 from lidartools.formats.reading import Reading
 from lidartools.sources.classify import classify, present_ids
+from lidartools.sources.foreign_labels import for_model
 from lidartools.sources.joining import Consistency, join
 from lidartools.sources.request import FrameSupplier, Request
 from lidartools.sources.selection import select, take_shard
@@ -43,8 +45,11 @@ def selected_frames(whole: Source, request: Request, *steps: Callable[[Source], 
     return take_shard(source, *request.shard) if request.shard else source
 
 
-def open_whole(request: Request, infer: bool = True) -> Source:
-    """Every frame of every source, with classes. `infer` allows a pass to find the label set."""
+def open_whole(request: Request, infer: bool = True, of_model: LabelSet | None = None) -> Source:
+    """Every frame of every source, with classes. `infer` allows a pass to find the label set.
+
+    Unless the user asks for others, the classes are those `of_model`, if given.
+    """
     inputs = request.inputs()
     check_names(request)
     if sum(target is None for _, target in inputs) > 1:
@@ -52,12 +57,16 @@ def open_whole(request: Request, infer: bool = True) -> Source:
     reading = request.reading()
     opened = [_open_one(target, reading) for _, target in inputs]
     natives = _natives(opened, request, infer)
-    target = _common_label_set(opened, natives, request)
+    of_model = None if request.labels else of_model
+    target = _common_label_set(opened, natives, request) if of_model is None else of_model
     parts = []
     for (stated, path), source, native in zip(inputs, opened, natives, strict=True):
         name = stated or (
             default_name(path) if len(inputs) > 1 and not isinstance(path, FrameSupplier) else None
         )
+        if of_model is not None:
+            source = source.each(partial(for_model, of_model, native))
+            native = None
         parts.append(source.each(_Preparation(request, target, native, name)))
     return join(parts).each(Consistency(request.command)).noting(*request.choices())
 

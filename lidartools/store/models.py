@@ -24,8 +24,8 @@ class Trained:
     model: str
     label_set: LabelSet
     seed: int
-    #: Whether it reads intensity.
-    intensity: bool
+    #: The columns that it reads.
+    columns: tuple[str, ...]
     #: The scene and name of each training frame, and a hash of its coordinates.
     frames: list[tuple[str, str]] = field(repr=False)
     fingerprints: list[int] = field(repr=False)
@@ -33,6 +33,10 @@ class Trained:
     arrays: dict[str, Array] = field(repr=False)
     #: False for a checkpoint.
     finished: bool = True
+
+    @property
+    def intensity(self) -> bool:
+        return "intensity" in self.columns
 
     def heading(self) -> dict[str, Any]:
         """What predictions record of the model that made them."""
@@ -53,6 +57,7 @@ def write_model(path: Path, trained: Trained, commands: tuple[str, ...]) -> None
     summary: Summary = {
         "kind": "model",
         **trained.heading(),
+        "columns": list(trained.columns),
         "finished": trained.finished,
         "classes": trained.label_set.names,
         "scenes": list(dict.fromkeys(scene for scene, _ in trained.frames)),
@@ -89,10 +94,17 @@ def read_model(path: Path) -> Trained:
             model=summary["model"],
             label_set=stored.header.label_set,
             seed=summary["seed"],
-            intensity=summary["intensity"],
+            columns=_columns_read(summary),
             frames=list(zip(*map(stored.texts, ("frames/scene", "frames/name")), strict=True)),
             fingerprints=stored.array("frames/fingerprint").tolist(),
             settings=dict(summary["settings"]),
             arrays=arrays,
             finished=summary["finished"],
         )
+
+
+def _columns_read(summary: Summary) -> tuple[str, ...]:
+    if "columns" in summary:
+        return tuple(summary["columns"])
+    # The first release's files say only whether the model reads intensity.
+    return ("xyz", "intensity") if summary["intensity"] else ("xyz",)

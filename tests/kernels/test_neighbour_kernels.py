@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lidartools.ops.sample import METHODS, Sample, choose
-from lidartools.ops.tree import PointTree
+from lidartools.ops.tree import PointTree, farthest_points
 from lidartools.ops.unproject import Unproject, Voting, true_classes
 
 whole_clouds = clouds(invalid=False, maps=True, least=1)
@@ -28,7 +28,7 @@ def test_nearest_neighbours(cloud, k):
 @given(whole_clouds, st.sampled_from([1, 50, 600]))
 def test_farthest_points(cloud, count):
     xyz, first = cloud["xyz"], len(cloud["xyz"]) // 2
-    assert PointTree(xyz).farthest(count, first).tolist() == reference.farthest(xyz, count, first)
+    assert farthest_points(xyz, count, first).tolist() == reference.farthest(xyz, count, first)
 
 
 @given(clouds(), st.sampled_from(METHODS))

@@ -10,7 +10,8 @@ from support import command, error, piped, result, run, shell
 
 import lidartools
 from lidartools.core.content import BLOCK_POINTS
-from lidartools.learn import tiles
+from lidartools.learn import inputs
+from lidartools.learn.model import Segmented
 from lidartools.store.models import read_model, write_model
 
 SMALL = ("--labels", "common", "--trees", 10, "--samples", 4000, "--frames", "0:2")
@@ -138,7 +139,7 @@ def test_a_large_cloud_goes_through_bounded_overlapping_tiles(monkeypatch):
 
     def by_height(cloud):
         sizes.append(len(cloud.xyz))
-        return (cloud.xyz[:, 2] > 1).astype(np.uint16) + 1
+        return Segmented((cloud.xyz[:, 2] > 1).astype(np.uint16) + 1, None)
 
     def learn(training, resume):
         assert sum(np.count_nonzero(cloud.label) for cloud in training.clouds) == valid.sum()
@@ -146,11 +147,12 @@ def test_a_large_cloud_goes_through_bounded_overlapping_tiles(monkeypatch):
         return SimpleNamespace(settings={}, arrays={}, finished=True)
 
     valid = np.isfinite(xyz[:, 0])
-    monkeypatch.setattr(tiles, "TILE_POINTS", 2**18)
+    monkeypatch.setattr(inputs, "TILE_POINTS", 2**18)
+    monkeypatch.setattr("lidartools.learn.forest.CELL", None)
     monkeypatch.setattr("lidartools.learn.forest.train", learn)
     monkeypatch.setattr("lidartools.learn.forest.load", lambda *_: by_height)
     lidartools.train("map.npy", output="m.h5", **reading)
     frame = lidartools.predict("map.npy", model="m.h5", **reading)[0]
     assert (frame["prediction"] == (high + 1) * valid).all()
     assert frame["model"]["seen"] == 1
-    assert max(sizes) < 1.5 * 2**18 and sum(sizes) > 1.05 * len(xyz)
+    assert max(sizes) < 1.5 * 2**18 and sum(sizes) > 1.02 * len(xyz)

@@ -11,7 +11,7 @@ torch = pytest.importorskip("torch")
 
 from lidartools.core.errors import DataError, UsageError  # noqa: E402
 from lidartools.core.sensor import Sensor  # noqa: E402
-from lidartools.learn.model import Cloud, Training, Weights  # noqa: E402
+from lidartools.learn.model import ModelInput, Training, Weights  # noqa: E402
 from lidartools.learn.networks import batches, fire, loop, pointnet2, spg, squeezesegv2  # noqa: E402
 from lidartools.learn.networks.recipe import Change, Recipe  # noqa: E402
 from lidartools.ops.tree import PointTree  # noqa: E402
@@ -27,7 +27,7 @@ def yard(count=700):
     xyz = reach[:, None] * np.column_stack([np.cos(turn), np.sin(turn), -np.tan(down)])
     label = (1 + (reach == 5)).astype(np.uint16)
     sensor = Sensor("small", 8, 96, 0, -45)
-    return Cloud(xyz.astype(np.float32), np.zeros(count, np.float32), label, True, sensor)
+    return ModelInput(xyz.astype(np.float32), np.zeros(count, np.float32), label, True, sensor)
 
 
 def first(cloud, count):
@@ -46,9 +46,9 @@ def same(left, right):
 def test_learns_and_labels_a_cloud_of_any_size(module):
     cloud = yard()
     segment = module.load(train(module, [cloud], epochs=25), 2, "cpu")
-    assert (segment(cloud) == cloud.label).mean() > 0.85
+    assert (segment(cloud).classes == cloud.label).mean() > 0.85
     for count in (1, 2, 5):
-        found = segment(first(cloud, count))
+        found = segment(first(cloud, count)).classes
         assert found.dtype == np.uint16 and len(found) == count and set(found) <= {1, 2}
 
 
@@ -79,7 +79,7 @@ def test_blocks_cover_a_cloud_larger_than_one(monkeypatch):
     cloud = yard()
     segment = pointnet2.load(train(pointnet2, [cloud], epochs=25), 2, "cpu")
     # A point with no votes would fall to class 1.
-    assert (segment(cloud)[cloud.xyz[:, 2] > -1.5] == 2).all()
+    assert (segment(cloud).classes[cloud.xyz[:, 2] > -1.5] == 2).all()
 
 
 def test_ball_query_keeps_within_its_radius():

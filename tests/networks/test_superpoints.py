@@ -8,7 +8,7 @@ import pytest
 pytest.importorskip("torch")
 
 from lidartools.kernels.cuts import minimum_cut
-from lidartools.learn.model import Cloud
+from lidartools.learn.model import ModelInput
 from lidartools.learn.networks import cut_pursuit, superpoints
 
 
@@ -44,7 +44,7 @@ def test_a_wall_and_a_floor_part_and_are_joined_both_ways():
     floor = np.array([(x, y, 0) for x in range(1, 25) for y in range(25)]) * 0.2
     xyz = np.vstack([floor, floor[:, ::-1]]).astype(np.float32)
     blank = np.zeros(len(xyz), np.float32), np.zeros(len(xyz), np.uint16)
-    graph = superpoints.build(Cloud(xyz, *blank, False, None))
+    graph = superpoints.build(ModelInput(xyz, *blank, False, None))
     clear = floor[:, 0] > 0.7
     assert not set(graph["part"][:600][clear]) & set(graph["part"][600:][clear])
     assert len(graph["size"]) < 30

@@ -10,18 +10,18 @@ import numpy as np
 
 from lidartools.core.content import Array
 from lidartools.kernels.forest import BITS, SHAPES, describe_shapes, find_adjacent
-from lidartools.learn.model import Cloud
+from lidartools.learn.model import ModelInput
 
 #: The cell size of each level, in metres. A shape is that of 3 x 3 x 3 cells.
 LEVELS = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
 #: The widths of the upright columns in which heights are measured.
-COLUMNS = (0.25, 1.0, 3.0)
+COLUMN_WIDTHS = (0.25, 1.0, 3.0)
 _HEIGHTS = ("above_lowest", "below_highest", "column_height", "above_ground", "below_skyline")
 
 NAMES = (
     "intensity",
     *(f"{name} {size:g}" for size in LEVELS for name in SHAPES),
-    *(f"{name} {width:g}" for width in COLUMNS for name in _HEIGHTS),
+    *(f"{name} {width:g}" for width in COLUMN_WIDTHS for name in _HEIGHTS),
 )
 
 
@@ -30,10 +30,10 @@ class Grid:
 
     def __init__(self, coordinates: Array, size: float) -> None:
         """Points must lie within 2 ** (BITS - 1) cells of the origin."""
-        keys = np.full(len(coordinates), 1 << BITS - 1)
-        index = np.floor(coordinates / size).astype(np.int64)
-        keys += (index[:, 0] + keys << 2 * BITS) + (index[:, 1] + keys << BITS)
-        keys += index[:, 2] if index.shape[1] == 3 else 0
+        middle = 2 ** (BITS - 1)
+        index = np.floor(coordinates / size).astype(np.int64) + middle
+        z = index[:, 2] if index.shape[1] == 3 else middle
+        keys = (index[:, 0] << 2 * BITS) + (index[:, 1] << BITS) + z
         keys, self.cell_of, self.count = np.unique(keys, return_inverse=True, return_counts=True)
         self.starts, self.stops = np.empty((2, len(keys), 9), np.int32)
         find_adjacent(keys, self.starts, self.stops)
@@ -52,7 +52,7 @@ class Described:
     grid: Grid
 
 
-def describe(cloud: Cloud) -> Described:
+def describe(cloud: ModelInput) -> Described:
     finest = Grid(cloud.xyz.astype(np.float64), LEVELS[0])
     centroids, intensity, shapes = _level(finest, cloud.xyz, cloud.intensity, LEVELS[0])
     rows = [_bytes((intensity[None] + 1) / 2), shapes]
@@ -62,7 +62,7 @@ def describe(cloud: Cloud) -> Described:
         xyz, intensity, shapes = _level(grid, xyz, intensity, size)
         ancestor = grid.cell_of[ancestor]
         rows.append(shapes.take(ancestor, axis=1))
-    rows += [heights(centroids, width) for width in COLUMNS]
+    rows += [heights(centroids, width) for width in COLUMN_WIDTHS]
     return Described(np.concatenate(rows), finest)
 
 

@@ -33,9 +33,7 @@ class Drawn:
 
 
 def balanced_sample(training: Training, size: int) -> tuple[dict[int, Array], Counter[int]]:
-    """For each class that occurs, the features of its share of `size` cells, and how many it
-    has.
-    """
+    """The features of each class's share of `size` cells, and how many cells each has in all."""
     kept: dict[int, Drawn] = {}
     counts: Counter[int] = Counter()
     total, step = len(training.clouds), 2 * training.threads

@@ -71,7 +71,7 @@ def blank(trees: int) -> dict[str, Array]:
     }
 
 
-def are_sound(arrays: dict[str, Array], features: int) -> bool:
+def fit_together(arrays: dict[str, Array], features: int) -> bool:
     """Whether the kernel, which checks no index, stays inside its arrays."""
     parent, feature, threshold, value = (arrays[name] for name in PARTS)
     return bool(

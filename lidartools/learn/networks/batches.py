@@ -73,6 +73,8 @@ class Batches:
         label = np.where(point < 0, 0, cloud.label[point]).astype(np.int32)
         if not label.any():
             return None
-        border = losses.anisotropy(cloud.xyz, cloud.label)[point] if self._geo else 0 * label
+        border = np.zeros_like(label)
+        if self._geo:
+            border = losses.anisotropy(cloud.xyz, cloud.label)[point]
         odds = self._chance[label].cumsum()
         return ready | {"label": label, "anisotropy": border, "odds": odds / odds[-1]}

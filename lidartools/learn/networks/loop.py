@@ -84,7 +84,9 @@ def _settings(training: Training, resume: Weights | None) -> dict[str, Any]:
         frequency, points = survey(training)
         run = {"seed": training.seed, "step": 0, "seconds": 0.0, "loss": _LOSS}
         run |= {"epochs": _EPOCHS, "minutes": None, "frequency": frequency, "points": points}
-    return run | (limits if any(limits.values()) else {}) | {"loss": given.get("loss", run["loss"])}
+    if any(limits.values()):
+        run |= limits
+    return run | {"loss": given.get("loss", run["loss"])}
 
 
 def _optimiser(network: nn.Module, resume: Weights | None, device: str) -> torch.optim.AdamW:

@@ -7,14 +7,15 @@ import torch
 from torch import Tensor, nn
 
 from lidartools.core.content import Array, Layer
-from lidartools.learn.model import Cloud, Segmenter, Training, Weights
+from lidartools.learn.model import ModelInput, Segmented, Segmenter, Training, Weights
 from lidartools.learn.networks import loop, points, runtime
 from lidartools.learn.networks.layers import Standardise, perceptron, pooled, take
 from lidartools.learn.networks.recipe import Change, Recipe, stacked
-from lidartools.ops.tree import PointTree
+from lidartools.ops.tree import PointTree, farthest_points
 
 OPTIONS = loop.OPTIONS
-_VOXEL, _BLOCK, _GROUP = 0.15, 4096, 16
+COLUMNS, REACH, CELL = points.COLUMNS, points.REACH, points.CELL
+_BLOCK, _GROUP = 4096, 16
 _RADII = (0.6, 1.5, 3.5, 8.0)
 _DOWN = ((32, 32, 64), (64, 64, 128), (128, 128, 256), (256, 256, 512))
 _UP = ((128, 128, 128), (256, 128), (256, 256), (256, 256))
@@ -59,7 +60,7 @@ def _inputs(cloud: Layer, block: Array, change: Change) -> Layer:
     inputs = {"features": points.changed(cloud["features"][block], change)}
     tree = PointTree(xyz)
     for n, radius in enumerate(_RADII):
-        centres = xyz[tree.farthest(max(len(xyz) // 4, 1), 0)]
+        centres = xyz[farthest_points(xyz, max(len(xyz) // 4, 1), 0)]
         inputs[f"group{n}"] = group = ball_query(tree, centres, radius, _GROUP)
         inputs[f"offset{n}"] = (xyz[group] - centres[:, None]) * (3 / radius)
         tree = PointTree(centres)
@@ -81,28 +82,28 @@ def _crop(
 
 def train(training: Training, resume: Weights | None) -> Weights:
     into = {f"group{n}": f"near{n}" for n in _LEVELS} | {f"near{n}": f"group{n}" for n in _LEVELS}
-    prepare, join = partial(points.thin, size=_VOXEL), partial(stacked, into=into)
+    prepare, join = points.thin, partial(stacked, into=into)
     return loop.fit(Recipe(PointNet2, prepare, _crop, join, 3 * _BLOCK, 4e-3), training, resume)
 
 
 def load(weights: Weights, classes: int, device: str | None) -> Segmenter:
     network = runtime.restore(PointNet2(classes), weights, device)
 
-    def segment(cloud: Cloud) -> Array:
-        if not len(cloud.xyz):
-            return np.zeros(0, np.uint16)
-        thinned = points.thin(cloud, _VOXEL)
+    def segment(cloud: ModelInput) -> Segmented:
+        thinned = points.thin(cloud)
         xyz = thinned["xyz"]
         votes, waiting = np.zeros((len(xyz), classes), np.float32), np.ones(len(xyz), bool)
         # Blocks overlap until every point has been in the inner half of one, or in one with all.
         while waiting.any():
             centre = int(waiting.argmax())
             block = points.around(xyz, xyz[centre], _BLOCK)
-            block[0] = block[0] if centre in block else centre
+            if centre not in block:
+                # More than a block of voxels stand over the same spot.
+                block[0] = centre
             found = runtime.probabilities(network, _inputs(thinned, block, Change()))
             votes[block] += found * np.linspace(1, 0.1, len(block))[:, None]
             waiting[block[: _BLOCK // 2] if len(block) < len(xyz) else block] = False
             waiting[centre] = False
-        return runtime.best(votes)[thinned["voxel"]]
+        return runtime.handed_down(votes, thinned["voxel"])
 
     return segment

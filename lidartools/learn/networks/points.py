@@ -3,25 +3,32 @@
 import numpy as np
 
 from lidartools.core.content import Array, Layer
-from lidartools.learn.model import Cloud
+from lidartools.learn.model import ModelInput
 from lidartools.learn.networks.recipe import Change
 from lidartools.ops.cells import CellMeans, CellTable, as_triples
 from lidartools.ops.tree import PointTree
 
+COLUMNS = ("xyz", "intensity")
+CELL = 0.15
+#: Blocks and superpoints are counted in voxels, so no distance bounds what a point's class depends
+#: on. This many metres hold what matters most to it.
+REACH = 10.0
 #: Intensity; height above the ground; and, in a scan, height and distance from the sensor.
 FEATURES = 4
 _GROUND_CELL, _GROUND_CELLS = 1.0, 25
 
 
-def thin(cloud: Cloud, size: float) -> Layer:
+def thin(cloud: ModelInput) -> Layer:
     """Each voxel's mean `xyz`, its `features` and one `point` in it; and each point's `voxel`."""
-    voxel = _cells(cloud.xyz, size)
+    voxel = _cells(cloud.xyz, CELL)
     count = np.bincount(voxel).astype(np.int32)
     point = np.empty(len(count), np.int32)
     point[voxel] = np.arange(len(voxel))
     xyz, intensity = (_means(v, voxel, count) for v in (cloud.xyz, as_triples(cloud.intensity)))
-    seen = np.column_stack([xyz[:, 2], np.hypot(xyz[:, 0], xyz[:, 1])]) * cloud.scan
-    features = np.column_stack([intensity[:, 0], _elevation(xyz), seen])
+    from_sensor = np.zeros((len(xyz), 2), np.float32)
+    if cloud.scan:
+        from_sensor = np.column_stack([xyz[:, 2], np.hypot(xyz[:, 0], xyz[:, 1])])
+    features = np.column_stack([intensity[:, 0], _elevation(xyz), from_sensor])
     return {"xyz": xyz, "features": features, "point": point, "voxel": voxel}
 
 

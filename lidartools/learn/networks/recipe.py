@@ -7,7 +7,7 @@ import numpy as np
 from torch import nn
 
 from lidartools.core.content import Array, Layer
-from lidartools.learn.model import Cloud
+from lidartools.learn.model import ModelInput
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Recipe:
     #: From the number of classes. The network takes `join`'s arrays by name, and gives logits.
     network: Callable[[int], nn.Module]
     #: The work done once for a cloud. Its "point" is the cloud's index of each element, or -1.
-    prepare: Callable[[Cloud], Layer]
+    prepare: Callable[[ModelInput], Layer]
     #: The inputs for a crop around an element, and the element that each row of logits is for.
     crop: Callable[[Layer, int, Change, np.random.Generator], tuple[Layer, Array]]
     #: Crops as one batch.

@@ -7,12 +7,13 @@ import torch
 from torch import Tensor, nn
 
 from lidartools.core.content import Array, Layer
-from lidartools.learn.model import Cloud, Segmenter, Training, Weights
+from lidartools.learn.model import ModelInput, Segmented, Segmenter, Training, Weights
 from lidartools.learn.networks import loop, points, runtime, superpoints
 from lidartools.learn.networks.layers import Standardise, perceptron, pooled, take
 from lidartools.learn.networks.recipe import Change, Recipe, stacked
 
 OPTIONS = loop.OPTIONS
+COLUMNS, REACH, CELL = points.COLUMNS, points.REACH, points.CELL
 _STATE, _ROUNDS, _EDGE_FEATURES = 32, 10, 13
 #: Points that stand for a superpoint; superpoints in a crop; and its voxels that are scored.
 _SAMPLED, _CROP, _SCORED = 32, 96, 1024
@@ -133,14 +134,12 @@ def train(training: Training, resume: Weights | None) -> Weights:
 def load(weights: Weights, classes: int, device: str | None) -> Segmenter:
     network = runtime.restore(SuperpointNetwork(classes), weights, device)
 
-    def segment(cloud: Cloud) -> Array:
-        if not len(cloud.xyz):
-            return np.zeros(0, np.uint16)
+    def segment(cloud: ModelInput) -> Segmented:
         graph, random = superpoints.build(cloud), np.random.default_rng(0)
         every = np.arange(len(graph["size"]))
         turns = (Change(2 * np.pi * turn / _DRAWS) for turn in range(_DRAWS))
         draws = (_inputs(graph, every, turn, random) | {"scored": every} for turn in turns)
         votes = np.sum([runtime.probabilities(network, inputs) for inputs in draws], 0)
-        return runtime.best(votes)[graph["part"]]
+        return runtime.handed_down(votes, graph["part"])
 
     return segment

@@ -1,6 +1,8 @@
 """SqueezeSegV2 on sectors of a range image, and back to the points by a vote of neighbours."""
 
-from functools import partial
+import itertools
+import math
+from functools import cache, partial
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from lidartools.core.errors import DataError, UsageError
 from lidartools.core.frame import Frame
 from lidartools.core.labels import NO_LABELS
 from lidartools.core.scene import Provenance, Scene
-from lidartools.learn.model import Cloud, Segmenter, Training, Weights
+from lidartools.learn.model import ModelInput, Segmented, Segmenter, Training, Weights
 from lidartools.learn.networks import loop, runtime
 from lidartools.learn.networks.fire import CHANNELS, SqueezeSegV2
 from lidartools.learn.networks.recipe import Change, Recipe, stacked
@@ -17,17 +19,21 @@ from lidartools.ops.project_range import View, range_image
 from lidartools.ops.unproject import Voting, from_range_image
 
 OPTIONS = (*loop.OPTIONS, "crf")
+COLUMNS = ("xyz", "intensity")
+#: A range image is of a whole scan's points, so even a large scan is one tile.
+REACH, CELL = math.inf, None
 #: The columns of a sector, and about how many make a full turn once a wide image is thinned.
 _SECTOR, _TURN = 96, 1024
 _SCENE = Scene("cloud", Provenance("cloud", "arrays", NO_LABELS, {}), scan=True)
 _FRAME = Frame(_SCENE, "scan", frozenset({"xyz", "intensity"}), partial(InMemory, {}))
 
 
-def _project(cloud: Cloud) -> Layer:
+def _project(cloud: ModelInput) -> Layer:
     if not cloud.scan or cloud.sensor is None:
         raise DataError(
             "squeezesegv2 needs scans from a known sensor, to make range images. "
-            "Name one as `sensor` in the dataset's YAML, or use pointnet2 or spg."
+            "Name it with --sensor (and for a cloud file, its position with --origin), or use "
+            "pointnet2 or spg."
         )
     block = {"xyz": cloud.xyz, "intensity": cloud.intensity}
     image, pixels = range_image(View.of(cloud.sensor), _FRAME, block)
@@ -84,7 +90,7 @@ def load(weights: Weights, classes: int, device: str | None) -> Segmenter:
     # A sector sees least at its sides, so its votes count least there.
     trust = np.bartlett(_SECTOR + 2)[1:-1, None].astype(np.float32)
 
-    def segment(cloud: Cloud) -> Array:
+    def segment(cloud: ModelInput) -> Segmented:
         scan = _project(cloud)
         image, stride = scan["image"], _stride(scan["image"])
         votes = np.zeros((*image.shape[:2], classes), np.float32)
@@ -96,6 +102,28 @@ def load(weights: Weights, classes: int, device: str | None) -> Segmenter:
         ranges, found = image[..., CHANNELS - 1], runtime.best(votes)
         back = from_range_image(_FRAME, ranges, found, Voting("knn"))
         voted = back.add(scan | {"xyz": cloud.xyz})["prediction"]
-        return np.where(voted > 0, voted, found[scan["row"], scan["column"]])
+        voted = np.where(voted > 0, voted, found[scan["row"], scan["column"]])
+        pixels = cache(partial(_deciding_pixels, cloud, scan, found, voted))
+        return Segmented(voted, lambda rows: votes[tuple(pixels()[:, rows])])
 
     return segment
+
+
+def _deciding_pixels(cloud: ModelInput, scan: Layer, found: Array, voted: Array) -> Array:
+    """The row and column [2, N] whose probabilities each point takes.
+
+    That is its own pixel, unless its neighbours outvoted that. Then it is the pixel of the winning
+    class in its window that is nearest to it in range.
+    """
+    row, column = scan["row"].copy(), scan["column"].copy()
+    outvoted = np.flatnonzero(found[row, column] != voted)
+    ranges, depth = scan["image"][..., CHANNELS - 1], np.linalg.norm(cloud.xyz[outvoted], axis=1)
+    least, half = np.full(len(outvoted), np.inf), Voting.window // 2
+    for down, across in itertools.product(range(-half, half + 1), repeat=2):
+        rows = np.clip(scan["row"][outvoted] + down, 0, found.shape[0] - 1)
+        columns = np.clip(scan["column"][outvoted] + across, 0, found.shape[1] - 1)
+        gap = np.abs(ranges[rows, columns] - depth)
+        nearer = (found[rows, columns] == voted[outvoted]) & (gap < least)
+        least[nearer] = gap[nearer]
+        row[outvoted[nearer]], column[outvoted[nearer]] = rows[nearer], columns[nearer]
+    return np.array([row, column])

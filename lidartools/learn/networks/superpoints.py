@@ -3,7 +3,7 @@
 import numpy as np
 
 from lidartools.core.content import Array, Layer
-from lidartools.learn.model import Cloud
+from lidartools.learn.model import ModelInput
 from lidartools.learn.networks import points
 from lidartools.learn.networks.cut_pursuit import partition
 from lidartools.learn.networks.recipe import Change
@@ -11,16 +11,16 @@ from lidartools.ops.tree import PointTree
 
 #: Those of `points`, then linearity, planarity, scattering and verticality.
 FEATURES = points.FEATURES + 4
-_VOXEL, _SHAPE_NEIGHBOURS, _ADJACENT, _NEARBY = 0.15, 20, 6, 4
+_SHAPE_NEIGHBOURS, _ADJACENT, _NEARBY = 20, 6, 4
 _STRENGTH, _SMALLEST = 0.07, 10
 #: The weight in the partition of each feature, and then of x, y and z.
 _IMPORTANCE = (2, 0.5, 0, 0, 1, 1, 1, 2, 0.1, 0.1, 0.1)
 _AT_ONCE = 2**16
 
 
-def build(cloud: Cloud) -> Layer:
+def build(cloud: ModelInput) -> Layer:
     """Voxels sorted by superpoint, each superpoint's extent, and the superedges."""
-    graph = points.thin(cloud, _VOXEL)
+    graph = points.thin(cloud)
     xyz = graph["xyz"]
     tree, shape, nearest = PointTree(xyz), [], []
     for piece in np.array_split(xyz, len(xyz) // _AT_ONCE + 1):
