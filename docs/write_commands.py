@@ -20,14 +20,10 @@ def page() -> str:
     for name in lidartools.list_commands(root):
         command = lidartools.get_command(root, name)
         context = click.Context(command, root, name)
-        own, takes = {}, {}
-        for parameter in command.params:
-            if isinstance(parameter, click.Option) and (
-                record := parameter.get_help_record(context)
-            ):
-                section = getattr(parameter, "section", None)
-                shared.get(section, own)[record[0]] = record[1]
-                takes[section] = None
+        own, takes = {}, command.option_help(context)
+        for section, records in takes.items():
+            shared.get(section, own).update(records)
+        del own["--help"]
         about, _, examples = inspect.cleandoc(command.help).partition("\b\n")
         usage = " ".join(["lidartools", name, *command.collect_usage_pieces(context)[1:]])
         groups = ", ".join(section.lower() for section in SHARED if section in takes)

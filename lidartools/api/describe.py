@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Unpack
 
-from lidartools.api.options import Options, public
+from lidartools.api.options import Options, as_tuple, public
 from lidartools.api.result import Job, Result, run
 from lidartools.core.errors import UsageError
 from lidartools.ops.describe.shape import Description
@@ -22,8 +22,8 @@ def describe(
     **options: Unpack[Options],
 ) -> Result[Description]:
     """What a dataset holds, per scene and in total. `size` is the voxels', by default 0.5 m."""
-    edges = None if range_edges is None else tuple(range_edges)
-    return run(Request.of(sources, options), partial(plan_description, size, edges, pixels))
+    plan = partial(plan_description, size, as_tuple(range_edges), pixels)
+    return run(Request.of(sources, options), plan)
 
 
 def plan_description(

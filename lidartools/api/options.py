@@ -3,17 +3,30 @@
 import functools
 import inspect
 import os
-from collections.abc import Callable, Sequence
+import reprlib
+from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
-from typing import Any, ParamSpec, TypedDict, TypeVar, get_args
+from types import NoneType, UnionType
+from typing import Any, ParamSpec, TypedDict, TypeVar, Union, get_args, get_origin
+
+import numpy as np
 
 from lidartools.core.errors import UsageError
+from lidartools.core.shapes import misfit
+from lidartools.sources.request import FrameSupplier
 
 P = ParamSpec("P")
 R = TypeVar("R")
 File = str | os.PathLike[str]
 #: Names, as a sequence or with commas between.
 Names = str | Sequence[str]
+_WORDS = {
+    bool: "True or False",
+    int: "a whole number",
+    float: "a number",
+    str: "a string",
+    os.PathLike: "a Path",
+}
 
 
 class SourceOptions(TypedDict, total=False):
@@ -75,10 +88,18 @@ class SimulationOptions(RunOptions, OutputOptions, total=False):
     """For frames that are made, not read."""
 
 
+def as_tuple(values: Sequence[R] | None) -> tuple[R, ...] | None:
+    """A list or an array as a tuple of Python's own numbers, which JSON can hold."""
+    return None if values is None else tuple(np.asarray(values).tolist())
+
+
 def public(function: Callable[P, R]) -> Callable[P, R]:
-    """Spell out `**options: Unpack[...]` for help(), and refuse a keyword that is no option."""
-    signature = inspect.signature(function)
-    parameters = []
+    """Spell out `**options: Unpack[...]` for help(), and refuse a wrong keyword or type.
+
+    Sources and the shared options are checked by `Request`.
+    """
+    signature = inspect.signature(function, eval_str=True)
+    parameters, own = [], {}
     for parameter in signature.parameters.values():
         if parameter.kind is parameter.VAR_KEYWORD:
             (shared,) = get_args(parameter.annotation)
@@ -86,8 +107,11 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
                 inspect.Parameter(name, parameter.KEYWORD_ONLY, default=None, annotation=kind)
                 for name, kind in shared.__annotations__.items()
             ]
-        else:
-            parameters.append(parameter)
+            continue
+        parameters.append(parameter)
+        is_source = FrameSupplier in get_args(parameter.annotation)
+        if not is_source and parameter.kind is not parameter.VAR_POSITIONAL:
+            own[parameter.name] = parameter.annotation
     known = [p.name for p in parameters if p.kind is not p.VAR_POSITIONAL]
 
     @functools.wraps(function)
@@ -96,7 +120,30 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
             similar = get_close_matches(name, known, 1)
             hint = f"Did you mean {similar[0]}?" if similar else f"It takes {', '.join(known)}."
             raise UsageError(f"{function.__name__} has no option {name}. {hint}")
+        try:
+            given = signature.bind(*arguments, **keywords).arguments
+        except TypeError as error:
+            raise UsageError(f"{function.__name__}: {error}") from None
+        for name, value in given.items():
+            if name in own and misfit(value, own[name]):
+                raise UsageError(
+                    f"{function.__name__} takes as {name} {_in_words(own[name])}, "
+                    f"not {reprlib.repr(value)}"
+                )
+        # Settings are recorded as JSON, which cannot hold NumPy's numbers.
+        keywords.update({k: v.item() for k, v in keywords.items() if isinstance(v, np.generic)})
         return function(*arguments, **keywords)
 
     call.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     return call
+
+
+def _in_words(kind: Any) -> str:
+    origin, members = get_origin(kind), get_args(kind)
+    if origin in (Union, UnionType):
+        return " or ".join(_in_words(member) for member in members if member is not NoneType)
+    if origin is Sequence:
+        return f"a list (each {_in_words(members[0])})"
+    if origin is Mapping:
+        return "a dict"
+    return _WORDS.get(origin or kind) or f"a {getattr(kind, '__name__', kind)}"

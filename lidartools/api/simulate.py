@@ -1,34 +1,34 @@
 """`simulate`: synthetic drives."""
 
+import os
 from pathlib import Path
 from typing import Any, Unpack
 
 from lidartools.api.frames import Frames
-from lidartools.api.options import SimulationOptions, public
+from lidartools.api.options import File, Names, SimulationOptions, public
 from lidartools.core.sensor import load_sensor
 from lidartools.core.source import Source
 from lidartools.ops.simulate import drive
 from lidartools.ops.simulate.street import KINDS
 from lidartools.sources.opening import open_source
-from lidartools.sources.request import Request
+from lidartools.sources.request import Request, as_words
 
 
 @public
 def simulate(
     *,
-    kinds: tuple[str, ...] = tuple(KINDS),
+    kinds: Names = tuple(KINDS),
     scenes: int | None = None,
     frames: int = 10,
-    sensor: str | Path = "hdl64e",
+    sensor: File = "hdl64e",
     interval: float = 0.5,
     seed: int = 0,
     **options: Unpack[SimulationOptions],
 ) -> Frames:
-    """Synthetic drives, `frames` frames each, `interval` seconds apart. One of each kind by
-    default.
-    """
-    count = len(kinds) if scenes is None else scenes
-    settings = tuple(kinds), count, frames, load_sensor(sensor), interval, seed
+    """Synthetic drives of `frames` frames, `interval` seconds apart. By default, one of a kind."""
+    names = as_words(kinds)
+    count = len(names) if scenes is None else scenes
+    settings = names, count, frames, load_sensor(os.fspath(sensor)), interval, seed
     return Frames(Request.of([_Simulation(settings)], options), open_source)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
-from lidartools.api.options import File, SourceOptions, public
+from lidartools.api.options import File, Names, SourceOptions, public
 from lidartools.core.errors import DataError, UsageError, listed, log, plural
 from lidartools.ops import split as splitting
 from lidartools.ops.split import Splitting
@@ -17,36 +17,43 @@ from lidartools.store import lists
 def split(
     *sources: Input,
     output: File | None = None,
-    test: float = Splitting.test,
-    test_scenes: Sequence[str] = (),
-    groups: Mapping[str, Sequence[str]] | None = None,
-    mixes: Mapping[str, Sequence[str]] | None = None,
+    test: float | None = None,
+    test_scenes: Names = (),
+    group: Mapping[str, Names] | Names = (),
+    mix: Mapping[str, Names] | Names = (),
     equal: bool = False,
     within: bool = False,
     gap: float | None = None,
-    sizes: Sequence[float] = Splitting.sizes,
+    sizes: Sequence[float] | None = None,
     repeats: int = Splitting.repeats,
-    stretch: int = Splitting.stretch,
+    stretch: int | None = None,
     seed: int = Splitting.seed,
     **options: Unpack[SourceOptions],
 ) -> dict[str, list[str]]:
-    """Lists of frames by name, saved in the folder `output`."""
+    """Lists of frames by name, saved in the folder `output`.
+
+    `group` and `mix` are dicts, or strings as on the command line: "urban=00,05".
+    """
     request = Request.of(sources, options)
     rule = Splitting(
-        test=test,
+        test=Splitting.test if test is None else test,
         test_scenes=as_words(test_scenes),
-        groups={name: as_words(scenes) for name, scenes in (groups or {}).items()},
-        mixes={name: as_words(parts) for name, parts in (mixes or {}).items()},
+        groups=_by_name("--group", group),
+        mixes=_by_name("--mix", mix),
         equal=equal,
         within=within,
         gap=Splitting.gap if gap is None else gap,
-        sizes=tuple(sizes),
+        sizes=Splitting.sizes if sizes is None else tuple(sizes),
         repeats=repeats,
-        stretch=stretch,
+        stretch=Splitting.stretch if stretch is None else stretch,
         seed=seed,
     )
     if gap is not None and not within:
         raise UsageError("--gap parts stretches of one scene, so it needs --within")
+    if test is not None and rule.test_scenes:
+        raise UsageError("--test and --test-scenes both say what to hold out. Give one of them.")
+    if repeats == 0 and (sizes is not None or (stretch is not None and not equal)):
+        raise UsageError("--sizes and --stretch shape the subsets, and --repeats 0 makes none")
     if output is not None:
         lists.check_folder(Path(output), request.paths())
     frames = all_frames(request).frames
@@ -64,3 +71,13 @@ def split(
     if output is not None:
         lists.write_lists(Path(output), made)
     return made
+
+
+def _by_name(option: str, given: Mapping[str, Names] | Names) -> dict[str, tuple[str, ...]]:
+    if isinstance(given, Mapping):
+        return {str(name): as_words(members) for name, members in given.items()}
+    pairs = [pair.partition("=") for pair in ([given] if isinstance(given, str) else given)]
+    named = {name: as_words(members) for name, _, members in pairs if members}
+    if len(named) < len(pairs):
+        raise UsageError(f"each {option} is NAME=A,B,..., with a name of its own")
+    return named

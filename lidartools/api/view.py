@@ -25,9 +25,13 @@ def view(
     """Draw the first selected frame to a .png, .svg or .pdf."""
     from lidartools.render.figures import frame, sheet
 
-    path, frames = (
-        Path(output),
-        convert.open(*sources, predictions=predictions, partial=predictions is not None, **options),
+    if predictions is not None:
+        color = color or "prediction"
+        if color not in ("prediction", "error"):
+            raise UsageError("--predictions shows only with --color prediction or --color error")
+    path = Path(output)
+    frames = convert.open(
+        *sources, predictions=predictions, partial=predictions is not None, **options
     )
     format = path.suffix.lower()[1:]
     if format not in PICTURES:

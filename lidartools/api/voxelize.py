@@ -1,10 +1,11 @@
 """`voxelize`: voxels, and thinned or accumulated clouds."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Unpack
 
 from lidartools.api.frames import Frames
-from lidartools.api.options import FrameOptions, public
+from lidartools.api.options import FrameOptions, as_tuple, public
 from lidartools.core.errors import UsageError
 from lidartools.core.source import Source
 from lidartools.ops import reshape
@@ -19,18 +20,18 @@ from lidartools.sources.spooling import with_random_access
 @public
 def voxelize(
     *sources: Input,
-    size: float | tuple[float, ...] | None = None,
+    size: float | Sequence[float] | None = None,
     grid: str | None = None,
     preset: str | None = None,
-    cells: tuple[int, ...] | None = None,
-    bounds: tuple[float, ...] | None = None,
+    cells: Sequence[int] | None = None,
+    bounds: Sequence[float] | None = None,
     order: str | None = None,
     accumulate: bool = False,
     as_points: bool = False,
     **options: Unpack[FrameOptions],
 ) -> Frames:
     """Add the `voxels` layer, by default of 0.5 m cubes."""
-    chosen = make_grid(grid, size, preset, cells, bounds)
+    chosen = make_grid(grid, size, preset, as_tuple(cells), as_tuple(bounds))
     if accumulate and chosen.settings["grid"] != "cartesian":
         raise UsageError("--accumulate makes a map, which has no centre for a cylindrical grid")
     return Frames(

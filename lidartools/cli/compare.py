@@ -11,7 +11,7 @@ from lidartools.cli import deliver, options
 @click.option(
     "--metric",
     metavar="NAME",
-    help="miou, miou_present, accuracy, mean_accuracy or fwiou. [default: miou]",
+    help="miou, miou_present, accuracy, mean_accuracy or fwiou.",
 )
 @options.writes_result
 def command(scores: tuple[str, ...], **settings: Any) -> None:

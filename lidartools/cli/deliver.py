@@ -22,7 +22,7 @@ def frames(
 ) -> Counter[tuple[str, str]]:
     """Make frames and write them. Returns what their layers counted."""
     saving = {name: options.pop(name) for name in _SAVING if name in options}
-    made = make(*sources, **_given(options))
+    made = make(*sources, **stated(options))
     return made.save(None if output == "-" else output, **saving)
 
 
@@ -36,10 +36,9 @@ def result(
     """Check the outputs before the work, and save them before printing, which a pipe may cut."""
     from lidartools.api.result import check_outputs
 
-    check_outputs(
-        list(map(Path, outputs)), [Path(source) for source in sources if isinstance(source, str)]
-    )
-    made = make(*sources, **_given(options))
+    named = [Path(source) for source in sources if isinstance(source, str)]
+    check_outputs(list(map(Path, outputs)), named)
+    made = make(*sources, **stated(options))
     made.save(*outputs)
     show(made, shown)
     return made
@@ -60,7 +59,7 @@ def into_pipe() -> bool:
     return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
 
 
-def report(totals: Counter[tuple[str, str]], layer: str, *parts: tuple[str, str, str]) -> None:
+def say_totals(totals: Counter[tuple[str, str]], layer: str, *parts: tuple[str, str, str]) -> None:
     """Say what a layer kept and lost. Each part is a count, what it is out of, and its words."""
     phrases = [
         f"{totals[layer, name]:,} {words} ({totals[layer, name] / totals[layer, whole]:.1%})"
@@ -71,6 +70,6 @@ def report(totals: Counter[tuple[str, str]], layer: str, *parts: tuple[str, str,
         log.info("%s", ", ".join(phrases))
 
 
-def _given(options: dict[str, Any]) -> dict[str, Any]:
+def stated(options: dict[str, Any]) -> dict[str, Any]:
     """Options that were left out take the Python function's defaults."""
     return {name: value for name, value in options.items() if value is not None}

@@ -9,13 +9,16 @@ from lidartools.cli import deliver, options
 @options.command("describe")
 @options.sources
 @click.option(
-    "--size", type=float, metavar="M", help="The voxels' edge. [default: the voxel layer's, or 0.5]"
+    "--size",
+    type=float,
+    metavar="M",
+    help="The voxels' edge. [default: the voxel layer's, or {ops.grids:DEFAULT_SIZE}]",
 )
 @click.option(
     "--range-edges",
     type=options.Numbers(),
     metavar="M,...",
-    help="Where range bins start. [default: 0,10,30,50,70]",
+    help="Where range bins start. [default: {ops.describe.tally:DEFAULT_EDGES}]",
 )
 @click.option(
     "--pixels",

@@ -12,7 +12,7 @@ from lidartools.cli import deliver, options
     "--size",
     type=float,
     metavar="M",
-    help="The voxels' edge, for sources that are frames. [default: 0.5]",
+    help="The voxels' edge, for sources that are frames. [default: {ops.grids:DEFAULT_SIZE}]",
 )
 @click.option(
     "--group", type=click.Choice(["split", "source"]), help="Compare pooled sets of scenes."

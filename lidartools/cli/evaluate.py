@@ -20,13 +20,13 @@ from lidartools.core.rules import RULES
     "--range-edges",
     type=options.Numbers(),
     metavar="M,...",
-    help="Where range bins start. [default: 0,10,20,30,40,50]",
+    help="Where range bins start. [default: {ops.evaluate.tally:Scoring.range_edges}]",
 )
 @click.option(
     "--size-edges",
     type=options.Numbers(),
     metavar="N,...",
-    help="Where bins of instance size start. [default: 0,30,120,480,1920]",
+    help="Where bins of instance size start. [default: {ops.evaluate.tally:Scoring.size_edges}]",
 )
 @click.option(
     "--rule",
@@ -39,9 +39,17 @@ from lidartools.core.rules import RULES
 @click.option("--panoptic", is_flag=True, help="Add PQ, SQ and RQ.")
 @click.option("--ci", is_flag=True, help="Add 95% bootstrap intervals over blocks of frames.")
 @click.option(
-    "--block-frames", type=int, metavar="N", help="Frames in such a block. [default: 200]"
+    "--block-frames",
+    type=int,
+    metavar="N",
+    help="Frames in such a block. [default: {ops.evaluate.tally:Scoring.block_frames}]",
 )
-@click.option("--seed", type=int, metavar="N", help="For the bootstrap. [default: 0]")
+@click.option(
+    "--seed",
+    type=int,
+    metavar="N",
+    help="For the bootstrap. [default: {ops.evaluate.tally:Scoring.seed}]",
+)
 @click.option(
     "--against", metavar="OTHER", help="Another model's predictions, for the paired difference."
 )

@@ -1,5 +1,6 @@
 """The entry point: finding a command, and turning each way of ending into an exit status."""
 
+import errno
 import gc
 import importlib
 import logging
@@ -65,6 +66,7 @@ class _Line(logging.Formatter):
 
 
 def main() -> NoReturn:
+    _fill_closed_streams()
     # We use no BLAS threads, and starting one for each core of a large node takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and lists of frames make many objects and little garbage.
@@ -75,6 +77,22 @@ def main() -> NoReturn:
     status = run()
     # Skips unloading Numba and HDF5, which is slow and, after a failed write, can crash.
     os._exit(status)
+
+
+def _fill_closed_streams() -> None:
+    """Otherwise the next file to be opened would take a closed stream's number, and its output.
+
+    Input is then empty and messages are dropped, while writing to standard output fails.
+    """
+    streams = (
+        ("stdin", "r", os.O_RDONLY),
+        ("stdout", "w", os.O_RDONLY),
+        ("stderr", "w", os.O_WRONLY),
+    )
+    for name, mode, access in streams:
+        if getattr(sys, name) is None:
+            # A new descriptor has the lowest free number, which is this stream's.
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode))
 
 
 def run() -> int:
@@ -102,9 +120,7 @@ def run() -> int:
         log.error("error: %s", error)
         return error.exit_status
     except OSError as error:
-        log.error(
-            "error: %s%s", f"{error.filename}: " if error.filename else "", error.strerror or error
-        )
+        log.error("error: %s", _in_words(error))
         return 1
     except MemoryError:
         log.error("error: out of memory. Use fewer threads (-j), larger cells or a smaller image.")
@@ -112,13 +128,22 @@ def run() -> int:
     return 0
 
 
+def _in_words(error: OSError) -> str:
+    if error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if error.errno == errno.EBADF:
+        return "standard output is closed. To discard what is printed, use > /dev/null."
+    return error.strerror or str(error)
+
+
 def die_of(number: int, frame: Any = None) -> NoReturn:
     """Remove unfinished outputs, then end by the signal, so that shells and Make see it.
 
     An exception raised here could be swallowed by whichever library callback was running.
     """
-    if atomic := sys.modules.get("lidartools.store.atomic"):
-        getattr(atomic, "discard_unfinished", lambda: None)()
+    # The signal may have come before that module was imported, or while it was.
+    if discard := getattr(sys.modules.get("lidartools.store.atomic"), "discard_unfinished", None):
+        discard()
     signal.signal(number, signal.SIG_DFL)
     signal.raise_signal(number)
     os._exit(128 + number)

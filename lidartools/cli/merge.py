@@ -27,6 +27,10 @@ def command(
     """
     merged = lidartools.merge(*shards, **settings)
     if isinstance(merged, lidartools.Result):
+        if compress:
+            raise UsageError(
+                "--compress is for frames, and these shards hold results. Leave it out."
+            )
         merged.save(*outputs)
         chained = merged["kind"] == "description" and deliver.into_pipe()
         deliver.show(merged, shown or ("json" if chained else None))

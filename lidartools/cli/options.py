@@ -23,12 +23,20 @@ class Option(click.Option):
 
 
 class Command(click.Command):
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+    def option_help(self, ctx: click.Context) -> dict[str, list[tuple[str, str]]]:
+        """Under each heading, each option's flags and its help."""
+        from lidartools.cli.defaults import with_default
+
         sections: dict[str, list[tuple[str, str]]] = {}
-        for parameter in self.get_params(ctx):
-            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
-                sections.setdefault(getattr(parameter, "section", "Options"), []).append(record)
-        for title, records in sections.items():
+        for option in self.get_params(ctx):
+            if isinstance(option, click.Option) and (record := option.get_help_record(ctx)):
+                words = with_default(record[1], str(self.name), str(option.name))
+                section = getattr(option, "section", "Options")
+                sections.setdefault(section, []).append((record[0], words))
+        return sections
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, records in self.option_help(ctx).items():
             with formatter.section(title):
                 formatter.write_dl(records, col_max=26)
 

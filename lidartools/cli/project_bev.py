@@ -8,19 +8,26 @@ from lidartools.cli import deliver, options
 
 @options.command("project-bev")
 @options.sources
-@click.option("--grid", type=click.Choice(["cartesian", "polar"]), help="[default: cartesian]")
-@click.option("--size", type=float, metavar="M", help="A Cartesian cell's edge. [default: 0.2]")
+@click.option("--grid", type=click.Choice(["cartesian", "polar"]), help="The shape of the cells.")
+@click.option(
+    "--size",
+    type=float,
+    metavar="M",
+    help="A Cartesian cell's edge. [default: {ops.project_bev:DEFAULT_SIZE}]",
+)
 @click.option(
     "--cells",
     type=options.Numbers(int),
     metavar="R,A",
-    help="Polar cells in radius and angle. [default: 480,360]",
+    help="Polar cells in radius and angle. [default: {ops.project_bev:POLAR_CELLS}]",
 )
 @click.option(
     "--bounds",
     type=options.Numbers(),
     metavar="M,...",
-    help="XMIN,XMAX,YMIN,YMAX, or for polar NEAR,FAR. [default: 51.2 m about the sensor, or 3,50]",
+    help="XMIN,XMAX,YMIN,YMAX, or for polar NEAR,FAR. "
+    "[default: {ops.project_bev:DEFAULT_REACH} m about the sensor, "
+    "or {ops.project_bev:POLAR_BOUNDS}]",
 )
 @options.reads_frames
 @options.writes_layers
@@ -31,7 +38,7 @@ def command(sources: tuple[str, ...], **settings: Any) -> None:
     Example:
       lidartools project-bev semantickitti/ --grid polar -o bev.h5
     """
-    deliver.report(
+    deliver.say_totals(
         deliver.frames(lidartools.project_bev, *sources, **settings),
         "bev_totals",
         ("filled", "cells", "filled cells"),

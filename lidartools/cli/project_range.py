@@ -18,12 +18,14 @@ from lidartools.cli import deliver, options
     "--fov-horizontal",
     type=float,
     metavar="DEG",
-    help="Width of the view about straight ahead. [default: 360]",
+    help="Width of the view about straight ahead. "
+    "[default: {ops.project_range:View.fov_horizontal}]",
 )
 @click.option(
     "--rows",
     type=click.Choice(["uniform", "beams", "ring"]),
-    help="Even steps, the nearest beam, or each point's own ring. [default: uniform]",
+    help="Even steps, the nearest beam, or each point's own ring. "
+    "[default: {ops.project_range:View.rows}]",
 )
 @click.option(
     "--residuals", type=int, metavar="N", help="Add residual images against the N frames before."
@@ -37,7 +39,7 @@ def command(sources: tuple[str, ...], **settings: Any) -> None:
     Example:
       lidartools project-range semantickitti/ --width 1024 -o images.h5
     """
-    deliver.report(
+    deliver.say_totals(
         deliver.frames(lidartools.project_range, *sources, **settings),
         "range_totals",
         ("filled", "pixels", "filled pixels"),

@@ -11,10 +11,10 @@ from lidartools.cli import deliver, options
 @click.option(
     "--method",
     type=click.Choice(["random", "farthest", "inverse-density"]),
-    help="[default: random]",
+    help="How points are chosen.",
 )
-@click.option("--points", type=int, metavar="N", help="How many from each frame. [default: 16384]")
-@click.option("--seed", type=int, metavar="N", help="Combined with each frame's name. [default: 0]")
+@click.option("--points", type=int, metavar="N", help="How many from each frame.")
+@click.option("--seed", type=int, metavar="N", help="Combined with each frame's name.")
 @options.reads_frames
 @options.writes_layers
 def command(sources: tuple[str, ...], **settings: Any) -> None:
@@ -25,4 +25,4 @@ def command(sources: tuple[str, ...], **settings: Any) -> None:
       lidartools sample semantickitti/ --method farthest --points 4096 -o samples.h5
     """
     totals = deliver.frames(lidartools.sample, *sources, **settings)
-    deliver.report(totals, "sample_totals", ("sampled", "points", "points sampled"))
+    deliver.say_totals(totals, "sample_totals", ("sampled", "points", "points sampled"))

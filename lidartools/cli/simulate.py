@@ -8,56 +8,23 @@ from lidartools.core.errors import log
 
 
 @options.command("simulate")
-@click.option(
-    "--kinds",
-    metavar="KIND,...",
-    default="urban,rural,campus,highway",
-    show_default=True,
-    help="Scenes take these in turn.",
-)
+@click.option("--kinds", metavar="KIND,...", help="Scenes take these in turn.")
 @click.option(
     "--scenes", type=int, metavar="N", help="How many scenes. [default: one of each kind]"
 )
-@click.option(
-    "--frames",
-    type=int,
-    metavar="N",
-    default=10,
-    show_default=True,
-    help="How many frames in each.",
-)
-@click.option(
-    "--interval",
-    type=float,
-    metavar="S",
-    default=0.5,
-    show_default=True,
-    help="Seconds between frames.",
-)
-@click.option(
-    "--sensor",
-    metavar="NAME|FILE",
-    default="hdl64e",
-    show_default=True,
-    help="The sensor to cast rays from.",
-)
-@click.option(
-    "--seed",
-    type=int,
-    metavar="N",
-    default=0,
-    show_default=True,
-    help="Chooses the streets and the noise.",
-)
+@click.option("--frames", type=int, metavar="N", help="How many frames in each.")
+@click.option("--interval", type=float, metavar="S", help="Seconds between frames.")
+@click.option("--sensor", metavar="NAME|FILE", help="The sensor to cast rays from.")
+@click.option("--seed", type=int, metavar="N", help="Chooses the streets and the noise.")
 @options.threads
 @options.scale_out
 @options.writes_frames
-def command(kinds: str, **settings: Any) -> None:
+def command(**settings: Any) -> None:
     """Make synthetic, labelled drives through procedural streets.
 
     \b
     Example:
       lidartools simulate --kinds urban,rural --sensor vlp16 -o drives.h5
     """
-    deliver.frames(lidartools.simulate, kinds=tuple(kinds.split(",")), **settings)
+    deliver.frames(lidartools.simulate, **settings)
     log.info("this data is synthetic")

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import lidartools
-from lidartools.cli import options
+from lidartools.cli import deliver, options
 from lidartools.cli.main import die_of
 from lidartools.core.errors import log, plural
 
@@ -15,14 +15,19 @@ _network = partial(click.option, cls=options.Option, section="Networks")
 
 @options.command("train")
 @options.sources
-@click.option(
-    "--model", metavar="NAME", help="forest, pointnet2, squeezesegv2 or spg. [default: forest]"
-)
+@click.option("--model", metavar="NAME", help="forest, pointnet2, squeezesegv2 or spg.")
 @click.option("-o", "--output", required=True, metavar="FILE", help="The model file, ending .h5.")
-@click.option("--seed", type=int, metavar="N", help="[default: 0]")
+@click.option("--seed", type=int, metavar="N", help="For all that training draws at random.")
 @click.option("--no-intensity", is_flag=True, help="Learn from geometry alone.")
-@_forest("--trees", type=int, metavar="N", help="Trees for each class. [default: 100]")
-@_forest("--samples", type=int, metavar="N", help="Points to learn from. [default: 100000]")
+@_forest(
+    "--trees", type=int, metavar="N", help="Trees for each class. [default: {learn.forest:TREES}]"
+)
+@_forest(
+    "--samples",
+    type=int,
+    metavar="N",
+    help="Points to learn from. [default: {learn.forest:SAMPLES}]",
+)
 @_network("--epochs", type=int, metavar="N", help="Passes over the frames.")
 @_network("--minutes", type=float, metavar="M", help="A limit on the time spent training.")
 @_network("--device", metavar="NAME", help="Such as cpu or cuda.")
@@ -39,8 +44,7 @@ def command(sources: tuple[str, ...], output: str, **settings: Any) -> None:
     """
     from lidartools.api.train import checkpoint_of
 
-    given = {name: value for name, value in settings.items() if value is not None}
-    trained = lidartools.train(*sources, output=output, **given)
+    trained = lidartools.train(*sources, output=output, **deliver.stated(settings))
     if not trained.finished:
         log.warning("stopped. To go on from %s, add --resume.", checkpoint_of(output))
         die_of(signal.SIGTERM)

@@ -20,20 +20,28 @@ from lidartools.cli import deliver, options
 @click.option(
     "--method",
     type=click.Choice(["pixel", "nearest", "knn"]),
-    help="For range images. [default: pixel]",
-)
-@click.option("--k", type=int, metavar="N", help="Neighbours that vote. [default: 5]")
-@click.option(
-    "--window", type=int, metavar="N", help="The side of the window searched. [default: 5]"
+    help="For range images. [default: {ops.unproject:Voting.method}]",
 )
 @click.option(
-    "--sigma", type=float, metavar="PIXELS", help="Of the window's Gaussian. [default: 1]"
+    "--k", type=int, metavar="N", help="Neighbours that vote. [default: {ops.unproject:Voting.k}]"
+)
+@click.option(
+    "--window",
+    type=int,
+    metavar="N",
+    help="The side of the window searched. [default: {ops.unproject:Voting.window}]",
+)
+@click.option(
+    "--sigma",
+    type=float,
+    metavar="PIXELS",
+    help="Of the window's Gaussian. [default: {ops.unproject:Voting.sigma}]",
 )
 @click.option(
     "--cutoff",
     type=float,
     metavar="M",
-    help="Further neighbours do not vote; 0 for none. [default: 1]",
+    help="Further neighbours do not vote; 0 for none. [default: {ops.unproject:Voting.cutoff}]",
 )
 @options.reads_frames
 @options.writes_frames

@@ -11,7 +11,7 @@ from lidartools.cli import options
 @click.option(
     "--color",
     type=click.Choice(["label", "prediction", "error", "range", "intensity", "height"]),
-    help="[default: label, or height if there is none]",
+    help="[default: prediction with --predictions; else label, or height if there is none]",
 )
 @click.option(
     "--predictions", metavar="PATH", help="Predictions to colour by, if the frames carry none."

@@ -12,7 +12,7 @@ from lidartools.cli import deliver, options
     "--size",
     type=options.Numbers(),
     metavar="M|X,Y,Z",
-    help="A Cartesian voxel's edges, in metres. [default: 0.5]",
+    help="A Cartesian voxel's edges, in metres. [default: {ops.grids:DEFAULT_SIZE}]",
 )
 @click.option(
     "--grid",
@@ -52,7 +52,7 @@ def command(sources: tuple[str, ...], **settings: Any) -> None:
     """
     totals = deliver.frames(lidartools.voxelize, *sources, **settings)
     if totals["voxel_totals", "clamped"]:
-        deliver.report(
+        deliver.say_totals(
             totals,
             "voxel_totals",
             ("clamped", "points", "points beyond the grid were clamped into it"),

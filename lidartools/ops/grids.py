@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -29,7 +30,7 @@ class Cartesian:
             limits.check_cell(size)
 
     @classmethod
-    def of(cls, size: float | tuple[float, ...]) -> Cartesian:
+    def of(cls, size: float | Sequence[float]) -> Cartesian:
         sizes = tuple(np.atleast_1d(size).astype(float).tolist())
         if len(sizes) not in (1, 3):
             raise UsageError("--size takes one length, or three as X,Y,Z")
@@ -98,7 +99,7 @@ PRESETS = {
 
 def make_grid(
     grid: str | None,
-    size: float | tuple[float, ...] | None,
+    size: float | Sequence[float] | None,
     preset: str | None,
     cells: tuple[int, ...] | None,
     bounds: tuple[float, ...] | None,

@@ -18,6 +18,8 @@ from lidartools.ops.operation import Pass, as_totals, need_points
 
 DEFAULT_SIZE = 0.2
 DEFAULT_REACH = 51.2
+_POLARNET = PRESETS["polarnet"]
+POLAR_CELLS, POLAR_BOUNDS = _POLARNET.cells[:2], _POLARNET.radius
 
 
 @dataclass(frozen=True)
@@ -73,11 +75,10 @@ def make_plan(
     grid: str, size: float | None, cells: tuple[int, ...] | None, bounds: tuple[float, ...] | None
 ) -> Plan | Polar:
     plan: Plan | Polar
-    if grid == "polar" and size is None and all(len(v or "..") == 2 for v in (cells, bounds)):
-        usual = PRESETS["polarnet"]
-        radius, counts = tuple(bounds or usual.radius), (*(cells or usual.cells[:2]), 2)
-        plan = Polar(replace(usual, cells=counts, radius=radius, height=(-1e300, 1e300)))
-    elif grid == "cartesian" and cells is None and len(bounds or "....") == 4:
+    radius, counts = tuple(bounds or POLAR_BOUNDS), tuple(cells or POLAR_CELLS)
+    if grid == "polar" and size is None and len(radius) == len(counts) == 2:
+        plan = Polar(replace(_POLARNET, cells=(*counts, 2), radius=radius, height=(-1e300, 1e300)))
+    elif grid == "cartesian" and cells is None and (bounds is None or len(bounds) == 4):
         size = DEFAULT_SIZE if size is None else size
         limits.check_cell(size)
         ends = [end / size for end in bounds or (-DEFAULT_REACH, DEFAULT_REACH) * 2]

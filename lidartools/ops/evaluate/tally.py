@@ -1,6 +1,6 @@
 """What one frame adds to the scores."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any
@@ -33,8 +33,8 @@ _SELECT = "Choose other frames with --split or --scenes."
 class Scoring:
     by: tuple[str, ...] = ()
     rule: str | None = None
-    range_edges: tuple[float, ...] = (0, 10, 20, 30, 40, 50)
-    size_edges: tuple[float, ...] = (0, 30, 120, 480, 1920)
+    range_edges: Sequence[float] = (0, 10, 20, 30, 40, 50)
+    size_edges: Sequence[float] = (0, 30, 120, 480, 1920)
     voxels: float | None = None
     border: bool = False
     panoptic: bool = False
@@ -55,6 +55,23 @@ class Scoring:
         if self.block_frames < 1 or self.seed < 0:
             raise UsageError("--block-frames must be at least 1, and --seed at least 0")
 
+    @classmethod
+    def of(cls, against: bool, **options: Any) -> "Scoring":
+        """From options that are None unless stated. One that would do nothing is refused."""
+        stated = {name: value for name, value in options.items() if value is not None}
+        scoring = cls(**stated)
+        resampled = scoring.ci or against
+        needs = {
+            "range_edges": ("--by range", "range" in scoring.by),
+            "size_edges": ("--by instance-size", "instance-size" in scoring.by),
+            "block_frames": ("--ci or --against", resampled),
+            "seed": ("--ci or --against", resampled),
+        }
+        for name, (other, is_given) in needs.items():
+            if name in stated and not is_given:
+                raise UsageError(f"--{name.replace('_', '-')} does nothing without {other}")
+        return scoring
+
 
 class Evaluate:
     kind = "scores"
@@ -72,8 +89,8 @@ class Evaluate:
         self._rule_name = scoring.rule or label_set.rule
         self._rule = RULES[self._rule_name]
         self._things = np.array([False, *(entry.thing for entry in label_set.classes)])
-        self._edges = np.array(limits.check_edges(scoring.range_edges))
-        self._size_edges = np.array(limits.check_edges(scoring.size_edges))
+        self._edges = np.array(limits.check_edges(tuple(scoring.range_edges)))
+        self._size_edges = np.array(limits.check_edges(tuple(scoring.size_edges)))
         self._grid = None if scoring.voxels is None else Cartesian.of(scoring.voxels)
         self._ranged = "range" in scoring.by
         self._weighted = self._rule.weighted and not self._grid
