@@ -95,6 +95,8 @@ STANDARD = {
         Column("cell", "int32", thinning="dropped", layer="bev"),
     )
 }
+#: The raw id in nuScenes' panoptic files, which differs from lidarseg's outside every box.
+PANOPTIC_ID = Column("panoptic_raw_label", "uint8")
 #: All that one model says of the points. A new prediction replaces them together.
 PREDICTED = frozenset(name for name, c in STANDARD.items() if c.thinning == "with prediction")
 #: Columns that number the cells of a layer.

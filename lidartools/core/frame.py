@@ -35,6 +35,8 @@ class Frame:
     fault: str = ""
     #: The file to name in an error about its ids, where that says more than its key.
     file: str = ""
+    #: Why its bytes do not look like what they are read as. Slow, so only `check` asks.
+    doubts: Callable[[], list[str]] = list
 
     @property
     def key(self) -> str:

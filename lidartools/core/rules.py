@@ -19,17 +19,18 @@ class Rule:
     weighted: bool = False
     #: Unmatched panoptic segments with fewer points are neither missed nor false.
     min_segment: int = 50
-    #: Whether panoptic scores ignore points of a thing that belong to no instance.
-    needs_instance: bool = False
+    #: Whether the truth is that of panoptic files, which ignore things outside every object.
+    panoptic_truth: bool = False
+    #: The rule that takes this one's place when panoptic scores are asked for.
+    with_panoptic: str = ""
 
 
 RULES = {
     "default": Rule(),
     "semantickitti": Rule(absent=0.0, accuracy_of_predicted=True),
     "bonnetal": Rule(absent=0.0, unpredicted="dropped"),
-    "nuscenes": Rule(
-        unpredicted="refused", float32_union=True, min_segment=15, needs_instance=True
-    ),
+    "nuscenes": Rule(unpredicted="refused", float32_union=True, with_panoptic="nuscenes-panoptic"),
+    "nuscenes-panoptic": Rule(absent=0.0, min_segment=15, panoptic_truth=True),
     "semantic3d": Rule(absent=0.0),
     "kitti360": Rule(weighted=True),
     "scannet": Rule(),

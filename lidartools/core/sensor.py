@@ -34,6 +34,11 @@ def load_sensor(name: str | os.PathLike[str]) -> Sensor:
     return _built_in(path) if path.is_relative_to(document.DATA) else _read(path)
 
 
+@cache
+def presets() -> list[Sensor]:
+    return [load_sensor(name) for name in document.built_in("sensors")]
+
+
 def _read(path: Path) -> Sensor:
     node = document.read(path)
     node.only("name", "about", "height", "width", "fov_up", "fov_down", "beams")

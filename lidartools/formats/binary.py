@@ -11,6 +11,8 @@ from lidartools.core.content import BLOCK_POINTS, Array
 from lidartools.core.errors import DataError
 
 StrPath = str | Path
+#: What --point-type takes.
+POINT_TYPES = {"float32": "<f4", "float64": "<f8"}
 
 
 def checked_size(path: StrPath) -> int:

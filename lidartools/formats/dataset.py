@@ -3,29 +3,33 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cache
-from pathlib import Path
+from functools import cache, cached_property
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from lidartools.core import document
 from lidartools.core.document import Node
+from lidartools.core.errors import DataError
 from lidartools.core.label_files import load_label_set, parse_label_set
 from lidartools.core.labels import NO_LABELS, LabelSet
 from lidartools.core.scene import Provenance, Scene
-from lidartools.core.sensor import load_sensor
+from lidartools.core.sensor import Sensor, load_sensor
+from lidartools.formats.binary import POINT_TYPES
+from lidartools.formats.packed_labels import LABEL_TYPES
 
-LAYOUTS = ("sequences", "files", "nuscenes", "rooms")
 #: A folder with a file of this name says for itself what it holds.
 OWN_DEFINITION = "lidartools.yaml"
 FIELD_ROLES = ("label", "instance", "prediction", "intensity", "confidence")
 
+_OF_SCANS = ("sequences", "nuscenes")
 _FOLDERS = {"scans": "velodyne", "labels": "labels", "predictions": "predictions"}
 _KEYS = (
     "name title layout label_set sensor scan intensity_scale synthetic splits split_lists "
     "folders parent files recognise scene renames fields columns labels_beside instances "
-    "token byte_predictions exported crs"
+    "token byte_predictions exported crs point_type label_type channel"
 )
 
 
@@ -57,8 +61,21 @@ class Dataset:
     byte_predictions: bool = False
     exported: bool = False
     crs: str = ""
+    point_type: str = ""
+    label_type: str = ""
+    channel: str = ""
+    #: Whether we chose the sensor and the intensity scale, which the values must then bear out.
+    presumed: bool = False
+    #: The definition's file, and those that it names.
+    inputs: tuple[str, ...] = ()
 
-    @property
+    @classmethod
+    def unknown(cls, path: Path, layout: str = "files") -> Dataset:
+        """A definition that says nothing but a layout."""
+        name = path.resolve().name.split(".")[0] or layout
+        return cls(name, layout, layout, scan=layout in _OF_SCANS)
+
+    @cached_property
     def label_set(self) -> LabelSet:
         node = self.label_set_node
         if node is None:
@@ -67,6 +84,10 @@ class Dataset:
             return parse_label_set(node, self.name)
         return load_label_set(_beside(node))
 
+    @cached_property
+    def usual_sensor(self) -> Sensor | None:
+        return load_sensor(self.sensor) if self.sensor else None
+
     def split_of(self, *names: str) -> str | None:
         """The first split with a pattern that matches a scene's name or path."""
         for split, patterns in self.splits.items():
@@ -74,15 +95,30 @@ class Dataset:
                 return split
         return None
 
-    def listed_splits(self, root: Path) -> dict[str, str]:
-        """The split of each `scene` or `scene/frame` that the dataset's list files name."""
-        splits = {}
+    def find_split_lists(self, folders: Sequence[Path]) -> dict[str, Path]:
+        """Each split's list file, from the first of the folders that has it."""
+        found = {}
         for split, name in self.split_lists.items():
-            if (root / name).is_file():
-                for line in filter(str.strip, read_text(root / name).splitlines()):
-                    path = Path(line.split()[0])
-                    splits[f"{path.parts[0]}/{path.stem}" if path.parts[1:] else path.name] = split
+            if path := next((f / name for f in folders if (f / name).is_file()), None):
+                found[split] = path
+        return found
+
+    def listed_splits(self, lists: dict[str, Path]) -> dict[str, str]:
+        """The split of each `scene` or `scene/frame` that the list files name."""
+        splits: dict[str, str] = {}
+        for split, path in lists.items():
+            for line in map(str.strip, read_text(path).splitlines()):
+                if line and not line.startswith("#"):
+                    splits |= dict.fromkeys(self._keys_of(line.replace("\\", "/")), split)
         return splits
+
+    def _keys_of(self, line: str) -> list[str]:
+        """A line is a scene's name, or starts with the path of a frame's file."""
+        path = PurePosixPath(line.split()[0])
+        if self.scene and (found := self.scene.search(str(path))):
+            frame = found.groupdict().get("frame")
+            return [f"{found['scene']}/{frame}" if frame else found["scene"]]
+        return [line, f"{path.parts[0]}/{path.stem}" if path.parts[1:] else path.name]
 
     def provenance(self, label_set: LabelSet | None = None, assumed: str = "") -> Provenance:
         native = self.label_set if label_set is None else label_set
@@ -92,7 +128,7 @@ class Dataset:
         """A scene with what the definition says, over what its file said."""
         stated: dict[str, Any] = {
             "scan": self.scan,
-            "sensor": self.sensor and load_sensor(self.sensor),
+            "sensor": self.usual_sensor,
             "intensity_scale": self.intensity_scale,
             "crs": self.crs,
         }
@@ -103,7 +139,10 @@ class Dataset:
 
 
 def read_text(path: Path) -> str:
-    return path.read_text("utf-8-sig", errors="replace")
+    text = path.read_text("utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise DataError(f"{path} is not UTF-8 text. If it is UTF-16, save it as UTF-8.")
+    return text
 
 
 @cache
@@ -119,8 +158,11 @@ def load_dataset(name: str | Path) -> Dataset:
         raise node.error("the definition is empty")
     node.get("folders").only(*_FOLDERS, "tags")
     node.get("fields").only(*FIELD_ROLES)
-    layout = node.get("layout", "files").choice(LAYOUTS)
+    layout = node.get("layout", "files").text()
     files = node.get("files").texts()
+
+    beside = [node.get(key).value for key in ("sensor", "label_set")]
+    named = [path.parent / value for value in beside if isinstance(value, str)]
 
     def mapping(key: str) -> dict[str, str]:
         return {name: value.text() for name, value in node.get(key).items()}
@@ -131,8 +173,8 @@ def load_dataset(name: str | Path) -> Dataset:
         layout=layout,
         label_set_node=node["label_set"] if node.get("label_set").value else None,
         sensor=_beside(node["sensor"]) if "sensor" in node else "",
-        scan=node.get("scan", str(layout in ("sequences", "nuscenes"))).flag(),
-        intensity_scale=node["intensity_scale"].number() if "intensity_scale" in node else None,
+        scan=node.get("scan", str(layout in _OF_SCANS)).flag(),
+        intensity_scale=_scale(node["intensity_scale"]) if "intensity_scale" in node else None,
         synthetic=node.get("synthetic").flag(),
         splits={split: scenes.texts() for split, scenes in node.get("splits").items()},
         split_lists=mapping("split_lists"),
@@ -150,6 +192,11 @@ def load_dataset(name: str | Path) -> Dataset:
         byte_predictions=node.get("byte_predictions").flag(),
         exported=node.get("exported").flag(),
         crs=node.get("crs").text(),
+        point_type=node.get("point_type").choice(("", *POINT_TYPES)),
+        label_type=node.get("label_type").choice(("", *LABEL_TYPES)),
+        channel=node.get("channel").text(),
+        presumed=path.is_relative_to(document.DATA),
+        inputs=tuple(str(file.absolute()) for file in (path, *named) if file.is_file()),
     )
 
 
@@ -157,6 +204,12 @@ def _beside(node: Node) -> str:
     """A built-in name, or a path from the definition's own folder."""
     path = Path(node.file).parent / node.text()
     return str(path) if path.is_file() else node.text()
+
+
+def _scale(node: Node) -> float:
+    if node.number() <= 0:
+        raise node.error("the intensity of a full return is above 0")
+    return node.number()
 
 
 def _pattern(node: Node) -> re.Pattern[str]:

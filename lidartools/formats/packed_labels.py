@@ -1,32 +1,184 @@
-"""The .label file: a bare number for each point."""
+"""Headerless files of one id per point: what type their values have, and reading them.
 
-from typing import Any
+A .label file is usually uint32, with the id in the low half and the instance in the high half.
+"""
+
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from lidartools.core.content import Array, Block
-from lidartools.formats.binary import StrPath, read_records
+from lidartools.core.content import BLOCK_POINTS, Array, Block
+from lidartools.core.errors import DataError, UsageError
+from lidartools.formats import binary
+from lidartools.formats.binary import StrPath
 from lidartools.formats.label_words import LabelWords
 
+USUAL_TYPE = "uint32"
+#: What --label-type takes, and the bytes of each.
+LABEL_TYPES = {
+    **{f"{kind}{8 * size}": size for size in (1, 2, 4, 8) for kind in ("uint", "int")},
+    "float32": 4,
+    "float64": 8,
+}
 
-def other_width(size: int, count: int) -> str:
+#: The bits of the float32 1.0, which as a label would be id 0 of instance 16,256.
+_FLOAT_ONE = 0x3F800000
+_SAMPLED_WORDS = 2**14
+#: Fewer labels than this may have been typed by hand, and show no pattern.
+_FEW = 32
+_IN_WORDS = {1: "One byte", 2: "Two bytes", 4: "Four bytes", 8: "Eight bytes"}
+
+
+def shown_type(path: StrPath) -> str:
+    """The type that a file's values show, or nothing if they show none."""
+    words = np.fromfile(path, "<u4", _SAMPLED_WORDS)
+    filled = words[words != 0]
+    if len(filled) and len(words) % 2 == 0 and not words[::2].any() and _are_ids(words.view("<f8")):
+        return "float64"
+    if _are_floats(words):
+        return "float32"
+    if len(filled) < _FEW:
+        return ""
+    if np.isin(words[1::2], (0, 0xFFFFFFFF)).all() and (words[::2] != words[1::2][0]).any():
+        return "int64"
+    for narrower in ("uint8", "uint16"):
+        parts = filled.view(narrower).reshape(len(filled), -1)
+        first = np.flatnonzero(np.bincount(parts[:, 0])[1:]) + 1
+        if len(first) > 1 and np.isin(parts[:, 1], first).mean() > 0.9:
+            return narrower
+    return USUAL_TYPE if (filled >> 16 == 0).mean() > 0.5 else ""
+
+
+def _are_ids(values: Array) -> bool:
+    values = values[np.isfinite(values)]
+    return bool(((values == np.rint(values)) & (np.abs(values) < 2**32)).all())
+
+
+def _are_floats(words: Array) -> bool:
+    """Whole float32 numbers, some of which as labels would be objects of no class."""
+    classless = (words >= _FLOAT_ONE) & (words & 0xFFFF == 0)
+    return bool(classless.any()) and _are_ids(words.view("<f4"))
+
+
+def checked_type(stated: str) -> str:
+    if stated and stated not in LABEL_TYPES:
+        raise UsageError(f"--label-type takes {', '.join(LABEL_TYPES)}, not {stated!r}")
+    return stated
+
+
+def choose_type(path: StrPath, stated: str, points: int | None = None) -> str:
+    """The stated type, unless the file proves to be of the usual one.
+
+    Truth and predictions often come from different programs, and one option serves both.
+    """
+    if checked_type(stated) in ("", USUAL_TYPE):
+        return USUAL_TYPE
+    if points and LABEL_TYPES[stated] != 4:
+        return USUAL_TYPE if binary.checked_size(path) == 4 * points else stated
+    if stated == "float32":
+        return stated if _are_ids(np.fromfile(path, "<f4", _SAMPLED_WORDS)) else USUAL_TYPE
+    return USUAL_TYPE if stated != "int32" and shown_type(path) == USUAL_TYPE else stated
+
+
+def doubts(path: StrPath) -> list[str]:
+    """Why a file's values are not of the usual type, for where no scan tells its length."""
+    binary.checked_size(path)
+    shown = shown_type(path)
+    return [] if shown in ("", USUAL_TYPE) else [_wrong_type(path, shown)]
+
+
+def _wrong_type(path: StrPath, shown: str) -> str:
+    return (
+        f"{path} holds {shown} values, where labels are usually uint32. "
+        f"Read it with --label-type {shown}."
+    )
+
+
+def fitting_type(path: StrPath, size: int, count: int) -> str:
+    """The type that gives a file one id for each of `count` points, if there is one."""
+    if not count or size % count or size // count not in (1, 2, 4, 8):
+        return ""
+    bits = 8 * size // count
+    if shown_type(path) == f"float{bits}":
+        return f"float{bits}"
+    return "uint8" if bits == 8 else f"int{bits}"
+
+
+def other_width(path: StrPath, size: int, count: int) -> str:
     """A hint for a label file whose size fits its points at another width."""
-    widths = {count: "One byte", 2 * count: "Two bytes", 8 * count: "Eight bytes"}
-    if size in widths and count:
-        return f" {widths[size]} per label would fit: write labels as uint32."
-    return ""
+    fitting = fitting_type(path, size, count)
+    if not fitting:
+        return ""
+    return f" {_IN_WORDS[size // count]} per label would fit: read it with --label-type {fitting}."
 
 
 def read_packed(path: StrPath, count: int) -> LabelWords:
-    (words,) = read_records(path, (count,), "<u4")
+    (words,) = binary.read_records(path, (count,), "<u4")
+    _refuse_floats(path, words)
     return LabelWords(words)
 
 
-def unpack_labels(packed: Array, ids: str, instances: str, wanted: Any) -> Block:
-    """SemanticKITTI's labels: id in the low half, instance in the high. Overwrites `packed`."""
-    block = {}
-    if instances in wanted:
-        block[instances] = (packed >> 16).view(np.int32)
-    if ids in wanted:
-        block[ids] = np.bitwise_and(packed, 0xFFFF, out=packed).view(np.int32)
-    return block
+def _refuse_floats(path: StrPath, words: Array) -> None:
+    # This runs on every file, so it looks at all the words only if a few are not plain ids.
+    largest = max(words[:: len(words) // 16 + 1].tolist(), default=0)
+    if not 0 < largest < _FLOAT_ONE and _are_floats(words):
+        raise DataError(_wrong_type(path, "float32"))
+
+
+def read_labels(
+    path: StrPath,
+    count: int,
+    label_type: str,
+    names: tuple[str, ...],
+    wanted: Collection[str],
+    verbatim: bool = False,
+) -> Iterator[Block]:
+    """The ids and instances, as the columns `names`. `verbatim` never renumbers the instances."""
+    ids, instances = names
+    from_zero = None
+    for words in _words(path, count, label_type):
+        block = {}
+        if instances in wanted:
+            if from_zero is None:
+                whole = _words(path, count, label_type) if count > BLOCK_POINTS else iter([words])
+                from_zero = not verbatim and _counts_from_zero(whole)
+            upper = words >> 16
+            block[instances] = ((upper + 1) & 0xFFFF if from_zero else upper).view(np.int32)
+        if ids in wanted and label_type == USUAL_TYPE:
+            block[ids] = np.bitwise_and(words, 0xFFFF, out=words).view(np.int32)
+        elif ids in wanted:
+            block[ids] = np.where(words == 0xFFFFFFFF, words, words & 0xFFFF).view(np.int32)
+        if instances in block and label_type != USUAL_TYPE:
+            block[instances][words == 0xFFFFFFFF] = 0
+        yield block
+
+
+def _counts_from_zero(blocks: Iterator[Array]) -> bool:
+    """Whether the -1 of objects numbered from 0 is there: 65,535, far from any other instance."""
+    found = False
+    for words in blocks:
+        if words.max(initial=0) >= 0x80000000:
+            high = words[words >= 0x80000000]
+            if (high < 0xFFFF0000).any():
+                return False
+            found = found or bool((high != 0xFFFFFFFF).any())
+    return found
+
+
+def _words(path: StrPath, count: int, label_type: str) -> Iterator[Array]:
+    """Values of any type as uint32 words. NaN is no label, as -1 is."""
+    for values in binary.read_records(path, (count,), np.dtype(label_type).newbyteorder("<")):
+        if label_type == USUAL_TYPE:
+            _refuse_floats(path, values)
+            yield values
+            continue
+        with np.errstate(invalid="ignore"):
+            whole = np.nan_to_num(values, nan=-1).astype(np.int64)
+        wrong = ((whole != values) & ~np.isnan(values)) | (whole < -(2**31)) | (whole >= 2**32)
+        if wrong.any():
+            raise DataError(
+                f"{path}: as {label_type} it holds {values[wrong][0]}, which is no id. "
+                "Give the right type with --label-type."
+            )
+        # Frameworks mark ignored points with -1, -100 and the like.
+        yield np.where((whole < 0) & (whole > -256), -1, whole).astype(np.uint32)

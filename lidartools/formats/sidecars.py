@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -20,9 +21,8 @@ from lidartools.core.content import (
 from lidartools.core.errors import DataError
 from lidartools.formats import binary, packed_labels
 from lidartools.formats.clouds import arrays, text
-from lidartools.formats.clouds.values import whole_numbers
+from lidartools.formats.clouds.values import as_ids
 from lidartools.formats.label_words import LabelWords, OffersLabelWords, label_words_of
-from lidartools.formats.layouts.nuscenes import read_panoptic
 
 Opener = Callable[[], Content]
 
@@ -111,12 +111,24 @@ class IdFile(Sidecar):
 
     SUFFIXES = (".label", ".labels", ".txt", ".npy", "_lidarseg.bin", "_panoptic.npz")
 
-    def __init__(self, path: Path | str, ids: str, instances: str, in_bytes: bool = False) -> None:
+    def __init__(
+        self,
+        path: Path | str,
+        ids: str,
+        instances: str,
+        in_bytes: bool = False,
+        label_type: str = "",
+    ) -> None:
+        """`in_bytes` is for a benchmark of one byte per id. `label_type` is what the user said."""
         self.path, self.ids, self.instances = path, ids, instances
         name = str(path)
-        self.in_bytes = name.endswith(".bin") or (in_bytes and name.endswith(".label"))
-        self.packed = name.endswith(".label") and not in_bytes
-        paired = self.packed or name.endswith(".npz")
+        #: The type of a headerless file's values. Other files have none.
+        self.label_type = ""
+        if name.endswith(".bin") or (in_bytes and name.endswith(".label")):
+            self.label_type = packed_labels.checked_type(label_type) or "uint8"
+        elif name.endswith(".label"):
+            self.label_type = packed_labels.choose_type(path, label_type)
+        paired = packed_labels.LABEL_TYPES.get(self.label_type, 0) >= 4 or name.endswith(".npz")
         self.columns = frozenset({ids, instances} if paired else {ids})
 
     def open(self) -> Content:
@@ -127,31 +139,43 @@ class _Ids(Content, OffersLabelWords):
     def __init__(self, file: IdFile) -> None:
         self._file = file
         self._size = binary.checked_size(file.path)
-        self.long = self._size > 4 * BLOCK_POINTS
+        self.long = self._size > packed_labels.LABEL_TYPES.get(file.label_type, 2) * BLOCK_POINTS
 
     def hint(self, count: int) -> str:
-        return packed_labels.other_width(self._size, count) if self._file.packed else ""
+        file = self._file
+        return packed_labels.other_width(file.path, self._size, count) if file.label_type else ""
 
     def label_words(self, column: str) -> LabelWords | None:
-        plain = self._file.packed and column == self._file.ids and not (self.long or self._size % 4)
-        return packed_labels.read_packed(self._file.path, self._size // 4) if plain else None
+        file = self._file
+        usual = file.label_type == packed_labels.USUAL_TYPE and column == file.ids
+        if not usual or self.long or self._size % 4:
+            return None
+        return packed_labels.read_packed(file.path, self._size // 4)
 
     def blocks(self, columns: Collection[str]) -> Iterator[Block]:
         file = self._file
-        if file.packed:
-            if self._size % 4:
-                binary.count_records(file.path, 4, "labels")
-            read = binary.read_records(file.path, (self._size // 4,), "<u4")
-            return (
-                packed_labels.unpack_labels(ids, file.ids, file.instances, columns) for ids in read
-            )
+        if file.label_type:
+            count, rest = divmod(self._size, packed_labels.LABEL_TYPES[file.label_type])
+            if rest:
+                raise DataError(
+                    f"{file.path} is cut short, or its {self._size:,} bytes are not labels of "
+                    f"{file.label_type}. Give another type with --label-type, such as uint8."
+                )
+            names = file.ids, file.instances
+            return packed_labels.read_labels(file.path, count, file.label_type, names, columns)
         path = Path(file.path)
         if path.suffix == ".npz":
             ids, instances = np.divmod(read_panoptic(path), 1000)
             return InMemory({file.ids: ids, file.instances: instances}).blocks(columns)
-        if file.in_bytes:
-            pieces = binary.read_records(path, (self._size,), np.uint8)
-        else:
-            pieces = arrays.read_ids(path) if path.suffix == ".npy" else text.read_ids(path)
-        convert = partial(whole_numbers, what=f"{path}: its ids")
+        pieces = arrays.read_ids(path) if path.suffix == ".npy" else text.read_ids(path)
+        convert = partial(as_ids, what=f"{path}: its ids")
         return in_blocks({file.ids: convert(piece)} for piece in pieces)
+
+
+def read_panoptic(path: Path) -> Array:
+    """nuScenes' labels: a thousand times the class, plus the instance."""
+    try:
+        with np.load(path) as archive:
+            return archive["data"].astype(np.int32).reshape(-1)
+    except (ValueError, KeyError, EOFError, BadZipFile) as error:
+        raise DataError(f"{path} is not a panoptic label file: {error}") from None

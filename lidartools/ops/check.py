@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from lidartools.core import evidence
 from lidartools.core.content import Content, length
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
@@ -20,7 +21,7 @@ class Check:
 
     def __init__(self, source: Source) -> None:
         self.settings: dict[str, Any] = {}
-        self.faults: set[str] = set()
+        self.faults = set(source.header.passed_over)
         self._layers = source.header.layers
         # With no label set any id will do, and there are no classes to look up.
         self._unread = set() if source.header.label_set.classes else {"label", "prediction"}
@@ -49,12 +50,24 @@ class Check:
             frame.place()
         if type(content) is not Content:
             with self._noting():
-                columns = frame.columns - self._unread
-                points = sum(map(length, content.blocks(columns))) if columns else 0
+                self.faults.update(frame.doubts())
+            with self._noting():
+                points = self._read(frame, content)
             for name in self._layers:
                 with self._noting():
                     content.layer(name)
         return FrameTally(sums={"points": np.array(points, np.int64)})
+
+    def _read(self, frame: Frame, content: Content) -> int:
+        """The number of points. The first block must bear out the sensor and intensity scale."""
+        columns = frame.columns - self._unread
+        points = 0
+        for block in content.blocks(columns) if columns else ():
+            if not points:
+                doubts = evidence.doubts(frame.scene, block)
+                self.faults.update(f"{frame.key}: {doubt}" for doubt in doubts)
+            points += length(block)
+        return points
 
     @contextmanager
     def _noting(self) -> Iterator[None]:

@@ -102,8 +102,6 @@ class _Selection:
 
 def _read_list(path: Path) -> dict[str, None]:
     text = read_text(path)
-    if "\0" in text:
-        raise DataError(f"{path} is not UTF-8 text. If it is UTF-16, save it as UTF-8.")
     lines = (line.strip() for line in text.splitlines())
     keys = dict.fromkeys(line for line in lines if line and not line.startswith("#"))
     if not keys:

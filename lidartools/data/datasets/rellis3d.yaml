@@ -1,7 +1,8 @@
 title: RELLIS-3D
 layout: sequences
 label_set: rellis3d
-sensor: os1-64
+# Its scans span -16.4 to 17.0 degrees, though its own benchmark projects them with 22.5.
+sensor: os1-64-gen1
 intensity_scale: 1
 parent: Rellis-3D
 folders:

@@ -1,7 +1,7 @@
 title: Semantic3D
 label_set: semantic3d
 files: ["*.txt"]
-recognise: ["*_intensity_rgb*.txt", "*_intensity_rgb*.labels"]
+recognise: ["*_intensity_rgb*.txt", "*_intensity_rgb*.labels", "*_rgb_intensity-reduced.txt"]
 columns: [x, y, z, intensity, red, green, blue]
 labels_beside: .labels
 renames: {station1_xyz_intensity_rgb: neugasse_station1_xyz_intensity_rgb}

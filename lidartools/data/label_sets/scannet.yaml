@@ -22,7 +22,10 @@ classes:
   sink: {ids: [34], thing: true}
   bathtub: {ids: [36], thing: true}
   otherfurniture: {ids: [39], thing: true}
-ignore: [0, 13, 15, 17, 18, 19, 20, 21, 22, 23, 25, 26, 27, 29, 30, 31, 32, 35, 37, 38, 40]
+# 50 and 149 are no NYU40 ids, but three training scans have them.
+ignore: [
+  0, 13, 15, 17, 18, 19, 20, 21, 22, 23, 25, 26, 27, 29, 30, 31, 32, 35, 37, 38, 40, 50, 149
+]
 id_names:
   0: unannotated
 maps:

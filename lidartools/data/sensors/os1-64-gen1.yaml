@@ -1,4 +1,4 @@
-about: Ouster OS1-64 of the first generation, with the default beams.
+about: Ouster OS1-64 of the first generation, as in RELLIS-3D, with the default beams.
 height: 64
 width: 2048
 fov_up: 16.6

@@ -16,7 +16,7 @@ from lidartools.core.source import Source
 from lidartools.formats.dataset import OWN_DEFINITION
 from lidartools.formats.export.common import Ids, mention_lost
 from lidartools.formats.layouts.odometry import lidar_to_camera
-from lidartools.formats.layouts.sequences import TAG_SHAPE
+from lidartools.formats.layouts.sequence_files import TAG_SHAPE
 
 _CARRIED = ("xyz", "intensity", "instance", "predicted_instance")
 #: Beyond this many metres float32 no longer holds millimetres.

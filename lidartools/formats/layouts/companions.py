@@ -12,6 +12,7 @@ from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
 from lidartools.formats import sidecars
 from lidartools.formats.dataset import Dataset
+from lidartools.formats.reading import Reading
 
 _SIDECARS = (".labels", ".label")
 
@@ -21,14 +22,27 @@ def stem_of(name: str) -> str:
     return str(PurePosixPath(name).with_suffix("")).removesuffix(".pcd").removesuffix(".copc")
 
 
+def label_files_beside(cloud: Path, dataset: Dataset) -> list[str]:
+    """Found by name, since listing the folder would be slow for each of many files in it."""
+    stem = stem_of(cloud.name)
+    stems = dict.fromkeys([stem, cloud.stem, dataset.renames.get(stem, stem)])
+    names = [stem + suffix for stem in stems for suffix in _suffixes(dataset)]
+    return [name for name in names if cloud.with_name(name).is_file()]
+
+
+def _suffixes(dataset: Dataset) -> tuple[str, ...]:
+    return (dataset.labels_beside,) if dataset.labels_beside else _SIDECARS
+
+
 class Companions:
-    def __init__(self, root: Path, names: list[str], dataset: Dataset) -> None:
-        self._root, self._dataset = root, dataset
-        suffixes = (dataset.labels_beside,) if dataset.labels_beside else _SIDECARS
-        found = [name for name in names if name.endswith(suffixes)]
+    def __init__(self, root: Path, names: list[str], dataset: Dataset, reading: Reading) -> None:
+        self._root, self._dataset, self._reading = root, dataset, reading
+        found = [name for name in names if name.endswith(_suffixes(dataset))]
         # A dataset's label archive may unpack into a folder of its own.
         self._anywhere = bool(dataset.labels_beside)
         self._files = {self._key(name): root / name for name in found}
+        #: The files that frames read.
+        self.inputs: list[Path] = []
 
     def _key(self, name: str) -> str:
         stem = PurePosixPath(stem_of(name)).name
@@ -36,9 +50,12 @@ class Companions:
 
     def attach(
         self, name: str, opener: sidecars.Opener, columns: frozenset[str], stated: bool
-    ) -> tuple[sidecars.Opener, frozenset[str]]:
-        """`stated` says whether the user named the label field."""
-        path = self._root / name
+    ) -> tuple[sidecars.Opener, frozenset[str], dict[str, str]]:
+        """The frame's opener and columns, and the file of its labels if they have one.
+
+        `stated` says whether the user named the label field.
+        """
+        path, fields = self._root / name, {}
         file = self._files.get(self._key(name))
         if file and "raw_label" in columns and not (stated or self._dataset.files):
             raise DataError(
@@ -46,20 +63,32 @@ class Companions:
                 "Name the field with --label-field, or give --label-field none for the file."
             )
         if file and "raw_label" not in columns:
-            ids = sidecars.IdFile(file, "raw_label", "instance")
+            ids = self._ids(file)
             opener, columns = ids.joining(opener, str(path)), columns | ids.columns
+            fields["raw_label"] = f"*{file.suffix}"
         if self._dataset.instances == "thousands" and "instance" in columns:
             opener = partial(_without_thousands, opener)
         if self._dataset.instances == "scannet" and (files := _scannet_files(path)):
             segments = sidecars.Computed(files[0], "instance", partial(_scannet_instances, *files))
             opener, columns = segments.joining(opener, str(path)), columns | {"instance"}
-        return opener, columns
+            self.inputs += files
+        return opener, columns, fields
 
-    def alone(self, dataset: Dataset) -> Iterator[Frame]:
+    def alone(self) -> Iterator[Frame]:
         """Frames of labels without points, which are enough for scoring."""
+        dataset = self._dataset
         for name, file in self._files.items() if self._anywhere else ():
-            ids = sidecars.IdFile(file, "raw_label", "instance")
-            yield Frame(dataset.make_scene(name, dataset.provenance()), "0", ids.columns, ids.open)
+            ids, extras = self._ids(file), {"fields": {"raw_label": f"*{file.suffix}"}}
+            scene = dataset.make_scene(name, dataset.provenance(), extras=extras)
+            yield Frame(scene, "0", ids.columns, ids.open)
+
+    def _ids(self, file: Path) -> sidecars.IdFile:
+        self.inputs.append(file)
+        stated = self._reading.stated.get("label_type") or self._dataset.label_type
+        ids = sidecars.IdFile(file, "raw_label", "instance", label_type=stated)
+        if ids.label_type == stated:
+            self._reading.take("label_type")
+        return ids
 
 
 def _without_thousands(opener: sidecars.Opener) -> Content:

@@ -1,163 +1,95 @@
 """Point-cloud files, alone or in folders. Each is a scene, unless a dataset groups them."""
 
-import re
-from collections import Counter
-from dataclasses import dataclass, field, replace
-from functools import partial
-from pathlib import Path, PurePosixPath
-from typing import Any
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 
-from lidartools.core.columns import Column, join_columns
-from lidartools.core.content import Content
-from lidartools.core.errors import DataError, listed, log
-from lidartools.core.frame import Frame, Place
-from lidartools.core.labels import NO_LABELS, LabelSet
-from lidartools.core.scene import Provenance
+from lidartools.core.errors import DataError
+from lidartools.core.source import Source
 from lidartools.formats import clouds
-from lidartools.formats.clouds.cloud import CloudFile, NoPointsError
-from lidartools.formats.clouds.fields import CloudContent, find_roles
-from lidartools.formats.dataset import Dataset
-from lidartools.formats.layouts.companions import Companions, stem_of
-from lidartools.formats.reading import Reading
+from lidartools.formats.clouds.text import bare_width
+from lidartools.formats.dataset import Dataset, built_in_datasets
+from lidartools.formats.folders import walk
+from lidartools.formats.layouts import strays
+from lidartools.formats.layouts.companions import label_files_beside
+from lidartools.formats.layouts.equipment import borne_out
+from lidartools.formats.layouts.listing import Listing
+from lidartools.formats.reader import Reader
 
 
-def matching(names: list[str], root: Path, patterns: tuple[str, ...]) -> list[str]:
-    """The files whose paths end in one of the patterns."""
-    base = root.resolve()
-    return [name for name in names if any(map((base / name).match, patterns))]
+class Files(Reader):
+    name = "files"
+    looks_for = f"files that end in {' '.join(clouds.SUFFIXES)}"
 
+    def recognises(self) -> bool:
+        return True
 
-def list_frames(
-    root: Path,
-    names: list[str],
-    others: list[str],
-    dataset: Dataset,
-    reading: Reading,
-    assumed: str,
-) -> tuple[list[Frame], bool, dict[str, Column]]:
-    """The frames of the files `names`, whether any is float64, and the columns that they declare.
-
-    `others` may hold labels.
-    """
-    listing = _Listing(
-        root, dataset, reading, Companions(root, others, dataset), Counter(map(stem_of, names))
-    )
-    passed_over: list[str] = []
-    for name in names:
-        try:
-            listing.add(name)
-        except DataError as error:
-            if isinstance(error, NoPointsError) and len(passed_over) < len(names) - 1:
-                passed_over.append(name)
-            else:
-                listing.add_fault(name, str(error))
-    if passed_over:
-        log.warning("passed over, as they hold no points: %s", listed(passed_over))
-    frames = listing.frames or list(listing.companions.alone(dataset))
-    assumptions = dict.fromkeys(
-        filter(None, [assumed, *(cloud.assumed for cloud in listing.clouds)])
-    )
-    source = dataset.provenance(
-        _label_set(dataset, reading, listing.implied), "; ".join(assumptions)
-    )
-    double = any(cloud.double for cloud in listing.clouds)
-    return (
-        _from_source(frames, source, dataset.listed_splits(root)),
-        double,
-        join_columns(listing.declared),
-    )
-
-
-@dataclass
-class _Listing:
-    root: Path
-    dataset: Dataset
-    reading: Reading
-    companions: Companions
-    stems: Counter[str]
-    frames: list[Frame] = field(default_factory=list)
-    clouds: list[CloudFile] = field(default_factory=list)
-    #: The label set that each labelled file implies.
-    implied: list[LabelSet] = field(default_factory=list)
-    declared: list[dict[str, Column]] = field(default_factory=list)
-
-    def add(self, name: str) -> None:
-        dataset, reading = self.dataset, self.reading
-        for cloud in clouds.open_clouds(
-            self.root / name,
-            reading.stated.get("columns") or dataset.columns,
-            reading.take("format"),
-        ):
-            if not cloud.names_own_fields:
-                reading.take("columns")
-            roles = find_roles(cloud, {**dataset.fields, **reading.take_fields()})
-            opener, columns = self.companions.attach(
-                name,
-                partial(CloudContent, cloud, roles),
-                frozenset(roles.columns),
-                "label" in reading.take_fields(),
+    def list_frames(self) -> Source:
+        known = self.stated or self._recognised_dataset()
+        dataset = known or Dataset.unknown(self.path)
+        names = self._clouds_of(dataset)
+        assumed = f"{dataset.title}, from its file names" if known and not self.stated else ""
+        if not known and names and all(name.endswith(".pcd.bin") for name in names):
+            usual = next(each for each in built_in_datasets() if each.name == "nuscenes")
+            dataset = replace(
+                dataset, sensor=usual.sensor, intensity_scale=usual.intensity_scale, presumed=True
             )
-            if roles.label_set is not None or "raw_label" in columns:
-                self.implied.append(roles.label_set or NO_LABELS)
-            self.declared.append(roles.declared)
-            extras = {**cloud.extras, **roles.extras}
-            extras |= {"byte_predictions": True} if dataset.byte_predictions else {}
-            frame = self._frame(name, cloud.name, {**cloud.scene, **roles.scene, "extras": extras})
-            self.frames.append(
-                replace(frame, columns=columns, open=opener, place=partial(Place, cloud.pose))
+            assumed = "scans as nuScenes has them, from the ending .pcd.bin"
+        present = self._present
+        if self._alone and names:
+            present = label_files_beside(self.path, dataset)
+        listing = Listing(self._root, names, present, dataset, self.reading)
+        return borne_out(listing.source(assumed), dataset, self.reading)
+
+    @cached_property
+    def _alone(self) -> bool:
+        return not self.path.is_dir()
+
+    @cached_property
+    def _root(self) -> Path:
+        return self.path.parent if self._alone else self.path
+
+    @cached_property
+    def _present(self) -> list[str]:
+        return [self.path.name] if self._alone else walk(self._root)
+
+    @cached_property
+    def _resolved(self) -> list[Path]:
+        base = self._root.resolve()
+        return [base / name for name in self._present]
+
+    def _matching(self, patterns: tuple[str, ...]) -> list[str]:
+        """The files whose paths end in one of the patterns."""
+        pairs = zip(self._present, self._resolved, strict=True)
+        return [name for name, path in pairs if any(map(path.match, patterns))]
+
+    def _clouds_of(self, dataset: Dataset) -> list[str]:
+        if self._alone:
+            labels = dataset.labels_beside and self.path.suffix == dataset.labels_beside
+            return [] if labels else self._present
+        if dataset.files:
+            names = self._matching(dataset.files)
+        else:
+            names = [n for n in self._present if clouds.reads(n, self.reading.take("format"))]
+        return [name for name in names if not strays.is_note(name)]
+
+    def _recognised_dataset(self) -> Dataset | None:
+        """The dataset whose file names are here, if there is just one."""
+        if self.reading.take("format"):
+            return None
+        found = [d for d in self.datasets if self._matching(d.recognise) or self._has_labels_of(d)]
+        if len(found) > 1:
+            raise DataError(
+                f"{self._root} holds files of {' and '.join(d.title for d in found)}. "
+                "Give their folders as separate sources, or choose one with --from."
             )
-            self.clouds.append(cloud)
+        return found[0] if found else None
 
-    def add_fault(self, name: str, fault: str) -> None:
-        """A file that cannot be opened stops only the commands that select it."""
-        self.frames.append(replace(self._frame(name, "0", {}), fault=fault))
-
-    def _frame(self, name: str, scan: str, facts: dict[str, Any]) -> Frame:
-        shared_stem = self.stems[stem_of(name)] > 1
-        scene_name, frame_name, token = _names(self.root, name, scan, self.dataset, shared_stem)
-        split = self.dataset.split_of(scene_name, (self.root.resolve() / name).as_posix())
-        scene = self.dataset.make_scene(
-            scene_name, self.dataset.provenance(NO_LABELS), **facts, split=split
-        )
-        return Frame(
-            scene, frame_name, frozenset(), Content, token=token, file=str(self.root / name)
-        )
-
-
-def _names(
-    root: Path, name: str, scan: str, dataset: Dataset, shared_stem: bool
-) -> tuple[str, str, str]:
-    """A file's scene, frame and token."""
-    stem = PurePosixPath(stem_of(name))
-    if dataset.scene and (found := dataset.scene.search((root.resolve() / name).as_posix())):
-        groups = found.groupdict()
-        token = re.sub(r"{(\w+)}", lambda group: groups.get(group[1]) or "", dataset.token)
-        return found["scene"], groups.get("frame") or scan, token
-    if dataset.files:
-        return dataset.renames.get(stem.name, stem.name), scan, ""
-    if name.lower().endswith(".bin"):
-        # Raw scans in one folder are a drive.
-        return str(stem.parent) if stem.parent.name else root.resolve().name, stem.name, ""
-    return name if shared_stem else str(stem), scan, ""
-
-
-def _label_set(dataset: Dataset, reading: Reading, implied: list[LabelSet]) -> LabelSet:
-    """The user's, or else the dataset's, or else the one that every file implies."""
-    label_set = dataset.label_set if reading.label_set is None else reading.label_set
-    if label_set is not NO_LABELS or not implied:
-        return label_set
-    if any(found != implied[0] for found in implied):
-        names = listed(dict.fromkeys(found.name for found in implied))
-        raise DataError(
-            f"the files of {dataset.name} have different label sets ({names}). "
-            "Give them as separate sources, or name one for all with --label-set."
-        )
-    return implied[0]
-
-
-def _from_source(frames: list[Frame], source: Provenance, splits: dict[str, str]) -> list[Frame]:
-    scenes = {
-        scene.name: replace(scene, source=source, split=splits.get(scene.name, scene.split))
-        for scene in (frame.scene for frame in reversed(frames))
-    }
-    return [replace(frame, scene=scenes[frame.scene.name]) for frame in frames]
+    def _has_labels_of(self, dataset: Dataset) -> bool:
+        """Whether there are bare columns, as many as the dataset's, with its label files beside."""
+        if not dataset.labels_beside:
+            return False
+        for name in self._matching(dataset.files):
+            if (self._root / name).with_suffix(dataset.labels_beside).is_file():
+                return bare_width(self._root / name) == len(dataset.columns)
+        return False

@@ -1,137 +1,128 @@
-"""nuScenes: key frames of the top LiDAR, found through the JSON tables."""
+"""nuScenes: key frames of one LiDAR, found through the JSON tables."""
 
-import json
-from collections.abc import Callable, Collection, Iterator
-from functools import cache, partial
+from collections.abc import Collection, Iterator
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
-from lidartools.core.content import Array, Block, Content
+from lidartools.core.columns import PANOPTIC_ID
+from lidartools.core.content import Block, Content, concatenate
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Frame, Place
-from lidartools.core.poses import pose_from_quaternion
+from lidartools.core.frame import Frame
 from lidartools.core.scene import Provenance
+from lidartools.core.source import Header, Source
 from lidartools.formats import binary
+from lidartools.formats.clouds import raw
 from lidartools.formats.dataset import Dataset
 from lidartools.formats.folders import subfolders
+from lidartools.formats.layouts.equipment import borne_out
+from lidartools.formats.layouts.nuscenes_tables import USUAL_CHANNEL, Tables
+from lidartools.formats.layouts.scans import Scans
+from lidartools.formats.reader import Reader
+from lidartools.formats.sidecars import read_panoptic
 
-RowsByToken = dict[str, dict[str, Any]]
-
-
-def find_versions(path: Path) -> list[Path]:
-    """The folders of tables at or below a folder. The mini set repeats scenes of the full one."""
-    folders = [path.resolve(), *subfolders(path)]
-    found = [folder for folder in folders if (folder / "sample_data.json").is_file()]
-    full = any(folder.name.endswith("trainval") for folder in found)
-    return [folder for folder in found if not (full and folder.name.endswith("mini"))]
+#: The columns that each kind of label file gives. Classes are lidarseg's where there are both.
+_COLUMNS = {"lidarseg": {"raw_label"}, "panoptic": {"raw_label", "instance", PANOPTIC_ID.name}}
 
 
-def list_frames(versions: list[Path], dataset: Dataset, source: Provenance) -> list[Frame]:
-    frames: list[Frame] = []
-    for folder in versions:
-        try:
-            frames += _list_version(folder, dataset, source)
-        except (KeyError, TypeError) as error:
-            raise DataError(f"{folder}: its tables lack or misstate {error}") from None
-    return frames
+class NuScenes(Reader):
+    name = "nuscenes"
+    looks_for = "nuScenes tables"
+
+    def recognises(self) -> bool:
+        return bool(self._versions)
+
+    @cached_property
+    def _versions(self) -> list[Path]:
+        """The folders of tables. The mini set repeats scenes of the full one."""
+        folders = [self.path.resolve(), *subfolders(self.path)] if self.path.is_dir() else []
+        found = [folder.absolute() for folder in folders if (folder / "sample_data.json").is_file()]
+        full = any(folder.name.endswith("trainval") for folder in found)
+        return [folder for folder in found if not (full and folder.name.endswith("mini"))]
+
+    def list_frames(self) -> Source:
+        dataset, reading = self.datasets[0], self.reading
+        channel = reading.take("channel") or dataset.channel
+        versions = [Tables(folder, channel) for folder in self._versions]
+        files = [tables.files(scan) for tables in versions for scan in tables.key_frames]
+        scans = Scans(((f["scan"], None) for f in files), raw.NUSCENES, dataset, reading)
+        if scans.unusual:
+            scans.assign_roles({"label": "none", "instance": "none"})
+
+        label_set = reading.label_set or versions[0].own_label_set(dataset.label_set)
+        notes = [scans.assumed]
+        if not channel and versions[0].channel != USUAL_CHANNEL:
+            notes.append(f"the channel {versions[0].channel}, as its only LiDAR")
+        source = dataset.provenance(label_set, "; ".join(filter(None, notes)))
+        frames = [f for tables in versions for f in _list_version(tables, scans, dataset, source)]
+        declared = dict(scans.declared)
+        if any("panoptic" in each for each in files):
+            declared[PANOPTIC_ID.name] = PANOPTIC_ID
+        folders = {path.rpartition("/")[0] for each in files for path in each.values()}
+        inputs = tuple(f"{folder}/" for folder in (*self._versions, *sorted(folders)))
+        header = Header(source.label_set, scans.double, columns=declared, inputs=inputs)
+        return borne_out(Source(header, frames), dataset, reading)
 
 
-def _list_version(folder: Path, dataset: Dataset, source: Provenance) -> Iterator[Frame]:
-    sensors, mounts = _table(folder, "sensor"), _table(folder, "calibrated_sensor")
-    lidars = {
-        t for t, row in mounts.items() if sensors[row["sensor_token"]]["channel"] == "LIDAR_TOP"
-    }
-    scans = _table(
-        folder,
-        "sample_data",
-        lambda r: r["is_key_frame"] and r["calibrated_sensor_token"] in lidars,
-    )
-    samples = _table(folder, "sample")
-    names = {token: row["name"] for token, row in _table(folder, "scene").items()}
-    annotations = {
-        kind: {row["sample_data_token"]: row["filename"] for row in _table(folder, kind).values()}
-        for kind in ("lidarseg", "panoptic")
-        if (folder / f"{kind}.json").is_file()
-    }
-    wanted = {row["ego_pose_token"] for row in scans.values()}
-    vehicle = cache(partial(_table, folder, "ego_pose", lambda row: row["token"] in wanted))
-
-    def place(scan: dict[str, Any]) -> Place:
-        steps = vehicle().get(scan["ego_pose_token"]), mounts[scan["calibrated_sensor_token"]]
-        if steps[0] is None:
-            raise DataError(f"{folder / 'ego_pose.json'} has no pose for {scan['filename']}")
-        to_map, to_vehicle = (pose_from_quaternion(s["rotation"], s["translation"]) for s in steps)  # type: ignore[index]
-        return Place(to_map @ to_vehicle, scan["timestamp"] / 1e6)
-
-    by_scene: dict[str, list[dict[str, Any]]] = {}
-    for scan in sorted(scans.values(), key=lambda row: row["timestamp"]):
-        by_scene.setdefault(names[samples[scan["sample_token"]]["scene_token"]], []).append(scan)
-    for name in sorted(by_scene):
-        split = dataset.split_of(name, f"{folder.name}/{name}")
-        scene = dataset.make_scene(name, source, split=split)
-        for number, scan in enumerate(by_scene[name]):
-            token = scan["token"]
-            files = {"scan": scan["filename"]}
-            files |= {kind: found[token] for kind, found in annotations.items() if token in found}
-            paths = {kind: folder.parent / file for kind, file in files.items()}
-            columns = _columns(paths)
-            opener = partial(_KeyFrame, paths, columns)
-            yield Frame(scene, f"{number:06d}", columns, opener, partial(place, scan), token)
-
-
-def _columns(paths: dict[str, Path]) -> frozenset[str]:
-    """Labels alone are enough for scoring, so a download without samples/ is still a source."""
-    scanned = "lidarseg" not in paths or paths["scan"].parent.is_dir()
-    return frozenset(
-        ["xyz", "intensity", "ring"] * scanned
-        + ["raw_label"] * ("lidarseg" in paths)
-        + ["instance"] * ("panoptic" in paths)
-    )
-
-
-def _table(folder: Path, name: str, keep: Callable[[Any], bool] = bool) -> RowsByToken:
-    """Rows are dropped as they are parsed: the full sample_data table has 2.6 million."""
-    path = folder / f"{name}.json"
-    try:
-        rows = json.loads(path.read_bytes(), object_hook=lambda row: row if keep(row) else None)
-    except ValueError as error:
-        raise DataError(f"{path} is not valid JSON: {error}") from None
-    return {row["token"]: row for row in rows if row}
-
-
-def read_panoptic(path: Path) -> Array:
-    """A thousand times the class, plus the instance."""
-    try:
-        with np.load(path) as archive:
-            return archive["data"].astype(np.int32).reshape(-1)
-    except (ValueError, KeyError, EOFError, BadZipFile) as error:
-        raise DataError(f"{path} is not a panoptic label file: {error}") from None
+def _list_version(
+    tables: Tables, scans: Scans, dataset: Dataset, source: Provenance
+) -> Iterator[Frame]:
+    for name, members in tables.by_scene().items():
+        first = tables.files(members[0])
+        kinds = [kind for kind in _COLUMNS if kind in first]
+        # Labels alone are enough for scoring, so a download without samples/ is still a source.
+        scanned = not kinds or Path(first["scan"]).parent.is_dir()
+        extras: dict[str, Any] = {"fields": {"raw_label": f"{kinds[0]}/"}} if kinds else {}
+        split = dataset.split_of(name, f"{tables.folder.name}/{name}")
+        scene = dataset.make_scene(name, source, split=split, extras=extras)
+        for number, scan in enumerate(members):
+            files = tables.files(scan)
+            columns = frozenset(column for kind in files for column in _COLUMNS.get(kind, ()))
+            own = scans if scanned or not columns else None
+            yield Frame(
+                scene,
+                f"{number:06d}",
+                columns | scans.columns if own else columns,
+                partial(_KeyFrame, files, own),
+                partial(tables.place, scan),
+                scan["token"],
+                doubts=partial(scans.doubts, files["scan"]) if own else list,
+            )
 
 
 class _KeyFrame(Content):
-    def __init__(self, paths: dict[str, Path], columns: frozenset[str]) -> None:
-        self._paths, self._scanned = paths, "xyz" in columns
+    def __init__(self, files: dict[str, str], scans: Scans | None) -> None:
+        self._files, self._scans = files, scans
 
     def blocks(self, columns: Collection[str]) -> Iterator[Block]:
-        paths = self._paths
-        first = paths["scan" if self._scanned else "lidarseg"]
-        count = binary.count_records(first, 20 if self._scanned else 1, "points")
-        block = {}
-        if not {"xyz", "intensity", "ring"}.isdisjoint(columns):
-            scan = np.fromfile(first, np.dtype(("<f4", 5)))
-            block = {"xyz": scan[:, :3], "intensity": scan[:, 3], "ring": scan[:, 4].astype("i2")}
-        if "raw_label" in columns:
-            binary.checked_size(paths["lidarseg"])
-            block["raw_label"] = np.fromfile(paths["lidarseg"], np.uint8).astype(np.int32)
-        if "instance" in columns:
-            block["instance"] = read_panoptic(paths["panoptic"]) % 1000
-        for column, kind in (("raw_label", "lidarseg"), ("instance", "panoptic")):
-            if column in block and len(block[column]) != count:
+        files, scans = self._files, self._scans
+        labels = self._labels(columns)
+        counts = {files[kind]: len(block["raw_label"]) for kind, block in labels.items()}
+        block = {name: values for each in labels.values() for name, values in each.items()}
+        if scans:
+            counts = {files["scan"]: scans.record.count(files["scan"]), **counts}
+        elif "lidarseg" in files:
+            counts = {files["lidarseg"]: binary.checked_size(files["lidarseg"]), **counts}
+        (first, count), *others = counts.items()
+        for path, labelled in others:
+            if labelled != count:
                 raise DataError(
-                    f"{paths[kind]} holds {len(block[column]):,} labels, "
-                    f"but {first} has {count:,} points"
+                    f"{path} holds {labelled:,} labels, but {first} has {count:,} points"
                 )
+        if scans and (wanted := scans.columns.intersection(columns)):
+            block |= concatenate(list(scans.blocks(first, count, wanted)))
         yield {name: block[name] for name in columns}
+
+    def _labels(self, columns: Collection[str]) -> dict[str, Block]:
+        files, found = self._files, {}
+        by_lidarseg = "raw_label" in columns and "lidarseg" in files
+        if _COLUMNS["panoptic"].intersection(columns) - ({"raw_label"} if by_lidarseg else set()):
+            ids, instances = np.divmod(read_panoptic(Path(files["panoptic"])), 1000)
+            found["panoptic"] = {"raw_label": ids, "instance": instances}
+            found["panoptic"][PANOPTIC_ID.name] = ids.astype(PANOPTIC_ID.dtype)
+        if by_lidarseg:
+            binary.checked_size(files["lidarseg"])
+            found["lidarseg"] = {"raw_label": np.fromfile(files["lidarseg"], "u1").astype(np.int32)}
+        return found

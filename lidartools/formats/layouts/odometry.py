@@ -1,5 +1,6 @@
 """A KITTI sequence's poses.txt, calib.txt and times.txt."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,10 @@ from lidartools.formats.dataset import read_text
 class Odometry:
     """Read on first use. Line n of each file belongs to frame n, whichever frames are present."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    FILES = ("poses.txt", "times.txt", "calib.txt")
+
+    def __init__(self, folder: Path, frames_spanned: Callable[[], int]) -> None:
+        self._folder, self._frames_spanned = folder, frames_spanned
         calibration = folder / "calib.txt"
         self._calibration = read_text(calibration) if calibration.is_file() else ""
 
@@ -41,11 +44,11 @@ class Odometry:
 
     @cached_property
     def _times(self) -> Array | None:
-        return _read_rows(self._folder / "times.txt", 1)
+        return self._read_rows("times.txt", 1, "poses.txt")
 
     @cached_property
     def _poses(self) -> Array | None:
-        camera_poses = _read_rows(self._folder / "poses.txt", 12)
+        camera_poses = self._read_rows("poses.txt", 12, "times.txt")
         if camera_poses is None:
             return None
         to_camera = lidar_to_camera(self._calibration, self._folder / "calib.txt")
@@ -56,21 +59,45 @@ class Odometry:
             return None
         return np.linalg.inv(to_camera) @ _extend(camera_poses) @ to_camera
 
+    def _read_rows(self, name: str, width: int, other: str) -> Array | None:
+        """A blank line is a frame without a value or is stray, as the number of frames shows."""
+        path = self._folder / name
+        lines = _lines(path)
+        if not any(lines):
+            return None
+        rows = _parse(list(filter(None, lines)), width, path)
+        double_spaced = len(lines) > 3 and not any(lines[1::2]) and all(lines[::2])
+        if all(lines) or double_spaced:
+            return rows
+        others = _lines(self._folder / other)
+        frames = len(others) if others and all(others) else self._frames_spanned()
+        if frames == len(rows):
+            return rows
+        if frames == len(lines):
+            spaced = np.full((frames, width), np.nan)
+            spaced[[bool(line) for line in lines]] = rows
+            return spaced
+        raise DataError(
+            f"{path} has a blank line where that of frame {lines.index('')} should be. Delete it, "
+            f"or if that frame has no value, write nan there for each of its {width} numbers."
+        )
+
 
 def lidar_to_camera(calibration: str, name: object) -> Array | None:
     for line in calibration.splitlines():
         key, _, values = line.partition(":")
         if key.strip() == "Tr":
-            matrix = _extend(_parse([values], 12, name))[0]
+            matrix = _extend(_parse([values.strip() or "none"], 12, name))[0]
             if not abs(np.linalg.det(matrix)) > 1e-9:
                 raise DataError(f"{name}: its Tr cannot be inverted")
             return matrix
     return None
 
 
-def _read_rows(path: Path, width: int) -> Array | None:
-    lines = read_text(path).strip().splitlines() if path.is_file() else []
-    return _parse(lines, width, path) if lines else None
+def _lines(path: Path) -> list[str]:
+    """Without comments, and without the blank lines at the end."""
+    lines = read_text(path).rstrip().splitlines() if path.is_file() else []
+    return [line for line in map(str.strip, lines) if not line.startswith("#")]
 
 
 def _parse(lines: list[str], width: int, name: object) -> Array:

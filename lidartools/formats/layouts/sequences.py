@@ -1,40 +1,117 @@
 """The SemanticKITTI layout: a folder per sequence, a .bin and a .label file per frame."""
 
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from lidartools.core.content import BLOCK_POINTS, Block, Content
-from lidartools.core.errors import DataError, listed
+from lidartools.core.content import Array
+from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
 from lidartools.core.scene import Provenance
-from lidartools.formats import binary, packed_labels
+from lidartools.core.source import Header, Source
+from lidartools.formats.clouds import raw
 from lidartools.formats.dataset import Dataset
-from lidartools.formats.folders import holds, natural, stems, subfolders
-from lidartools.formats.label_words import LabelWords, OffersLabelWords
+from lidartools.formats.folders import holds, subfolders
+from lidartools.formats.layouts import rivals
+from lidartools.formats.layouts.equipment import borne_out
 from lidartools.formats.layouts.odometry import Odometry
+from lidartools.formats.layouts.scans import Scans
+from lidartools.formats.layouts.sequence_files import COLUMNS, Sequence, SequenceFrames
+from lidartools.formats.reader import Reader
 
-#: For each kind of file: its ending, and the columns that it gives.
-FILES = {
-    "scans": (".bin", ("xyz", "intensity")),
-    "labels": (".label", ("raw_label", "instance")),
-    "predictions": (".label", ("raw_prediction", "predicted_instance")),
-    "tags": (".tag", ("ring", "firing")),
-}
-TAG_SHAPE = (40, 1800)
+_SAMPLED_SEQUENCES = 24
 
 
-def find_sequences(path: Path, dataset: Dataset) -> list[Path]:
-    """The sequences at or below a folder, as downloads unpack."""
+class Sequences(Reader):
+    name = "sequences"
+    looks_for = "sequences/*/velodyne/*.bin and labels/*.label"
+
+    def recognises(self) -> bool:
+        return bool(self._fitting)
+
+    @cached_property
+    def _fitting(self) -> list[tuple[Dataset, list[Path]]]:
+        """Each dataset whose folders are here, with its sequences."""
+        return [(d, found) for d in self.datasets if (found := _find_sequences(self.path, d))]
+
+    def list_frames(self) -> Source:
+        dataset, folders = self._fitting[0]
+        candidates = [d for d, found in self._fitting if found == folders]
+        assumed = ""
+        if len(candidates) > 1 and (tagged := rivals.by_tags(candidates, folders)):
+            candidates, (dataset, assumed) = [], tagged
+        sequences = self._open_sequences(folders, dataset)
+        if len(candidates) > 1:
+            dataset, assumed = self._tell_apart(candidates, sequences)
+        label_set, scans = self.reading.label_set, sequences[0].scans
+        if label_set is not None and label_set.splits:
+            dataset = replace(dataset, splits=label_set.splits)
+        source = dataset.provenance(label_set, "; ".join(filter(None, [assumed, scans.assumed])))
+
+        frames = [frame for each in sequences for frame in _list_sequence(each, dataset, source)]
+        lists = dataset.find_split_lists([folders[0].parent])
+        if splits := dataset.listed_splits(lists):
+            frames = [replace(f, split=splits.get(f.key, splits.get(f.scene.name))) for f in frames]
+        inputs = [name for each in sequences for name in _inputs(each.sequence)]
+        inputs += [str(path.absolute()) for path in lists.values()]
+        header = Header(source.label_set, scans.double, columns=scans.declared, inputs=(*inputs,))
+        return borne_out(Source(header, frames), dataset, self.reading)
+
+    def _open_sequences(self, folders: list[Path], dataset: Dataset) -> list[SequenceFrames]:
+        only = self.path.stem if self.path.is_file() else None
+        sequences = [Sequence(folder, dataset, only) for folder in folders]
+        first = chain.from_iterable(sequence.witnesses() for sequence in sequences)
+        scans = Scans(first, raw.KITTI, dataset, self.reading)
+        if scans.unusual:
+            # Labels in files of their own come before a column that is called so.
+            labelled = any("labels" in sequence.names for sequence in sequences)
+            own = {"label": "none", "instance": "none"} if labelled else self.reading.take_fields()
+            scans.assign_roles({**dataset.fields, **own})
+        label_type = self.reading.stated.get("label_type") or dataset.label_type
+        opened = [SequenceFrames(each, scans, label_type, dataset.exported) for each in sequences]
+        if "label_type" in self.reading.stated and any(_has_type(s, label_type) for s in opened):
+            self.reading.take("label_type")
+        return opened
+
+    def _tell_apart(
+        self, candidates: list[Dataset], sequences: list[SequenceFrames]
+    ) -> tuple[Dataset, str]:
+        if self.reading.label_set is not None:
+            return rivals.by_label_set(candidates, self.reading.label_set)
+        ids: Counter[int] = Counter()
+        for labels in _first_values(sequences[:_SAMPLED_SEQUENCES], "labels", "raw_label"):
+            counts = np.bincount(labels if labels.min(initial=0) >= 0 else labels[labels >= 0])
+            ids.update({int(i): int(counts[i]) for i in np.flatnonzero(counts)})
+
+        if sequences[0].scans.unusual and not any("labels" in s.sequence.names for s in sequences):
+            return Dataset.unknown(self.path, self.name), ""
+
+        def intensity() -> Array:
+            known = "intensity" in sequences[0].scans.columns and not self.reading.intensity_scale
+            first = islice(_first_values(sequences, "scans", "intensity"), 1 if known else 0)
+            return next(first, np.zeros(0))
+
+        return rivals.by_ids(candidates, sequences[0].sequence.folder.parent, ids, intensity)
+
+
+def _find_sequences(path: Path, dataset: Dataset) -> list[Path]:
+    """The sequences at or below a folder, as downloads unpack, or the one that holds a file."""
     kinds = (dataset.folders["scans"], dataset.folders["labels"])
 
     def is_sequence(folder: Path) -> bool:
         return holds(folder / kinds[0], ".bin") or holds(folder / kinds[1], ".label")
 
     named = path.absolute() if path.name not in ("", "..") else path.resolve()
+    if path.is_file():
+        inside = (named.parent.name, named.suffix) in zip(kinds, (".bin", ".label"), strict=True)
+        return [named.parent.parent] if inside else []
     if named.name in kinds and is_sequence(named.parent):
         return [named.parent]
     if is_sequence(path):
@@ -47,114 +124,66 @@ def find_sequences(path: Path, dataset: Dataset) -> list[Path]:
     return []
 
 
-def list_frames(sequences: list[Path], dataset: Dataset, source: Provenance) -> list[Frame]:
-    splits = dataset.listed_splits(sequences[0].parent)
-    frames = [frame for folder in sequences for frame in _list_sequence(folder, dataset, source)]
-    if splits:
-        return [replace(frame, split=splits.get(frame.key)) for frame in frames]
-    return frames
+def _first_values(sequences: list[SequenceFrames], kind: str, column: str) -> Iterator[Array]:
+    """One column of each sequence's first frame. A damaged one gets its error when it is read."""
+    for each in sequences:
+        names = each.sequence.names
+        if first := next((n for n in each.sequence.frames if n in names.get(kind, ())), None):
+            kinds = tuple(k for k in ("scans", "labels") if first in names.get(k, ()))
+            with suppress(DataError, OSError):
+                yield next(each.open(kinds, first).blocks({column}))[column]
 
 
-def _list_sequence(folder: Path, dataset: Dataset, source: Provenance) -> Iterator[Frame]:
-    places = {kind: folder / name for kind, name in dataset.folders.items()}
-    names = {kind: stems(place, FILES[kind][0]) for kind, place in places.items()}
-    names = {kind: found for kind, found in names.items() if found}
-    odometry = Odometry(folder)
-    scene = dataset.make_scene(folder.name, source, extras=odometry.extras())
-
-    # Predictions may cover only some frames. Every other kind of file must cover all.
-    predicted = names.pop("predictions", set())
-    everywhere = set.intersection(*names.values())
-    plain = {kind: f"{places[kind]}/{{}}{FILES[kind][0]}" for kind in names}
-    full = {**plain, "predictions": f"{places['predictions']}/{{}}.label"}
-    plain_columns, full_columns = columns_of(plain), columns_of(full)
-    for name in sorted(set.union(*names.values()), key=natural):
-        files, columns = (full, full_columns) if name in predicted else (plain, plain_columns)
-        fault = "" if name in everywhere else _orphan(name, names, plain)
-        opener, place = partial(_open_scan, files, name), partial(odometry.place, name)
-        yield Frame(scene, name, columns, opener, place, fault=fault)
+def _has_type(opened: SequenceFrames, label_type: str) -> bool:
+    """Whether a sequence's first labels or predictions are read as that type."""
+    sequence = opened.sequence
+    for kind in ("labels", "predictions"):
+        for name in sorted(sequence.names.get(kind, set()).intersection(sequence.frames))[:1]:
+            try:
+                if opened.open((*sequence.needed, kind), name).type_of(kind) == label_type:
+                    return True
+            except (DataError, OSError):
+                # Reading the frame will say what does not fit.
+                return True
+    return False
 
 
-def columns_of(kinds: Collection[str]) -> frozenset[str]:
-    return frozenset(column for kind in kinds for column in FILES[kind][1])
+def _list_sequence(opened: SequenceFrames, dataset: Dataset, source: Provenance) -> Iterator[Frame]:
+    sequence, scans = opened.sequence, opened.scans
+    odometry = Odometry(sequence.folder, partial(_frames_spanned, sequence.folder, dataset))
+    extras: dict[str, Any] = {**odometry.extras(), "fields": dict(scans.fields)}
+    for kind in sequence.names.keys() & {"labels", "predictions"}:
+        extras["fields"][COLUMNS[kind][0]] = f"{dataset.folders[kind]}/"
+    extras["fields"] = dict(sorted(extras["fields"].items()))
+    scene = dataset.make_scene(sequence.folder.name, source, extras=extras)
+    if not scans.record.scan and dataset.presumed:
+        scene = replace(scene, scan=False, sensor=None)
+
+    plain = tuple(sequence.needed)
+    plain_columns = frozenset(name for kind in plain for name in COLUMNS.get(kind, scans.columns))
+    full, full_columns = (*plain, "predictions"), plain_columns.union(COLUMNS["predictions"])
+    predicted = sequence.names.get("predictions", set())
+    whole = set.intersection(*(sequence.names[kind] for kind in plain))
+    for name in sequence.frames:
+        kinds, columns = (full, full_columns) if name in predicted else (plain, plain_columns)
+        yield Frame(
+            scene,
+            name,
+            columns,
+            partial(opened.open, kinds, name),
+            partial(odometry.place, name),
+            fault="" if name in whole else sequence.orphan(name),
+            doubts=partial(opened.doubts, name),
+        )
 
 
-def _fill(template: str, name: str) -> str:
-    folder, _, suffix = template.rpartition("{}")
-    return folder + name + suffix
+def _frames_spanned(folder: Path, dataset: Dataset) -> int:
+    """One more than the highest frame number."""
+    names = Sequence(folder, dataset).frames
+    return max((int(name) + 1 for name in names if name.isdecimal()), default=0)
 
 
-def _orphan(name: str, names: dict[str, set[str]], templates: dict[str, str]) -> str:
-    present = next(_fill(templates[kind], name) for kind in names if name in names[kind])
-    missing = [_fill(templates[kind], name) for kind in names if name not in names[kind]]
-    return f"{present} has no partner: {listed(missing)} is missing"
-
-
-def _open_scan(templates: dict[str, str], name: str) -> Content:
-    return Scan({kind: _fill(template, name) for kind, template in templates.items()})
-
-
-class Scan(Content, OffersLabelWords):
-    """One frame's files, by kind."""
-
-    def __init__(self, files: dict[str, str]) -> None:
-        self._files = files
-        self._first = "scans" if "scans" in files else "labels"
-        width, what = (16, "points") if "scans" in files else (4, "labels")
-        self._count = binary.count_records(files[self._first], width, what)
-        self.long = self._count > BLOCK_POINTS
-        if "scans" in files and "labels" in files:
-            self._check_count("labels")
-        elif not self._count:
-            raise DataError(f"{files[self._first]} is empty")
-
-    def blocks(self, columns: Collection[str]) -> Iterator[Block]:
-        readers = [
-            self._read(kind, columns)
-            for kind in self._files
-            if FILES[kind][1][0] in columns or FILES[kind][1][1] in columns
-        ]
-        for pieces in zip(*readers, strict=True):
-            yield {name: piece[name] for piece in pieces for name in piece if name in columns}
-
-    def label_words(self, column: str) -> LabelWords | None:
-        kind = {"raw_label": "labels", "raw_prediction": "predictions"}.get(column)
-        if kind is None or self.long:
-            return None
-        if kind == "predictions":
-            self._check_count(kind)
-        return packed_labels.read_packed(self._files[kind], self._count)
-
-    def _read(self, kind: str, columns: Collection[str]) -> Iterator[Block]:
-        path = self._files[kind]
-        if kind == "scans":
-            for scan in binary.read_records(path, (self._count, 4), "<f4"):
-                yield {"xyz": scan[:, :3], "intensity": scan[:, 3]}
-        elif kind == "tags":
-            yield self._read_tags(path)
-        else:
-            if kind == "predictions":
-                self._check_count(kind)
-            for packed in binary.read_records(path, (self._count,), "<u4"):
-                yield packed_labels.unpack_labels(packed, *FILES[kind][1], columns)
-
-    def _read_tags(self, path: str) -> Block:
-        """The k-th true cell of a tag file is the pixel of the k-th point."""
-        tags = np.fromfile(path, np.uint8)
-        cells = np.flatnonzero(tags)
-        if len(tags) != np.prod(TAG_SHAPE) or len(cells) != self._count:
-            raise DataError(
-                f"{path} marks {len(cells):,} of {len(tags):,} cells, but should mark one for "
-                f"each of {self._count:,} points, in a grid of {TAG_SHAPE[0]} x {TAG_SHAPE[1]}"
-            )
-        ring, firing = np.divmod(cells, TAG_SHAPE[1])
-        return {"ring": ring.astype(np.int16), "firing": firing.astype(np.int32)}
-
-    def _check_count(self, kind: str) -> None:
-        size = binary.checked_size(self._files[kind])
-        if size != 4 * self._count:
-            raise DataError(
-                f"{self._files[kind]} holds {size / 4:,.10g} labels of 4 bytes, but "
-                f"{self._files[self._first]} has {self._count:,} points."
-                + packed_labels.other_width(size, self._count)
-            )
+def _inputs(sequence: Sequence) -> list[str]:
+    folder = sequence.folder.absolute()
+    kinds = [f"{sequence.places[kind].absolute()}/" for kind in sequence.names]
+    return kinds + [str(folder / name) for name in Odometry.FILES if (folder / name).exists()]

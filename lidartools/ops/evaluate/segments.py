@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from lidartools.core.columns import PANOPTIC_ID
 from lidartools.core.content import Array, Block
+from lidartools.core.errors import DataError, listed
 from lidartools.core.rules import Rule
 from lidartools.kernels import labels
 from lidartools.ops.evaluate.scores import known_mean
@@ -19,6 +21,23 @@ def _segment(classes: Array, raw: Array, instance: Array) -> Array:
     """One key of class, raw id and instance: road and lane marking are two segments of road."""
     ids = (raw.astype(np.int64) & 0x7FFFF) << 32 | np.maximum(instance, 0)
     return classes.astype(np.int64) << _CLASS_SHIFT | ids
+
+
+def with_panoptic_truth(block: Block, classes: dict[int, int], things: Array) -> Block:
+    """The block with the classes of nuScenes' panoptic files. `classes` has each raw id's."""
+    if PANOPTIC_ID.name not in block:
+        outside = things[block["label"]] & (block["instance"] <= 0)
+        return {**block, "label": np.where(outside, 0, block["label"]).astype(np.uint16)}
+    raw = block[PANOPTIC_ID.name]
+    if unknown := set(np.flatnonzero(np.bincount(raw)).tolist()) - classes.keys():
+        raise DataError(
+            f"the panoptic files hold id {listed(sorted(unknown))}, which the label set lacks. "
+            "Name the right one with --label-set."
+        )
+    table = np.array(
+        [classes.get(raw_id, 0) for raw_id in range(int(raw.max(initial=0)) + 1)], "u2"
+    )
+    return {**block, "label": table[raw], "raw_label": raw}
 
 
 class Pairs:
@@ -51,8 +70,6 @@ class Pairs:
     def panoptic(self, rule: Rule, things: Array) -> Array:
         """Rows of TP, FP, FN and summed IoU, with a column per class."""
         pairs = self._pairs()
-        if rule.needs_instance:
-            pairs = pairs[~things[pairs[:, 0] >> _CLASS_SHIFT] | (pairs[:, 0] & _INSTANCE > 0)]
         truth, predicted, shared = pairs.T
         true_side, predicted_side = _sizes(truth, shared), _sizes(predicted, shared)
         union = true_side[2][true_side[1]] + predicted_side[2][predicted_side[1]] - shared

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from lidartools.core import limits
+from lidartools.core.columns import PANOPTIC_ID
 from lidartools.core.content import Array, Block, Content
 from lidartools.core.errors import DataError, UsageError
 from lidartools.core.frame import Frame
@@ -87,6 +88,8 @@ class Evaluate:
         label_set = source.header.label_set
         self._scoring, self._side = scoring, len(label_set) + 1
         self._rule_name = scoring.rule or label_set.rule
+        if scoring.panoptic:
+            self._rule_name = RULES[self._rule_name].with_panoptic or self._rule_name
         self._rule = RULES[self._rule_name]
         self._things = np.array([False, *(entry.thing for entry in label_set.classes)])
         self._edges = np.array(limits.check_edges(tuple(scoring.range_edges)))
@@ -122,6 +125,9 @@ class Evaluate:
             if self._grid:
                 blocks = [self._by_voxel(frame, blocks, self._grid)]
             for block in blocks:
+                if self._scoring.panoptic and self._rule.panoptic_truth:
+                    classes = frame.scene.source.classes
+                    block = segments.with_panoptic_truth(block, classes, self._things)
                 self._count(frame, block, confusions)
                 if pairs:
                     pairs.add(block)
@@ -157,7 +163,7 @@ class Evaluate:
             columns |= {"instance", "raw_label"}
         if scoring.panoptic:
             frame.need("predicted_instance", "--panoptic needs them.")
-            columns |= frame.columns & {"predicted_instance", "raw_prediction"}
+            columns |= frame.columns & {"predicted_instance", "raw_prediction", PANOPTIC_ID.name}
         if self._weighted:
             columns |= frame.columns & {"confidence"}
         return columns
