@@ -11,9 +11,9 @@ from lidartools.core.version import VERSION as __version__
 
 __all__ = [
     "DataError", "Frames", "LidarError", "Result", "UsageError", "__version__", "check", "compare",
-    "describe", "distance", "evaluate", "from_arrays", "info", "labels", "load", "merge", "open",
-    "predict", "project_bev", "project_range", "report", "sample", "select", "simulate", "split",
-    "train", "unproject", "view", "voxelize",
+    "convert", "describe", "distance", "evaluate", "from_arrays", "info", "labels", "load",
+    "merge", "open", "predict", "project_bev", "project_range", "report", "sample", "select",
+    "simulate", "split", "train", "unproject", "view", "voxelize",
 ]  # fmt: skip
 
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from lidartools.api.arrays import from_arrays
     from lidartools.api.check import check
     from lidartools.api.compare import compare
-    from lidartools.api.convert import open
+    from lidartools.api.convert import convert, open
     from lidartools.api.describe import describe
     from lidartools.api.distance import distance
     from lidartools.api.evaluate import evaluate

@@ -36,6 +36,6 @@ def check(*sources: Input, **options: Unpack[Options]) -> Result[Faults]:
 
 def _check(request: Request) -> Job:
     source = select(open_whole(request, infer=False), request)
-    source = take_shard(source, *request.shard) if request.shard else source
+    source = take_shard(source, request)
     op = Check(source)
     return Job(op.guard(source), op, {"faults": op.faults})

@@ -1,16 +1,14 @@
 """`convert`: any source as frames, and frames in any format."""
 
-from dataclasses import replace
-from typing import Unpack
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
 
 from lidartools.api.frames import Frames
-from lidartools.api.options import (
-    FrameOptions,
-    public,
-)
+from lidartools.api.options import File, FrameOptions, public
+from lidartools.core.errors import UsageError
 from lidartools.core.source import Source
 from lidartools.sources.opening import open_source, open_whole, selected_frames
-from lidartools.sources.predictions import Pairing
+from lidartools.sources.predictions.pairing import Match, Pairing
 from lidartools.sources.request import Input, Request
 
 
@@ -19,20 +17,43 @@ def open(
     *sources: Input,
     predictions: Input | None = None,
     partial: bool = False,
+    match: Match = "position",
     **options: Unpack[FrameOptions],
 ) -> Frames:
-    """The frames of any source, with `predictions` joined to them. Saving them is `convert`."""
+    """The frames of any source, with `predictions` joined to them."""
     request = Request.of(sources, options)
     if predictions is None:
+        if partial or match != "position":
+            raise UsageError("--partial and --match say how to pair with --predictions. Give that.")
         return Frames(request, open_source)
-    return Frames(request, _WithPredictions(predictions, partial), (predictions,))
+    target = Request((predictions,)).inputs()[0][1]
+    return Frames(request, _WithPredictions(target, partial, match), (predictions,))
 
 
+@public
+def convert(
+    *sources: Input,
+    output: File | None,
+    to: str | None = None,
+    color: str | None = None,
+    compress: bool = False,
+    predictions: Input | None = None,
+    partial: bool = False,
+    match: Match = "position",
+    **options: Unpack[FrameOptions],
+) -> None:
+    """Write frames as our HDF5, or in another format. An `output` of None is standard output."""
+    frames = open(*sources, predictions=predictions, partial=partial, match=match, **options)
+    frames.save(output, to=to, color=color, compress=compress)
+
+
+@dataclass(frozen=True)
 class _WithPredictions:
-    def __init__(self, predictions: Input, partial: bool) -> None:
-        self._target, self._partial = Request((predictions,)).inputs()[0][1], partial
+    target: Any
+    partial: bool
+    match: Match
 
     def __call__(self, request: Request) -> Source:
-        pairing = Pairing(request, self._partial, need_labels=False)
+        pairing = Pairing(request, self.partial, self.match, need_labels=False)
         whole = open_whole(replace(request, prediction_field=None))
-        return selected_frames(whole, request, pairing.joining(whole, self._target))
+        return selected_frames(whole, request, pairing.joining(whole, self.target))

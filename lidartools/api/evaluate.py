@@ -1,8 +1,8 @@
 """`evaluate`: scores of predictions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Unpack
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
 
 from lidartools.api.options import (
     Options,
@@ -17,8 +17,9 @@ from lidartools.sources.opening import (
     open_whole,
     selected_frames,
 )
-from lidartools.sources.predictions import Pairing
-from lidartools.sources.request import Input, Request, as_words
+from lidartools.sources.option_values import as_words
+from lidartools.sources.predictions.pairing import Match, Pairing
+from lidartools.sources.request import Input, Request
 
 
 @public
@@ -28,6 +29,7 @@ def evaluate(
     *,
     against: Input | None = None,
     partial: bool = False,
+    match: Match = "position",
     by: str | Sequence[str] = (),
     range_edges: Sequence[float] | None = None,
     size_edges: Sequence[float] | None = None,
@@ -38,10 +40,14 @@ def evaluate(
     ci: bool = False,
     block_frames: int | None = None,
     seed: int | None = None,
+    tag: str | Sequence[str] | Mapping[str, str] = (),
     tags: Mapping[str, str] | None = None,
     **options: Unpack[Options],
 ) -> Result[Scores]:
-    """Score predictions, by default the frames' own."""
+    """Score predictions, by default the frames' own.
+
+    `tag` takes KEY=VALUE as the command does, or a mapping; `tags` is the result's name for them.
+    """
     scoring = Scoring.of(
         against=against is not None,
         by=as_words(by),
@@ -54,35 +60,53 @@ def evaluate(
         ci=ci,
         block_frames=block_frames,
         seed=seed,
-        tags=dict(tags or {}),
+        tags=_as_tags(tags or {}) | _as_tags(tag),
     )
-    plan = _Evaluation(predictions, against, partial, scoring)
+    if predictions is None and against is None and match != "position":
+        raise UsageError(
+            "--match says how to pair with PREDICTIONS, and the frames carry their own"
+        )
+    plan = _Evaluation(_target(predictions), _target(against), partial, match, scoring)
     others = [other for other in (predictions, against) if other is not None]
     if [truth, *others].count("-") > 1:
         raise UsageError("standard input can be given only once")
     return run(Request.of([truth], options), plan, others)
 
 
+def _as_tags(given: str | Sequence[str] | Mapping[str, str]) -> dict[str, str]:
+    if isinstance(given, Mapping):
+        return {str(key): str(value) for key, value in given.items()}
+    pairs = given if isinstance(given, list | tuple) else [given]
+    parts = (str(pair).partition("=") for pair in pairs)
+    tags = {key: value for key, _, value in parts if key and value}
+    if len(tags) < len(pairs):
+        raise UsageError("each --tag is KEY=VALUE, with a key of its own")
+    return tags
+
+
+def _target(predictions: Input | None) -> tuple[Any, ...]:
+    """Nothing, or what to open: a path, frames, or None for standard input."""
+    return () if predictions is None else (Request((predictions,)).inputs()[0][1],)
+
+
+@dataclass(frozen=True)
 class _Evaluation:
-    def __init__(
-        self, predictions: Input | None, against: Input | None, partial: bool, scoring: Scoring
-    ) -> None:
-        self._models = [
-            None if m is None else Request((m,)).inputs()[0] for m in (predictions, against)
-        ]
-        self._partial, self._scoring = partial, scoring
+    predictions: tuple[Any, ...]
+    against: tuple[Any, ...]
+    partial: bool
+    match: Match
+    scoring: Scoring
 
     def __call__(self, request: Request) -> Job:
-        first, second = self._models
-        whole = open_whole(replace(request, prediction_field=None) if first else request)
-        pairing = Pairing(request, self._partial, need_labels=True)
-        steps = [pairing.joining(whole, first[1]) if first else pairing.own]
-        steps += [pairing.joining(whole, second[1], other=True)] if second else []
+        pairing = Pairing(request, self.partial, self.match, need_labels=True)
+        if self.predictions:
+            whole = open_whole(replace(request, prediction_field="none"))
+            steps = [pairing.joining(whole, *self.predictions)]
+        else:
+            whole, steps = open_whole(request), [pairing.own]
+        steps += [pairing.joining(whole, target, other=True) for target in self.against]
         source = selected_frames(whole, request, *steps)
         if not source.frames and not source.header.shard:
             raise DataError("no frame has both labels and predictions")
-        return Job(
-            source,
-            Evaluate(source, self._scoring, second is not None, label_words_of),
-            pairing.remarks,
-        )
+        op = Evaluate(source, self.scoring, bool(self.against), label_words_of)
+        return Job(source, op, pairing.remarks)

@@ -13,6 +13,7 @@ from lidartools.core.source import Source
 from lidartools.ops import operation
 from lidartools.run import output
 from lidartools.run.output import Destination, Totals
+from lidartools.sources.columns import keep_and_drop
 from lidartools.sources.opening import read_stored
 from lidartools.sources.request import Request
 from lidartools.sources.spooling import with_random_access
@@ -33,7 +34,11 @@ class Frames:
         self._opened: tuple[int, Source] | None = None
 
     def source(self) -> Source:
-        return self._build(self._request)
+        return self._built(self._request)
+
+    def _built(self, request: Request) -> Source:
+        source = self._build(request).reading(self.paths())
+        return keep_and_drop(source, request.keep, request.drop)
 
     def paths(self) -> list[Path]:
         return self._request.paths() + (Request(self._reads).paths() if self._reads else [])
@@ -86,7 +91,7 @@ class Frames:
         """
         destination = Destination(None if path is None else Path(path), to, compress, color)
         destination.check(self.paths())
-        build = partial(_without_points, self._build) if drop_points else self._build
+        build = partial(_without_points, self._built) if drop_points else self._built
         if self._request.scheduler is not None:
             return _save_on_cluster(self._request, build, destination, self.paths())
         return output.write(build(self._request), destination, self._request.threads, self.paths())

@@ -36,7 +36,7 @@ class SourceOptions(TypedDict, total=False):
     format: File | None
     label_set: File | None
     labels: File | None
-    ignore_ids: int | Sequence[int] | None
+    ignore_ids: int | str | Sequence[int] | None
     label_field: str | None
     prediction_field: str | None
     instance_field: str | None

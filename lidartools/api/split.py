@@ -9,7 +9,8 @@ from lidartools.core.errors import DataError, UsageError, listed, log, plural
 from lidartools.ops import split as splitting
 from lidartools.ops.split import Splitting
 from lidartools.sources.opening import all_frames
-from lidartools.sources.request import Input, Request, as_words
+from lidartools.sources.option_values import as_words
+from lidartools.sources.request import Input, Request
 from lidartools.store import lists
 
 

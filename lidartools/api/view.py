@@ -9,6 +9,7 @@ from lidartools.core.errors import DataError, UsageError
 from lidartools.core.sensor import load_sensor
 from lidartools.ops import snapshot
 from lidartools.render.output import PICTURES
+from lidartools.sources.predictions.pairing import Match
 from lidartools.sources.request import Input
 from lidartools.store import atomic
 
@@ -19,6 +20,7 @@ def view(
     output: File,
     color: str | None = None,
     predictions: Input | None = None,
+    match: Match = "position",
     reach: float | None = None,
     **options: Unpack[SourceOptions],
 ) -> None:
@@ -31,7 +33,7 @@ def view(
             raise UsageError("--predictions shows only with --color prediction or --color error")
     path = Path(output)
     frames = convert.open(
-        *sources, predictions=predictions, partial=predictions is not None, **options
+        *sources, predictions=predictions, partial=predictions is not None, match=match, **options
     )
     format = path.suffix.lower()[1:]
     if format not in PICTURES:

@@ -20,6 +20,7 @@ _FORMATS = "semantickitti las laz ply pcd npz csv semantickitti-submission nusce
 @click.option(
     "--partial", is_flag=True, help="Keep the frames that have predictions, if some lack them."
 )
+@options.match
 @click.option(
     "--color",
     type=click.Choice(["source", "label", "prediction"]),

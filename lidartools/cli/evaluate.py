@@ -54,6 +54,7 @@ from lidartools.core.rules import RULES
     "--against", metavar="OTHER", help="Another model's predictions, for the paired difference."
 )
 @click.option("--partial", is_flag=True, help="Score the frames that both sides have.")
+@options.match
 @click.option(
     "--tag",
     multiple=True,

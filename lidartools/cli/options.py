@@ -79,6 +79,11 @@ def _all(*decorators: Decorator) -> Decorator:
     return decorate
 
 
+match = click.option(
+    "--match",
+    type=click.Choice(["position", "order"]),
+    help="Pair predicted points with true ones by their coordinates, if both have any, or by row. [default: position]",
+)
 sources = click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 
 _reading = partial(click.option, cls=Option, section="Reading")
@@ -86,7 +91,7 @@ reading = _all(
     _reading("--from", "format", metavar="FORMAT", help="A dataset, its YAML, or a file format."),
     _reading("--label-set", metavar="NAME|FILE", help="What the source's ids mean."),
     _reading("--labels", metavar="NAME|FILE", help="Map classes into this, such as common."),
-    _reading("--ignore-ids", type=Numbers(int), metavar="ID,...", help="Ids that mean no label."),
+    _reading("--ignore-ids", metavar="ID,...", help="Ids that mean no label, such as 255."),
     _reading("--label-field", metavar="NAME", help="The field of labels, or none."),
     _reading("--prediction-field", metavar="NAME", help="The field of predictions, or none."),
     _reading("--instance-field", metavar="NAME", help="The field of instance ids, or none."),

@@ -14,8 +14,8 @@ from typing import Any, Literal
 import numpy as np
 
 #: What a voxel gets when it stands in for its points: their mean; the value of its first point of
-#: the majority label, or of the majority prediction; or nothing, as the column is left out.
-Thinning = Literal["mean", "with label", "with prediction", "dropped"]
+#: the majority class; or nothing, as the column is left out.
+Thinning = Literal["mean", "representative", "dropped"]
 #: Goes before the name of a file's field that we use for something else.
 PREFIX = "source_"
 
@@ -27,7 +27,7 @@ class Column:
     dtype: str
     #: The shape of one point's values, which is () for a single number.
     shape: tuple[int, ...] = ()
-    thinning: Thinning = "with label"
+    thinning: Thinning = "representative"
     #: What its file called it, if that is not `name`. Exports give it this name again.
     field: str = ""
     #: The layer whose cells it numbers. It goes when that layer goes.
@@ -84,11 +84,11 @@ STANDARD = {
         Column("instance", "int32"),
         Column("confidence", "float32"),
         Column("withheld", "uint8"),
-        Column("prediction", "uint16", thinning="with prediction"),
-        Column("raw_prediction", "int32", thinning="with prediction"),
-        Column("predicted_instance", "int32", thinning="with prediction"),
+        Column("prediction", "uint16"),
+        Column("raw_prediction", "int32"),
+        Column("predicted_instance", "int32"),
         # Its shape is the number of classes, which the header knows.
-        Column("probability", "float16", thinning="with prediction"),
+        Column("probability", "float16"),
         Column("voxel", "int32", thinning="dropped", layer="voxels"),
         Column("row", "int32", thinning="dropped", layer="range_image"),
         Column("column", "int32", thinning="dropped", layer="range_image"),
@@ -98,7 +98,7 @@ STANDARD = {
 #: The raw id in nuScenes' panoptic files, which differs from lidarseg's outside every box.
 PANOPTIC_ID = Column("panoptic_raw_label", "uint8")
 #: All that one model says of the points. A new prediction replaces them together.
-PREDICTED = frozenset(name for name, c in STANDARD.items() if c.thinning == "with prediction")
+PREDICTED = frozenset({"prediction", "raw_prediction", "predicted_instance", "probability"})
 #: Columns that number the cells of a layer.
 OF_LAYERS = frozenset(name for name, column in STANDARD.items() if column.layer)
 #: The other groups that are made, and dropped, with each layer.

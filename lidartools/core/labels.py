@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import colorsys
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lidartools.core import limits
@@ -69,11 +69,38 @@ class LabelSet:
         own = [self.id_names[raw_id]] if raw_id in self.id_names else []
         return own + ([self.classes[number - 1].name] if number else [])
 
+    def widened(self, more: Iterable[int]) -> LabelSet:
+        """An inferred label set, with classes for further ids."""
+        ignored = [raw_id for raw_id, number in self.ids.items() if not number]
+        return LabelSet.from_ids({*self.ids, *more}, ignored)
+
+    def numbered(self) -> LabelSet:
+        """The same classes, whose ids are their numbers."""
+        classes = tuple(replace(c, id=n, takes=()) for n, c in enumerate(self.classes, 1))
+        ids = {number: number for number in range(len(self) + 1)}
+        return replace(self, classes=classes, ids=ids, id_names={}, family="")
+
+    def ignoring(self, ignored: Collection[int]) -> LabelSet:
+        """Without these ids, and without any class that had no others."""
+        remaining = {n for raw_id, n in self.ids.items() if raw_id not in ignored}
+        gone = {self.ids.get(raw_id) for raw_id in ignored} - remaining
+        kept = [n for n in range(1, len(self) + 1) if n not in gone]
+        numbers = {old: new for new, old in enumerate(kept, 1)}
+        ids = {i: numbers.get(n, 0) for i, n in self.ids.items()} | dict.fromkeys(ignored, 0)
+        classes = []
+        for old, new in numbers.items():
+            entry = self.classes[old - 1]
+            if entry.id in ignored:
+                entry = replace(entry, id=next(i for i, number in ids.items() if number == new))
+            classes.append(entry)
+        names = {i: self.names_of(i)[0] for i in ignored if self.names_of(i)} | self.id_names
+        return replace(self, classes=tuple(classes), ids=ids, id_names=names)
+
     @classmethod
-    def from_ids(cls, present: Iterable[int]) -> LabelSet:
-        """One class for each id, with negative ids ignored."""
-        ids = dict.fromkeys(sorted(set(present) - {NO_ID}), 0)
-        kept = [raw_id for raw_id in ids if raw_id >= 0]
+    def from_ids(cls, present: Iterable[int], ignored: Collection[int] = ()) -> LabelSet:
+        """One class for each id, but for negative ones and those `ignored`."""
+        ids = dict.fromkeys(sorted({*present, *ignored} - {NO_ID}), 0)
+        kept = [raw_id for raw_id in ids if raw_id >= 0 and raw_id not in ignored]
         if len(kept) > limits.CLASSES:
             raise DataError(
                 f"the labels hold {len(kept):,} different ids, past the limit of "

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from lidartools.core.columns import STANDARD, Column, in_order
@@ -75,8 +77,6 @@ class Source:
     frames: list[Frame]
     #: The parts after this one. None if this is all, and its frames open in any order, at any time.
     later: Iterator[Source] | None = None
-    #: Each reads a little of one input, and gives digests that tell it from others. See `Header`.
-    identify: tuple[Callable[[], dict[str, str]], ...] = ()
 
     @classmethod
     def in_parts(cls, parts: Iterator[Source]) -> Source:
@@ -135,6 +135,14 @@ class Source:
     def noting(self, *choices: str) -> Source:
         """With more `Header.choices` in every part."""
         return self.each(lambda part: part.with_header(choices=(*part.header.choices, *choices)))
+
+    def reading(self, paths: Iterable[Path]) -> Source:
+        """With more `Header.inputs` in every part."""
+        # Standard input is a different file in each stage, so only what it leads to is passed on.
+        real = [os.path.realpath(path) for path in paths]
+        return self.each(
+            lambda part: part.with_header(inputs=tuple(dict.fromkeys([*part.header.inputs, *real])))
+        )
 
     def with_header(self, **changes: Any) -> Source:
         return replace(self, header=replace(self.header, **changes))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,15 @@ MAKERS = {
 METHODS = ("pixel", "nearest", "knn")
 _WIDEST_WINDOW = 31
 
-#: Gives a frame's classes, in the shape of its layer.
-Classes = Callable[[Frame, Layer], Array]
+
+class LayerClasses(NamedTuple):
+    #: In the shape of the layer.
+    classes: Array
+    #: A row for each cell, if the network gave a score for each class.
+    probabilities: Array | None = None
+
+
+Classes = Callable[[Frame, Layer], LayerClasses]
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,12 @@ class Voting:
             raise UsageError(f"--window must be odd, and within the limit of {_WIDEST_WINDOW}")
         if self.k < 1 or not self.sigma > 0 or np.isnan(self.cutoff):
             raise UsageError("--k and --sigma must be above 0, and --cutoff a number")
+        used = {"pixel": (), "nearest": ("window",), "knn": ("k", "window", "sigma", "cutoff")}
+        for name in set(used["knn"]) - set(used[self.method]):
+            if getattr(self, name) != getattr(Voting, name):
+                raise UsageError(
+                    f"--method {self.method} has no use for --{name}. Add --method knn."
+                )
 
 
 def choose_layer(header: Header, named: str | None, method: str) -> str:
@@ -63,48 +76,76 @@ def choose_layer(header: Header, named: str | None, method: str) -> str:
     return named or present[0]
 
 
-def true_classes(frame: Frame, layer: Layer) -> Array:
+def true_classes(frame: Frame, layer: Layer) -> LayerClasses:
     frame.need("label", "--truth needs labelled frames; choose some with --split or --scenes.")
-    return layer["label"]
+    return LayerClasses(layer["label"])
 
 
 class Unproject:
-    columns = frozenset({"prediction"})
-
-    def __init__(self, layer: str, classes: Classes, rule: Voting) -> None:
+    def __init__(
+        self,
+        layer: str,
+        classes: Classes,
+        rule: Voting,
+        scored: bool = False,
+        predicted_in: str = "",
+    ) -> None:
+        """`scored` says that `classes` gives probabilities too."""
         self.layers: dict[str, dict[str, Any]] = {}
         self._layer, self._classes, self._rule = layer, classes, rule
+        self.predicted_in = predicted_in
+        # A class that neighbours voted for has no probabilities to go with it.
+        carried = scored and rule.method == "pixel"
+        self.columns = frozenset({"prediction", "probability"} if carried else {"prediction"})
 
     def start(self, frame: Frame, content: Content) -> Pass:
         need_points(frame)
         content.hold()
         layer = content.layer(self._layer)
-        classes = self._classes(frame, layer)
-        if self._layer == "range_image":
+        classes, probabilities = self._classes(frame, layer)
+        if self._rule.method != "pixel":
             return from_range_image(frame, layer["range"], classes, self._rule)
-        if self._layer == "sample":
-            return _from_sample(frame, layer["xyz"], classes)
-        column = "cell" if self._layer == "bev" else "voxel"
-        # A point in no cell has -1, and so takes the 0 at the end.
-        table = np.append(classes, np.uint16(0))
-        return _Predicting({column}, lambda block: table[block[column]])
+        # A point in no cell has -1, and so takes the zeros at the end.
+        tables = {"prediction": np.append(classes, np.uint16(0))}
+        if probabilities is not None:
+            tables["probability"] = np.pad(probabilities, ((0, 1), (0, 0)))
+        needs, cells_of = _cells_of_points(self._layer, frame, layer)
+
+        def look_up(block: Block) -> Block:
+            cells = cells_of(block)
+            return {name: table[cells] for name, table in tables.items()}
+
+        return _Predicting(needs, look_up)
+
+
+def _cells_of_points(
+    name: str, frame: Frame, layer: Layer
+) -> tuple[set[str], Callable[[Block], Array]]:
+    """The columns that say which of a layer's cells each point is in, and how."""
+    if name == "range_image":
+        width = layer["label"].shape[1]
+        return {"row", "column"}, lambda b: np.where(
+            b["row"] < 0, -1, b["row"] * width + b["column"]
+        )
+    if name == "sample":
+        return {"xyz"}, _nearest_sample(frame, layer["xyz"])
+    column = "cell" if name == "bev" else "voxel"
+    return {column}, lambda block: block[column]
 
 
 class _Predicting:
-    def __init__(self, needs: set[str], predict: Callable[[Block], Array]) -> None:
-        self.needs, self._predict = frozenset(needs), predict
+    def __init__(self, needs: set[str], add: Callable[[Block], Block]) -> None:
+        self.needs, self._add = frozenset(needs), add
 
     def add(self, block: Block) -> Block:
-        return {"prediction": self._predict(block)}
+        return self._add(block)
 
     def finish(self) -> dict[str, Layer]:
         return {}
 
 
 def from_range_image(frame: Frame, ranges: Array, classes: Array, rule: Voting) -> Pass:
-    if rule.method == "pixel":
-        table = np.pad(classes, (0, 1))
-        return _Predicting({"row", "column"}, lambda block: table[block["row"], block["column"]])
+    """Each point's class by the pixels about it, under the method `nearest` or `knn`."""
 
     half = rule.window // 2
     padded = np.pad(np.where(ranges < 0, np.float32(np.inf), ranges), half)
@@ -113,26 +154,26 @@ def from_range_image(frame: Frame, ranges: Array, classes: Array, rule: Voting) 
     gaussian = np.exp(-np.add.outer(squares, squares) / (2 * rule.sigma**2))
     weights = (1 - gaussian / gaussian.sum()).astype(np.float32)
 
-    def predict(block: Block) -> Array:
+    def predict(block: Block) -> Block:
         points = records(frame.scene.from_sensor(block["xyz"])), block["row"], block["column"]
         found = np.empty(len(block["row"]), np.uint16)
         if rule.method == "knn":
             voting.vote_in_window(*points, *images, weights, rule.k, float(rule.cutoff), found)
         else:
             voting.nearest_in_window(*points, *images, rule.window, found)
-        return found
+        return {"prediction": found}
 
     return _Predicting({"xyz", "row", "column"}, predict)
 
 
-def _from_sample(frame: Frame, sample: Array, classes: Array) -> Pass:
+def _nearest_sample(frame: Frame, sample: Array) -> Callable[[Block], Array]:
     scene = frame.scene
     tree = PointTree(scene.in_metres(sample)) if len(sample) else None
 
-    def predict(block: Block) -> Array:
-        found, valid = np.zeros(len(block["xyz"]), np.uint16), scene.valid(block["xyz"])
+    def nearest(block: Block) -> Array:
+        found, valid = np.full(len(block["xyz"]), -1), scene.valid(block["xyz"])
         if tree:
-            found[valid] = classes[tree.nearest(scene.in_metres(block["xyz"][valid]))[0][:, 0]]
+            found[valid] = tree.nearest(scene.in_metres(block["xyz"][valid]))[0][:, 0]
         return found
 
-    return _Predicting({"xyz"}, predict)
+    return nearest

@@ -44,7 +44,8 @@ def run_shards(request: Request, frames: int, task: Callable[[Request], T]) -> l
         _check_versions(client)
         count = max(min(frames, max(_SHARDS_PER_THREAD * threads, _FEWEST_SHARDS)), 1)
         shards = [
-            replace(request, shard=(i, count), scheduler=None, threads=1) for i in range(count)
+            replace(request, shard=(i, count), scheduler=None, threads=1, one_run=True)
+            for i in range(count)
         ]
         futures = client.map(
             _run_on_worker,

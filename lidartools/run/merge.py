@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+from lidartools.core.columns import join_columns
 from lidartools.core.errors import DataError, listed
 from lidartools.core.source import Header, Source
 from lidartools.core.tally import Tally
@@ -25,7 +26,9 @@ def merge_frames(sources: list[tuple[str, Source]]) -> Source:
 
 
 def _whole(headers: list[Header]) -> Header:
-    return replace(headers[0], shard=None)
+    columns = join_columns(header.columns for header in headers)
+    inputs = tuple(dict.fromkeys(path for header in headers for path in header.inputs))
+    return replace(headers[0], shard=None, digests={}, columns=columns, inputs=inputs)
 
 
 def _in_order(parts: list[tuple[str, Header, Any]]) -> list[int]:
@@ -54,10 +57,19 @@ def _in_order(parts: list[tuple[str, Header, Any]]) -> list[int]:
         if differing := [what for what, value in run(position).items() if value != first[what]]:
             raise DataError(
                 f"{called(position)} is from another run than {called(order[0])}: "
-                f"its {' and '.join(differing)} differ"
+                f"its {' and '.join(differing)} differ. Make every shard with the same command."
             )
         if shards[position].index == shards[before].index:
             raise DataError(f"{called(position)} overlaps {called(before)}: it is given twice")
+    digests: dict[str, tuple[str, int]] = {}
+    for position in order:
+        for what, digest in parts[position][1].digests.items():
+            earlier, owner = digests.setdefault(what, (digest, position))
+            if digest != earlier:
+                raise DataError(
+                    f"{called(position)} is from another run than {called(owner)}: the {what} "
+                    "differ. Make every shard again, from the same inputs."
+                )
     count = shards[0].count
     if missing := sorted(set(range(count)) - {shard.index for shard in shards}):
         raise DataError(

@@ -16,6 +16,7 @@ from lidartools.core.scene import Provenance
 from lidartools.core.source import Source
 from lidartools.formats.label_words import LabelWords, OffersLabelWords, label_words_of
 from lidartools.sources.ids import IdTable, label_table, prediction_table
+from lidartools.sources.probabilities import sum_by_class
 
 #: For each column of classes: the column that it is made from, and how.
 Recipes = dict[str, tuple[str, Callable[[Array, str], Array]]]
@@ -46,18 +47,25 @@ class Derived(Wrapped, OffersLabelWords):
 
 
 def classify(
-    source: Source, target: LabelSet, reading: str | Path | None, native: LabelSet | None = None
+    source: Source,
+    target: LabelSet,
+    reading: str | Path | None,
+    native: LabelSet | None = None,
+    ignored: Collection[int] = (),
 ) -> Source:
     """The frames with `label` and `prediction` in the classes of `target`.
 
-    `native` replaces the label set that the raw ids were taken to be in.
+    `native` replaces the label set that the raw ids were taken to be in, and `ignored` ids have
+    no class, whatever `target` says.
     """
     current = source.header.label_set
     plans: dict[str, _Plan] = {}
     scenes = {}
     for name, scene in source.scenes.items():
         if scene.source.name not in plans:
-            plans[scene.source.name] = _Plan(scene.source, current, target, reading, native)
+            plans[scene.source.name] = _Plan(
+                scene.source, current, target, reading, native, ignored
+            )
         scenes[name] = replace(scene, source=plans[scene.source.name].source)
     frames = []
     for frame in source.frames:
@@ -85,13 +93,16 @@ class _Plan:
 
     def __init__(
         self, source: Provenance, current: LabelSet, target: LabelSet,
-        reading: str | Path | None, native: LabelSet | None,
+        reading: str | Path | None, native: LabelSet | None, ignored: Collection[int],
     ) -> None:  # fmt: skip
         start, base = source, current
         if native is not None:
             start, base = replace(source, label_set=native, classes=native.ids), native
-        self.source = replace(start, classes=map_ids(start, base, target))
+        self.source = replace(
+            start, classes=map_ids(start, base, target) | dict.fromkeys(ignored, 0)
+        )
         self._changes = self.source.classes != source.classes or not target.same_classes(current)
+        self._count = len(target)
         self._reread = reading is not None
         self._classes = map_classes(source, current, self.source.classes)
         self._labels = label_table(self.source, target)
@@ -118,7 +129,14 @@ class _Plan:
             recipes["prediction"] = "raw_prediction", self._predictions
         elif "prediction" in columns and self._changes:
             recipes["prediction"] = "prediction", self._by_class
+        if "probability" in columns and self._changes:
+            recipes["probability"] = "probability", self._summed_by_class
         return recipes
+
+    def _summed_by_class(self, probabilities: Array, name: str) -> Array:
+        classes = np.arange(1, probabilities.shape[1] + 1)
+        likely = probabilities.any(axis=0)
+        return sum_by_class(probabilities, self._by_class(classes * likely, name), self._count)
 
     def _by_class(self, classes: Array, name: str) -> Array:
         def explain(found: str, ids: set[int]) -> str:

@@ -87,7 +87,7 @@ def prediction_table(source: Provenance, current: LabelSet, reading: str | Path 
 
     def explain(found: str, ids: set[int]) -> str:
         relevant = READINGS[: 3 if source.label_set == current else None]
-        fitting = [r for r in relevant if ids <= _prediction_ids(source, current, r).keys()]
+        fitting = [r for r in relevant if ids <= prediction_ids(source, current, r).keys()]
         if not fitting:
             way = "No usual reading fits; give --prediction-ids a YAML file of `id: class name`."
         else:
@@ -96,10 +96,11 @@ def prediction_table(source: Provenance, current: LabelSet, reading: str | Path 
             way = f"These look like {kind}: read them with {options}."
         return f"predicted id {found} is not among the {reading} ids of {current.name}. {way}"
 
-    return IdTable(_prediction_ids(source, current, reading), explain)
+    return IdTable(prediction_ids(source, current, reading), explain)
 
 
-def _prediction_ids(source: Provenance, current: LabelSet, reading: str | Path) -> dict[int, int]:
+def prediction_ids(source: Provenance, current: LabelSet, reading: str | Path) -> dict[int, int]:
+    """The class of each predicted id, under one value of --prediction-ids."""
     if reading == "raw":
         return source.classes
     if reading not in READINGS:

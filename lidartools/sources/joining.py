@@ -25,8 +25,7 @@ def join(sources: list[Source]) -> Source:
     if stale:
         frames = [replace(frame, columns=frame.columns - stale) for frame in frames]
     pipes = [source.later for source in sources if source.later is not None]
-    identify = tuple(step for source in sources for step in source.identify)
-    return Source(header, frames, _joined_parts(pipes) if pipes else None, identify)
+    return Source(header, frames, _joined_parts(pipes) if pipes else None)
 
 
 def _joined_parts(pipes: list[Iterator[Source]]) -> Iterator[Source]:

@@ -7,16 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from lidartools.core.errors import DataError, UsageError, listed
-from lidartools.core.label_files import load_label_set
-from lidartools.core.labels import NO_LABELS, LabelSet
+from lidartools.core.labels import LabelSet
 from lidartools.core.scene import Scene
 from lidartools.core.sensor import load_sensor
 from lidartools.core.source import Source
 from lidartools.formats.detect import open_foreign
 from lidartools.formats.reading import Reading
-from lidartools.sources.classify import classify, present_ids
+from lidartools.sources.classify import classify
+from lidartools.sources.columns import with_named_fields, without_unwanted_fields
 from lidartools.sources.foreign_labels import for_model
 from lidartools.sources.joining import Consistency, join
+from lidartools.sources.label_sets import common_label_set, native_label_sets
+from lidartools.sources.probabilities import find_scores, with_own_scores
 from lidartools.sources.request import FrameSupplier, Request
 from lidartools.sources.selection import select, take_shard
 from lidartools.sources.spooling import with_random_access
@@ -24,7 +26,15 @@ from lidartools.store.sniff import is_ours
 
 
 def open_source(request: Request) -> Source:
-    return selected_frames(open_whole(request), request)
+    whole = open_whole(request)
+    has_ids = any("raw_prediction" in frame.columns for frame in whole.frames)
+    if (
+        request.prediction_ids
+        and whole.frames
+        and not (has_ids or find_scores(whole, request.prediction_field))
+    ):
+        raise UsageError("the frames hold no predicted ids for --prediction-ids to read. Drop it.")
+    return selected_frames(whole, request)
 
 
 def all_frames(request: Request) -> Source:
@@ -40,9 +50,10 @@ def all_frames(request: Request) -> Source:
 def selected_frames(whole: Source, request: Request, *steps: Callable[[Source], Source]) -> Source:
     """Select frames, change the list by `steps`, and take a shard of what is left."""
     source = select(whole, request).each(_refuse_faults)
+    source = with_random_access(source) if request.shard else source
     for step in steps:
         source = source.each(step)
-    return take_shard(source, *request.shard) if request.shard else source
+    return take_shard(source, request)
 
 
 def open_whole(request: Request, infer: bool = True, of_model: LabelSet | None = None) -> Source:
@@ -56,9 +67,10 @@ def open_whole(request: Request, infer: bool = True, of_model: LabelSet | None =
         raise UsageError("standard input can be given only once")
     reading = request.reading()
     opened = [_open_one(target, reading) for _, target in inputs]
-    natives = _natives(opened, request, infer)
+    _refuse_unused(reading.untaken, inputs)
+    natives = native_label_sets(opened, request, infer)
     of_model = None if request.labels else of_model
-    target = _common_label_set(opened, natives, request) if of_model is None else of_model
+    target = common_label_set(opened, natives, request) if of_model is None else of_model
     parts = []
     for (stated, path), source, native in zip(inputs, opened, natives, strict=True):
         name = stated or (
@@ -68,7 +80,20 @@ def open_whole(request: Request, infer: bool = True, of_model: LabelSet | None =
             source = source.each(partial(for_model, of_model, native))
             native = None
         parts.append(source.each(_Preparation(request, target, native, name)))
-    return join(parts).each(Consistency(request.command)).noting(*request.choices())
+    source = join(parts).each(Consistency(request.command)).noting(*request.choices())
+    return source.reading(request.paths())
+
+
+def _refuse_unused(options: list[str], inputs: list[tuple[str | None, Any]]) -> None:
+    if options:
+        flag = "--from" if options[0] == "format" else f"--{options[0].replace('_', '-')}"
+        names = listed(
+            target if isinstance(target, Path) else default_name(target) for _, target in inputs
+        )
+        raise UsageError(
+            f"{flag} has no meaning for {names}. Drop it or, for frames that lidartools wrote, "
+            "give it to the command that read the original files."
+        )
 
 
 def check_names(request: Request) -> None:
@@ -110,50 +135,17 @@ def is_stored(target: Any) -> bool:
 
 def _open_one(target: Any, reading: Reading) -> Source:
     if isinstance(target, FrameSupplier):
-        return target.source()
+        return with_named_fields(target.source(), reading)
     if isinstance(target, Source):
-        return target
+        return with_named_fields(target, reading)
     if not is_stored(target):
-        return open_foreign(target, reading)
+        return without_unwanted_fields(open_foreign(target, reading), reading)
     contents = read_stored(target)
     if isinstance(contents, list):
         raise DataError(
             f"{target or 'standard input'} holds a result, and this command reads frames"
         )
-    return contents
-
-
-def _natives(opened: list[Source], request: Request, infer: bool) -> list[LabelSet | None]:
-    """For each source, the label set of its raw ids, where that is not the one that it has."""
-    if request.label_set:
-        stated = load_label_set(request.label_set)
-        if not stated.ids:
-            raise UsageError(f"{stated.name} lists no ids. To map classes by name, use --labels.")
-        return [stated] * len(opened)
-    unknown = [source for source in opened if source.header.label_set.inferred]
-    columns = ["raw_label", *["raw_prediction"] * (request.prediction_ids in (None, "raw"))]
-    ids = {raw_id for source in unknown for raw_id in source.header.label_set.ids}
-    for source in unknown if infer else ():
-        if source.header.label_set == NO_LABELS and not source.streamed:
-            ids |= present_ids(source.frames, columns)
-    inferred = LabelSet.from_ids(ids) if ids else None
-    return [inferred if source.header.label_set.inferred else None for source in opened]
-
-
-def _common_label_set(
-    opened: list[Source], natives: list[LabelSet | None], request: Request
-) -> LabelSet:
-    if request.labels:
-        return load_label_set(request.labels)
-    own = [s.header.label_set if n is None else n for s, n in zip(opened, natives, strict=True)]
-    own = [label_set for label_set in own if label_set != NO_LABELS] or own
-    if not all(label_set.same_classes(own[0]) for label_set in own):
-        raise DataError(
-            "the sources have different label sets "
-            f"({listed(dict.fromkeys(s.name for s in own))}). "
-            "Map them into one, for example with --labels common."
-        )
-    return own[0]
+    return with_named_fields(contents, reading)
 
 
 class _Preparation:
@@ -184,7 +176,10 @@ class _Preparation:
         if self._name:
             several = len({scene.source.name for scene in source.scenes.values()}) > 1
             source = source.with_scenes(lambda scene: self._renamed(scene, several))
-        return classify(source, self._target, request.prediction_ids, self._native)
+        source = classify(
+            source, self._target, request.prediction_ids, self._native, request.ignore_ids or ()
+        )
+        return with_own_scores(source, request.prediction_ids, request.prediction_field)
 
     def _with_facts(self, scene: Scene) -> Scene:
         # A cloud that was seen from (0, 0, 0) is a scan, whose points there are missing returns.
@@ -198,8 +193,6 @@ class _Preparation:
 
 def _refuse_faults(source: Source) -> Source:
     if faults := [frame.fault for frame in source.frames if frame.fault]:
-        more = f" ({len(faults) - 1:,} more like it; `lidartools check` lists all)" * bool(
-            faults[1:]
-        )
-        raise DataError(faults[0] + more)
+        more = f" ({len(faults) - 1:,} more like it; `lidartools check` lists all)"
+        raise DataError(faults[0] + more if faults[1:] else faults[0])
     return source

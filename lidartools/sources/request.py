@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
-from lidartools.core import limits
 from lidartools.core.command import COMMAND
 from lidartools.core.errors import UsageError
 from lidartools.core.label_files import load_label_set
 from lidartools.core.sensor import load_sensor
 from lidartools.core.source import Source
 from lidartools.formats.reading import Reading
+from lidartools.sources.identity import digest
+from lidartools.sources.option_values import parse_option
 
 
 @runtime_checkable
@@ -38,6 +38,19 @@ _OF_FORMATS = (
     "prediction_field",
     "instance_field",
 )
+_CHOICES = (
+    "label_field",
+    "prediction_field",
+    "instance_field",
+    "columns",
+    "prediction_ids",
+    "origin",
+    "point_type",
+    "label_type",
+    "channel",
+    "intensity_scale",
+    "ignore_ids",
+)
 Input = str | os.PathLike[str] | FrameSupplier
 
 
@@ -49,7 +62,7 @@ class Request:
     format: str | None = None
     label_set: str | Path | None = None
     labels: str | Path | None = None
-    ignore_ids: tuple[int, ...] = ()
+    ignore_ids: tuple[int, ...] | None = None
     label_field: str | None = None
     prediction_field: str | None = None
     instance_field: str | None = None
@@ -72,14 +85,19 @@ class Request:
 
     threads: int | None = None
     scheduler: Any = None
+    #: Whether one process hands out all the shards, which then need no proof of being of one run.
+    one_run: bool = False
+    #: Recorded in what is written.
     command: str = field(default_factory=COMMAND.get)
 
     @classmethod
     def of(cls, sources: Sequence[Any], options: Mapping[str, Any]) -> Request:
         """Options may be spelt as on the command line, or as Python values."""
         given = {name: value for name, value in options.items() if value is not None}
-        parsed = {name: _PARSERS.get(name, _same)(value) for name, value in given.items()}
-        return cls(tuple(sources), **parsed)
+        parsed = {name: parse_option(name, value) for name, value in given.items()}
+        request = cls(tuple(sources), **parsed)
+        request.inputs()
+        return request
 
     def inputs(self) -> list[tuple[str | None, Any]]:
         """Each source's stated name, and its path (None for standard input) or frames."""
@@ -96,12 +114,23 @@ class Request:
 
     def choices(self) -> list[str]:
         """The stated options that change what frames hold, and that no label set records."""
-        names = "label_field prediction_field instance_field columns prediction_ids origin"
-        return [f"{name}={value}" for name in names.split() if (value := getattr(self, name))]
+        stated = {name: getattr(self, name) for name in _CHOICES}
+        # Files are told by what they hold, since each node may keep its own copy.
+        stated["sensor"] = self.sensor and digest(repr(replace(load_sensor(self.sensor), name="")))
+        if self.prediction_ids and Path(self.prediction_ids).is_file():
+            stated["prediction_ids"] = digest(Path(self.prediction_ids).read_bytes())
+        return [f"{name}={value}" for name, value in stated.items() if value]
 
     def paths(self) -> list[Path]:
         """Everything that is read, and so must not be replaced."""
-        named = (self.format, self.label_set, self.labels, self.prediction_ids, self.frames_from)
+        named = (
+            self.format,
+            self.label_set,
+            self.labels,
+            self.prediction_ids,
+            self.frames_from,
+            self.sensor,
+        )
         paths = [Path(name) for name in named if name]
         for _, source in self.inputs():
             if isinstance(source, FrameSupplier):
@@ -112,10 +141,17 @@ class Request:
 
 
 def _named(source: Any) -> tuple[str | None, Any]:
-    if isinstance(source, tuple):
+    if isinstance(source, tuple) and len(source) == 2 and isinstance(source[0], str | None):
         return source[0], _named(source[1])[1]
-    if not isinstance(source, str | os.PathLike):
+    is_result = isinstance(source, Mapping) and "kind" in source
+    if is_result or isinstance(source, FrameSupplier | Source):
         return None, source
+    if not isinstance(source, str | os.PathLike):
+        raise UsageError(
+            f"a source is a path, frames or a result, not {type(source).__name__}. Give several "
+            "as separate arguments, or join them with lidartools.open(*sources); for arrays, use "
+            "lidartools.from_arrays."
+        )
     name, equals, rest = os.fspath(source).partition("=")
     if (
         isinstance(source, str)
@@ -128,69 +164,3 @@ def _named(source: Any) -> tuple[str | None, Any]:
     if not os.fspath(source):
         raise UsageError("a source is an empty string. Is a shell variable unset?")
     return None, None if source == "-" else Path(source)
-
-
-def _same(value: Any) -> Any:
-    return value
-
-
-def as_words(value: str | Sequence[str]) -> tuple[str, ...]:
-    parts = value.split(",") if isinstance(value, str) else value
-    if not (words := tuple(str(part).strip() for part in parts)) or all(words):
-        return words
-    raise UsageError(f"{value!r} has an empty name in it. Is a shell variable unset?")
-
-
-def _slice(value: str | int | slice) -> slice:
-    if isinstance(value, slice):
-        return value
-    try:
-        ends = [int(end) if end.strip() else None for end in str(value).split(":")]
-        if len(ends) == 1 and ends[0] is not None:
-            return slice(ends[0], ends[0] + 1 or None)
-        if len(ends) == 2 or (len(ends) == 3 and (ends[2] is None or ends[2] > 0)):
-            return slice(*ends)
-    except ValueError:
-        pass
-    raise UsageError(f"--frames takes START:STOP[:STEP], as in 0:1000:10, not {value!r}")
-
-
-def _shard(value: str | tuple[int, int]) -> tuple[int, int]:
-    try:
-        index, count = map(int, value.split("/") if isinstance(value, str) else value)
-    except ValueError:
-        index = count = 0
-    if not 0 <= index < count <= limits.SHARDS:
-        raise UsageError(
-            f"--shard takes I/N, with I from 0 to N - 1 and N within the limit of "
-            f"{limits.SHARDS:,}, not {value!r}"
-        )
-    return index, count
-
-
-def _origin(value: Sequence[float]) -> tuple[float, ...]:
-    if len(value) != 3 or not all(map(math.isfinite, value)):
-        raise UsageError("--origin takes three numbers: X,Y,Z")
-    return tuple(map(float, value))
-
-
-def _intensity_scale(value: float) -> float:
-    if not 0 < value < math.inf:
-        raise UsageError("--intensity-scale takes the intensity of a full return, above 0")
-    return float(value)
-
-
-def _threads(value: int) -> int:
-    if not 1 <= value <= limits.THREADS:
-        raise UsageError(f"-j is limited to 1 to {limits.THREADS:,} threads")
-    return value
-
-
-_PARSERS: dict[str, Any] = {
-    **dict.fromkeys(("columns", "split", "scenes", "keep", "drop"), as_words),
-    "frames": _slice,
-    "shard": _shard,
-    "origin": _origin,
-    "threads": _threads,
-    "intensity_scale": _intensity_scale,
-}

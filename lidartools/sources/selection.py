@@ -13,6 +13,7 @@ from lidartools.core.frame import Frame
 from lidartools.core.scene import Scene, usual_split
 from lidartools.core.source import Shard, Source
 from lidartools.formats.dataset import read_text
+from lidartools.sources import identity
 from lidartools.sources.request import Request
 from lidartools.sources.spooling import with_random_access
 
@@ -48,7 +49,7 @@ class _Selection:
         frames = _with_common_split([frame for frame in source.frames if id(frame) in kept])
         self._count += len(frames)
         # What is left of a shard is not a shard of any list.
-        return replace(source, header=replace(source.header, shard=None), frames=frames)
+        return replace(source, header=replace(source.header, shard=None, digests={}), frames=frames)
 
     def _of_scene(self, frames: list[Frame]) -> list[Frame]:
         scene, request = frames[0].scene, self._request
@@ -122,7 +123,11 @@ def _with_common_split(frames: list[Frame]) -> list[Frame]:
     return result
 
 
-def take_shard(source: Source, index: int, count: int) -> Source:
+def take_shard(source: Source, request: Request) -> Source:
+    """The part of the frames that --shard asks for, if it is given."""
+    if request.shard is None:
+        return source
+    index, count = request.shard
     if source.header.shard:
         raise UsageError("the input is already a shard. Give --shard to the first command alone.")
     source = with_random_access(source)
@@ -131,7 +136,7 @@ def take_shard(source: Source, index: int, count: int) -> Source:
         digest.update(frame.key.encode(errors="surrogateescape") + b"\0")
     start, stop = (end * len(source.frames) // count for end in (index, index + 1))
     sensors = [asdict(sensor) if sensor else None for sensor in source.sensors]
-    header = replace(
-        source.header, shard=Shard(index, count, start, stop, digest.hexdigest(), sensors)
-    )
+    shard = Shard(index, count, start, stop, digest.hexdigest(), sensors)
+    digests = {} if request.one_run else identity.digest_frames(source)
+    header = replace(source.header, shard=shard, digests=digests)
     return replace(source, header=header, frames=source.frames[start:stop])

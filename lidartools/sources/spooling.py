@@ -11,11 +11,17 @@ def with_random_access(source: Source) -> Source:
         return source
     from lidartools.store import file, frames, pipe
 
+    inputs: dict[str, None] = {}
+
+    def noting_inputs(part: Source) -> Source:
+        inputs.update(dict.fromkeys(part.header.inputs))
+        return part
+
     try:
         spool = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as its frames)
-        frames.write_frames(source, spool)
+        frames.write_frames(source.each(noting_inputs), spool)
     except OSError as error:
         raise pipe.spool_error("the input", error) from None
     return frames.read_frames(file.Stored.open(spool, "the input")).with_header(
-        inputs=source.header.inputs
+        inputs=tuple(inputs)
     )

@@ -4,10 +4,12 @@ Fletcher32 lets any HDF5 reader verify a chunk, but passes one that is all zeros
 failed write leaves. So /checksums/<path> also holds the XXH3 of each chunk's rows.
 """
 
+import io
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 import h5py
 import numpy as np
@@ -19,6 +21,14 @@ from lidartools.core.errors import DataError
 CHUNK_ROWS = 16384
 _CHUNK_BYTES = 2**19
 _SMALL_CHUNK_BYTES = 2**13
+
+
+def open_hdf5(target: Path | IO[bytes]) -> h5py.File:
+    """For reading. Through a Python file, HDF5 neither locks it nor shares it with another handle
+    that this process has open, which it refuses to do if their settings differ.
+    """
+    file = io.FileIO(target) if isinstance(target, Path) else target
+    return h5py.File(file, "r", rdcc_nbytes=0)
 
 
 class Appender:
@@ -93,6 +103,10 @@ class Checked:
                 and self._dataset.chunks[1:] == self.shape[1:]
             )
 
+    @property
+    def has_checksums(self) -> bool:
+        return self._checksums is not None
+
     def read(self, start: int = 0, stop: int | None = None) -> Array:
         stop = self.shape[0] if stop is None else stop
         chunk = self._chunk
@@ -148,6 +162,8 @@ def damage_is_an_error(name: str, where: str = "") -> Iterator[None]:
     try:
         yield
     except (OSError, LookupError, RuntimeError, TypeError, ValueError, MemoryError) as error:
+        if isinstance(error, OSError) and error.filename:
+            raise
         cause: Any = error.args[-1] if error.args else type(error).__name__
         place = f" in /{where}" if where else ""
         raise DataError(f"{name} is damaged{place} ({cause}). Make or copy it again.") from None

@@ -19,7 +19,13 @@ from lidartools.core.scene import Provenance, Scene
 from lidartools.core.sensor import Sensor
 from lidartools.core.source import Header, Shard
 from lidartools.core.version import FORMAT_VERSION, VERSION
-from lidartools.store.checked import Checked, damage_is_an_error, decode_texts, write_texts
+from lidartools.store.checked import (
+    Checked,
+    damage_is_an_error,
+    decode_texts,
+    open_hdf5,
+    write_texts,
+)
 
 LIBVER = ("v108", "v108")
 
@@ -62,6 +68,13 @@ def seal(
     file.attrs["format"] = "lidartools"
 
 
+def was_written_by_us(path: Path) -> bool:
+    """Anything that is not plainly another program's HDF5 counts, so that damage is named."""
+    with suppress(OSError), open_hdf5(path) as file:
+        return "header" in file or "checksums" in file
+    return True
+
+
 @dataclass(frozen=True)
 class Stored:
     """One of our files, open for reading."""
@@ -73,7 +86,7 @@ class Stored:
     @classmethod
     def open(cls, target: Path | IO[bytes], name: str) -> Stored:
         with damage_is_an_error(name):
-            file = h5py.File(target, "r", locking=False, rdcc_nbytes=0)
+            file = open_hdf5(target)
             version = file.attrs.get("version") if "format" in file.attrs else None
             if "header" not in file or version is None:
                 raise DataError(f"{name} is not a complete lidartools file. Make it again.")

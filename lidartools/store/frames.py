@@ -14,7 +14,8 @@ from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
 from lidartools.core.source import Header, Source
 from lidartools.store import layout
-from lidartools.store.checked import Appender, Checked, damage_is_an_error, write_array
+from lidartools.store.checked import Appender, Checked, write_array
+from lidartools.store.edits import find_edits, with_edits
 from lidartools.store.file import Stored, creating, seal
 
 
@@ -25,7 +26,8 @@ def write_frames(source: Source, path: Path | IO[bytes], compress: bool = False)
         groups = _Groups(file, header, compress)
         for part in source.parts():
             if part is not source:
-                header = replace(header, shard=None)
+                passed_over = tuple(dict.fromkeys(header.passed_over + part.header.passed_over))
+                header = replace(header, shard=None, digests={}, passed_over=passed_over)
             groups.add_columns(part.columns)
             for frame in part.frames:
                 groups.add_frame(frame)
@@ -90,27 +92,48 @@ class _Groups:
 
 def read_frames(stored: Stored) -> Source:
     header = stored.header
-    groups = {name: _Group(stored, name, header) for name in ("points", *header.layers)}
-    return Source(header, layout.read_frame_table(stored, lambda i: _FileContent(groups, i)))
+    points = _datasets(stored, "points")
+    edits = find_edits(stored, points, header)
+    header = replace(header, columns=header.columns | edits.declared)
+    points |= {column: points[dataset] for column, dataset in edits.datasets.items()}
+    groups = {name: _Group(stored, name, header, _datasets(stored, name)) for name in header.layers}
+    groups["points"] = _Group(stored, "points", header, points)
+    frames = layout.read_frame_table(stored, lambda i: _FileContent(groups, i))
+    for group in groups.values():
+        group.check_lengths(len(frames))
+    return with_edits(Source(header, frames), edits)
+
+
+def _datasets(stored: Stored, group: str) -> dict[str, Checked]:
+    members = (member for member in stored.members(group) if member != "offsets")
+    return {member: stored.checked(f"{group}/{member}") for member in members}
 
 
 class _Group:
-    def __init__(self, stored: Stored, name: str, header: Header) -> None:
-        self._name, self._header, self._file = name, header, stored.name
-        members = [member for member in stored.members(name) if member != "offsets"]
-        self._datasets: dict[str, Checked] = {m: stored.checked(f"{name}/{m}") for m in members}
+    def __init__(
+        self, stored: Stored, name: str, header: Header, datasets: dict[str, Checked]
+    ) -> None:
+        self._name, self._header, self._file, self._datasets = name, header, stored.name, datasets
         self._offsets = stored.array(f"{name}/offsets").tolist() if name in layout.TABLES else None
+
+    def check_lengths(self, frames: int) -> None:
+        rows = self._offsets[-1] if self._offsets else frames
+        for member, dataset in self._datasets.items():
+            if dataset.shape[:1] != (rows,):
+                raise DataError(
+                    f"{self._file}: /{self._name}/{member} has shape {dataset.shape}, but the "
+                    f"frames have {rows:,} rows there. Write it with that many."
+                )
 
     def span(self, frame: int) -> tuple[int, int]:
         start, stop = self._offsets[frame : frame + 2] if self._offsets else (frame, frame + 1)
         return start, stop
 
     def read(self, members: Collection[str] | None, start: int, stop: int) -> Layer:
-        with damage_is_an_error(self._file, self._name):
-            rows = {
-                m: self._datasets[m].read(start, stop)
-                for m in (self._datasets if members is None else members)
-            }
+        members = self._datasets if members is None else members
+        if lost := [member for member in members if member not in self._datasets]:
+            raise DataError(f"{self._file} is damaged: it lacks /{self._name}/{lost[0]}")
+        rows = {member: self._datasets[member].read(start, stop) for member in members}
         return layout.checked_rows(self._name, rows, self._header, self._file)
 
 

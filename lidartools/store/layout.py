@@ -67,7 +67,17 @@ def checked_rows(group: str, rows: Layer, header: Header, name: str) -> Layer:
                 f"{name}: /{group}/{member} must hold integers from {low} to {high - 1}"
             )
     kinds = {m: header.column(m).dtype for m in rows if group == "points" or m == "label"}
-    return {m: values.astype(kinds.get(m, values.dtype), copy=False) for m, values in rows.items()}
+    return rows | {m: _exactly(rows[m], kinds[m], f"{name}: /{group}/{m}") for m in kinds}
+
+
+def _exactly(values: Array, dtype: str, what: str) -> Array:
+    if values.dtype == dtype:
+        return values
+    with np.errstate(invalid="ignore"):
+        converted = values.astype(dtype)
+    if converted.dtype.kind != "f" and (converted != values).any():
+        raise DataError(f"{what} must hold whole numbers that fit {dtype}")
+    return converted
 
 
 def write_frame_table(file: h5py.File, frames: list[Frame]) -> None:
@@ -97,10 +107,6 @@ def read_frame_table(stored: Stored, open_frame: Callable[[int], Content]) -> li
     )
     listed = stored.texts("frames/columns")
     columns = {text: frozenset(filter(None, text.split(","))) for text in set(listed)}
-    if "points/prediction" in stored and "checksums/points/prediction" not in stored:
-        # The user's own, in place of any that we wrote.
-        stale = {"raw_prediction", "predicted_instance"}
-        columns = {text: own - stale | {"prediction"} for text, own in columns.items()}
 
     def place(i: int) -> Place:
         return Place(

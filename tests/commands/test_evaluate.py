@@ -247,7 +247,9 @@ def test_intervals_are_seeded_and_need_enough_blocks(predicted):
 def test_the_difference_of_two_models_is_paired(drives, predicted):
     same = result("evaluate", predicted, "--against", predicted, "--block-frames", 1)["against"]
     assert (same["difference"]["miou"], same["ci"]["miou"]) == (0, [0, 0])
-    found = result("evaluate", predicted, "--against", drives, "--block-frames", 1)
+    assert "equals the truth" in error("evaluate", predicted, "--against", drives)
+    run("convert", drives, "--prediction-field", "label", "-o", "perfect.h5")
+    found = result("evaluate", predicted, "--against", "perfect.h5", "--block-frames", 1)
     assert found["against"]["difference"]["accuracy"] == pytest.approx(found["accuracy"] - 1)
     assert found["against"]["ci"]["accuracy"][1] < 0
 

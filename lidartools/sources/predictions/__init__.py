@@ -1,0 +1,1 @@
+"""Joining a model's predictions to the frames, and proving that they belong there."""

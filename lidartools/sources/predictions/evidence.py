@@ -1,0 +1,174 @@
+"""Whether predictions are what they were taken for, judged by the truth of the first frames."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from lidartools.core.content import Array, Block, Content, Wrapped, concatenate
+from lidartools.core.errors import DataError
+from lidartools.core.frame import Frame
+from lidartools.core.labels import LabelSet
+from lidartools.core.scene import Provenance
+from lidartools.core.source import Source
+from lidartools.sources.ids import READINGS, prediction_ids
+
+ENOUGH_POINTS = 100_000
+_MOST_FRAMES = 16
+#: A rival reading must beat chance, and the reading taken, by this much of Cohen's kappa.
+_FAR_BETTER = 0.25
+#: And by this many standard errors, so that a handful of points proves nothing.
+_SIGNIFICANT = 2.4
+_FEWEST_READ = 0.95
+
+
+def refuse_copied_truth(source: Source, predicted: str, place: str, insist: str) -> None:
+    """Reads until a point differs, which for any real model is in the first block."""
+    labelled = [frame for frame in source.frames if "label" in frame.columns]
+    for frame in labelled:
+        for block in frame.open().blocks({"label", predicted}):
+            if not np.array_equal(block["label"], block[predicted]):
+                return
+    if labelled:
+        raise DataError(
+            f"{place} equals the truth at every point, so it holds labels and not predictions. "
+            f"Name the field or folder of a model's output with --prediction-field. {insist}".strip()
+        )
+
+
+def remembering_first(source: Source) -> Source:
+    """The first frames stay open, so that a pipe can be looked into and a file is read once."""
+    frames = source.frames[:_MOST_FRAMES]
+    kept = [replace(frame, open=_Opener(frame, source.streamed)) for frame in frames]
+    return replace(source, frames=kept + source.frames[len(kept) :])
+
+
+def first_contents(source: Source) -> Iterator[tuple[Frame, Content]]:
+    """The first frames of a source that `remembering_first` gave, to be read again later."""
+    for frame in source.frames[:_MOST_FRAMES]:
+        assert isinstance(frame.open, _Opener)
+        yield frame, frame.open.remembered()
+
+
+def check_reading(source: Source, ids: str, predicted: str, place: str) -> None:
+    """`ids` is the column of ids or scores, and `predicted` that of the classes read from them."""
+    samples: dict[str, tuple[Provenance, list[Block]]] = {}
+    points = 0
+    for frame, content in first_contents(source):
+        if not frame.columns >= {"label", predicted}:
+            continue
+        block = next(content.blocks({ids, predicted, *(frame.columns & {"label", "withheld"})}))
+        values = block[ids].argmax(axis=1) if block[ids].ndim == 2 else block[ids]
+        sample = {"label": block["label"], "ids": values, "prediction": block[predicted]}
+        origin = frame.scene.source
+        samples.setdefault(origin.name, (origin, []))[1].append(sample)
+        points += int(np.count_nonzero(block["label"]))
+        if points >= ENOUGH_POINTS:
+            break
+    for origin, blocks in samples.values():
+        refuse_better_reading(concatenate(blocks), origin, source.header.label_set, place)
+
+
+def refuse_better_reading(sample: Block, origin: Provenance, current: LabelSet, place: str) -> None:
+    """`sample` has each point's `label`, its predicted `ids`, and their class as `prediction`."""
+    labelled = sample["label"] > 0
+    keys = sample["ids"][labelled].astype(np.int64) << 32
+    keys |= sample["label"][labelled].astype(np.int64) << 16 | sample["prediction"][labelled]
+    keys, counts = np.unique(keys, return_counts=True)
+    ids, truth, taken = keys >> 32, keys >> 16 & 0xFFFF, keys & 0xFFFF
+    better = {}
+    for option, table in _rival_readings(origin, current, np.unique(truth).tolist()).items():
+        rival = np.array([table.get(raw_id, -1) for raw_id in ids.tolist()], np.int64)
+        if counts[rival >= 0].sum() >= _FEWEST_READ * counts.sum():
+            rival = np.maximum(rival, 0)
+            if _is_far_better(truth, rival, taken, counts):
+                better[option] = counts[rival == truth].sum() / counts.sum()
+    if better:
+        option = max(better, key=better.__getitem__)
+        accuracy = counts[taken == truth].sum() / counts.sum()
+        raise DataError(
+            f"{place}: read as usual, its ids agree with {accuracy:.1%} of the first true labels, "
+            f"and read another way with {better[option]:.1%}. For that, give --prediction-ids "
+            f"{option}. To keep the usual reading, give --prediction-ids "
+            f"{_reading_behind(ids, taken, origin, current)}."
+        )
+
+
+def _rival_readings(
+    origin: Provenance, current: LabelSet, present: list[int]
+) -> dict[str, dict[int, int]]:
+    """The class of each id under each reading, by what --prediction-ids takes for it."""
+    counted = {0: {-1: 0, 255: 0, **dict(enumerate(present))}, 1: dict(enumerate([0, *present]))}
+    if current.inferred:
+        # Under a stated reading the classes are the truth's ids alone.
+        return {"raw": origin.classes, "zero-based": counted[0], "class": counted[1]}
+    rivals = {reading: prediction_ids(origin, current, reading) for reading in READINGS}
+    for first, table in counted.items() if current.sparse else ():
+        lines = ", ".join(f"{i}: {current.names[n - 1]}" for i, n in enumerate(present, first))
+        rivals[f"a YAML file that holds {{{lines}}}"] = table
+    return rivals
+
+
+def _reading_behind(ids: Array, taken: Array, origin: Provenance, current: LabelSet) -> str:
+    tables = {reading: prediction_ids(origin, current, reading) for reading in READINGS}
+    return next(
+        (r for r, table in tables.items() if list(map(table.get, ids.tolist())) == taken.tolist()),
+        "raw",
+    )
+
+
+def _is_far_better(truth: Array, rival: Array, taken: Array, counts: Array) -> bool:
+    """Judged on the points that the two read differently, against what chance would give.
+
+    A model that says one class everywhere is right often under some reading, and no more often
+    than chance.
+    """
+    differing = rival != taken
+    points = counts[differing].sum()
+    if not points:
+        return False
+    shares = np.bincount(truth, counts, max(rival.max(), taken.max()) + 1) / counts.sum()
+
+    def agreement(classes: Array) -> tuple[float, float]:
+        accuracy = counts[differing & (classes == truth)].sum() / points
+        chance = (counts * shares[classes])[differing].sum() / points
+        return accuracy, (accuracy - chance) / max(1 - chance, 1e-9)
+
+    (rival_accuracy, rival_kappa), (accuracy, kappa) = agreement(rival), agreement(taken)
+    gain = rival_kappa - max(kappa, 0)
+    significant = gain * np.sqrt(points) >= _SIGNIFICANT
+    return bool(gain >= _FAR_BETTER and significant and rival_accuracy > 2 * accuracy)
+
+
+class _Opener:
+    """Opens a frame, or hands over the content that was opened to look into it."""
+
+    def __init__(self, frame: Frame, streamed: bool) -> None:
+        self._open, self._streamed = frame.open, streamed
+        self._content: Content | None = None
+
+    def remembered(self) -> Content:
+        if self._content is None:
+            self._content = _Remembering(self._open())
+            if self._streamed:
+                self._content.hold()
+        return self._content
+
+    def __call__(self) -> Content:
+        content, self._content = self._content, None
+        return content or self._open()
+
+
+class _Remembering(Wrapped):
+    """Keeps what was read of a frame of one block."""
+
+    def __init__(self, inner: Content) -> None:
+        super().__init__(inner)
+        self._read: Block = {}
+
+    def blocks(self, columns: Collection[str]) -> Iterator[Block]:
+        if self.long:
+            return self.inner.blocks(columns)
+        if not self._read.keys() >= set(columns):
+            self._read |= self.inner.whole(columns)
+        return iter([{name: self._read[name] for name in columns}])
