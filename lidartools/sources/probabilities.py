@@ -69,6 +69,9 @@ class ScoreReader:
         if width not in self._classes:
             reading = self._reading or usual_reading(width, self._source, self._current)
             known = prediction_ids(self._source, self._current, reading) if reading else {}
+            if str(reading).endswith("zero-based") and width - 2 in known:
+                # One column more than there are classes is the ignored one, at the end.
+                known = {width - 1: 0, **known}
             if not known.keys() >= set(range(width)):
                 count = len(self._current)
                 raise DataError(

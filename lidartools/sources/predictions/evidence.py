@@ -32,7 +32,7 @@ def refuse_copied_truth(source: Source, predicted: str, place: str, insist: str)
     if labelled:
         raise DataError(
             f"{place} equals the truth at every point, so it holds labels and not predictions. "
-            f"Name the field or folder of a model's output with --prediction-field. {insist}".strip()
+            f"Name the field or folder of a model's output with --prediction-field.{insist}"
         )
 
 

@@ -62,7 +62,7 @@ def open_outputs(target: Any, whole: Source, chosen: Source, request: Request) -
         )
         source = with_random_access(open_whole(stated, infer=False))
         name = str(target) if isinstance(target, Path) else "the predictions"
-        return [_of_source(source, name, request)]
+        return [_under_true_name(_of_source(source, name, request), whole)]
     if export := _export_folder(target):
         return [_of_export(export, request)]
     if target.is_file() and target.suffix in arrays.HDF5:
@@ -79,6 +79,14 @@ def open_outputs(target: Any, whole: Source, chosen: Source, request: Request) -
             + files.wanted_names(first, found)
         )
     return list(_of_files(target, found, whole, request))
+
+
+def _under_true_name(output: Output, truth: Source) -> Output:
+    """A lone cloud's scene is called after its file, so only its points can say if it is ours."""
+    frames = [*truth.frames, *output.frames.values()]
+    if len(truth.frames) == len(output.frames) == 1 and all(f.name == "0" and "xyz" in f.columns for f in frames):
+        return replace(output, frames={key_of(frames[0]): frames[1]})
+    return output
 
 
 def _is_foreign_hdf5(path: Path) -> bool:
@@ -139,7 +147,7 @@ def _check_labels_may_stand_in(source: Source, name: str, extras: dict[str, Any]
             f"--prediction-field {rivals[0]}."
         )
     more = f" Its other fields: {listed(others, 40)}." if others else ""
-    return f"To score it all the same, add --prediction-field {own}.{more}"
+    return f" To score it all the same, add --prediction-field {own}.{more}"
 
 
 def _labels_as_predictions(frame: Frame) -> Frame:
@@ -222,7 +230,7 @@ def _of_files(root: Path, found: files.Found, truth: Source, request: Request) -
         output = _of_bare_files(root, bare, truth, field)
         if not found.named and not field and _look_like_truth(root, bare, request):
             own = Path(next(iter(bare.values()))).resolve().parent.name
-            insist = f"To score it all the same, add --prediction-field {own}."
+            insist = f" To score it all the same, add --prediction-field {own}."
             output = replace(output, insist=insist)
         yield _with_own_scans(output, truth, request)
 
