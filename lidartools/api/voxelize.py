@@ -44,9 +44,10 @@ def _voxelize(
 ) -> Source:
     op = Voxelize(grid, order)
     whole = open_whole(request)
-    source = (
-        selected_frames(with_random_access(whole), request, reshape.accumulate)
-        if accumulate
-        else selected_frames(whole, request)
-    )
+    if accumulate:
+        # A map keeps no layer of its scans, so none needs to wait in the temporary file.
+        scans = with_random_access(whole.each(lambda part: part.with_header(layers={})))
+        source = selected_frames(scans, request, reshape.accumulate)
+    else:
+        source = selected_frames(whole, request)
     return reshape.thin(source, grid, order) if as_points else add_layers(source, op)

@@ -163,7 +163,7 @@ def test_the_truth_is_never_taken_for_the_predictions(drives):
     for name, field in (("named.las", "pred_class"), ("odd.las", "net")):
         assert field in error("evaluate", "truth.las", name)
         scores = result("evaluate", "truth.las", name, "--prediction-field", field)
-        assert (scores["accuracy"], scores["scored"]) == (0.9, f"the field {field} of {name}")
+        assert (scores["accuracy"], scores["scored"]) == (0.9, f"the field {field}")
         run("convert", name, "-o", "stored.h5")
         for sources in (["stored.h5"], ["truth.las", "stored.h5"]):
             assert result("evaluate", *sources, "--prediction-field", field)["accuracy"] == 0.9

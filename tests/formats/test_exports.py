@@ -120,7 +120,8 @@ def test_a_folder_is_replaced_only_if_an_export_wrote_all_of_it():
 def test_a_prediction_file_that_declares_its_label_set_is_read_by_it():
     write_las("truth.las", [2, 5, 6])
     run("convert", "truth.las", "--labels", "common", "-o", "model.las")
-    assert result("evaluate", "truth.las", "model.las", "--labels", "common")["accuracy"] == 1
+    options = "--labels", "common", "--prediction-field", "classification"
+    assert result("evaluate", "truth.las", "model.las", *options)["accuracy"] == 1
     assert "different label sets" in error("describe", ".")
 
 

@@ -84,7 +84,9 @@ def open_outputs(target: Any, whole: Source, chosen: Source, request: Request) -
 def _under_true_name(output: Output, truth: Source) -> Output:
     """A lone cloud's scene is called after its file, so only its points can say if it is ours."""
     frames = [*truth.frames, *output.frames.values()]
-    if len(truth.frames) == len(output.frames) == 1 and all(f.name == "0" and "xyz" in f.columns for f in frames):
+    if len(truth.frames) == len(output.frames) == 1 and all(
+        f.name == "0" and "xyz" in f.columns for f in frames
+    ):
         return replace(output, frames={key_of(frames[0]): frames[1]})
     return output
 
@@ -95,7 +97,7 @@ def _is_foreign_hdf5(path: Path) -> bool:
     return path.is_file() and path.suffix in arrays.HDF5 and not was_written_by_us(path)
 
 
-def _of_source(source: Source, name: str, request: Request, within: str = "") -> Output:
+def _of_source(source: Source, name: str, request: Request) -> Output:
     """Its predictions or, if it has none, its labels."""
     header, first = source.header, next(iter(source.scenes.values()), None)
     extras = first.extras if first else {}
@@ -125,7 +127,7 @@ def _of_source(source: Source, name: str, request: Request, within: str = "") ->
             for f in frames
             if f.columns & {ids, "prediction"} or f.fault
         },
-        f"{place} of {within or Path(name).name}",
+        place,
         ids, width, header, insist, certain,
     )  # fmt: skip
 
@@ -188,7 +190,7 @@ def _of_export(folder: Path, request: Request) -> Output:
     if named in ("label", "labels"):
         frames = [replace(f, columns=f.columns - set(_AS_PREDICTED)) for f in source.frames]
         source = replace(source, frames=frames)
-    output = _of_source(source, str(folder), request, f"{folder.resolve().name}/")
+    output = _of_source(source, str(folder), request)
     output = replace(output, certain=True, insist="" if named else output.insist)
     listing = (_export_root(folder) or folder) / "names.yaml"
     if not listing.is_file():
@@ -218,11 +220,10 @@ def _of_files(root: Path, found: files.Found, truth: Source, request: Request) -
     """An output for each cloud, and one for all the files that hold ids or scores alone."""
     field = None if found.named else request.prediction_field
     reading = Reading({"prediction_field": field} if field else {})
-    within = f"{root.resolve().name}/" if root.is_dir() else ""
     bare: dict[Key, str] = {}
     for key, path in found.files.items():
         if cloud := _open_cloud(path, reading):
-            output = _of_source(cloud, path, request, within)
+            output = _of_source(cloud, path, request)
             yield replace(output, frames=dict.fromkeys([key], next(iter(output.frames.values()))))
         else:
             bare[key] = path
