@@ -17,8 +17,7 @@ class PointTree:
         from scipy.spatial import cKDTree
 
         self._xyz = np.ascontiguousarray(xyz, np.float64)
-        # Cutting at midpoints builds twice as fast as at medians, and searches as fast.
-        self._tree = cKDTree(self._xyz, balanced_tree=False)
+        self._tree = cKDTree(self._xyz)
 
     def nearest(self, queries: Array, k: int = 1) -> tuple[Array, Array]:
         """The indices [Q, k] of each query's nearest points, and their squared distances.
