@@ -5,10 +5,7 @@ from functools import partial
 from typing import Any, Unpack
 
 from lidartools.api.frames import Frames
-from lidartools.api.options import (
-    FrameOptions,
-    public,
-)
+from lidartools.api.options import FrameOptions, public
 from lidartools.core.errors import DataError
 from lidartools.core.sensor import load_sensor
 from lidartools.core.source import Source
@@ -33,8 +30,9 @@ def project_range(
     residuals: int = 0,
     **options: Unpack[FrameOptions],
 ) -> Frames:
-    """Add the `range_image` layer. What is not given comes from the sensor, by default the
-    source's.
+    """Add the `range_image` layer.
+
+    What is not given comes from `sensor`, or else from the source's own.
     """
     view = {"height": height, "width": width, "fov_up": fov_up, "fov_down": fov_down}
     stated = {**view, "fov_horizontal": fov_horizontal, "rows": rows}

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lidartools.kernels.arrays import F32, I32, I64, F32x2, F64x2, I32x2
+from lidartools.kernels.chunks import unsigned
 from lidartools.kernels.jit import helper, kernel
-from lidartools.kernels.tiles import unsigned
 
 U8x2 = Annotated[NDArray[np.uint8], "u1[:, ::1]"]
 
@@ -23,7 +23,7 @@ SHAPES = (
 )  # fmt: skip
 #: A cell's key is its x, y and z, in this many bits each.
 BITS = 21
-_WALK_TILE = 2048
+_WALK_CHUNK = 2048
 
 
 @helper
@@ -101,17 +101,17 @@ def describe_shapes(
     """`SHAPES` of the block about each cell, from its cells' centroids."""
     members = np.empty(30, np.int32)
     for point in range(len(xyz)):
-        x = y = z = xx = yy = zz = xy = xz = yz = light = light2 = top = bottom = 0.0
+        x = y = z = xx = yy = zz = xy = xz = yz = bright = bright_squares = top = bottom = 0.0
         k = _gather(starts, stops, point, members)
         for rank in range(k):
             other = unsigned(members[rank])
             a, b = xyz[other, 0] - xyz[point, 0], xyz[other, 1] - xyz[point, 1]
-            c, shine = xyz[other, 2] - xyz[point, 2], np.float64(intensity[other])
+            c, value = xyz[other, 2] - xyz[point, 2], np.float64(intensity[other])
             x, y, z, xx, yy, zz = x + a, y + b, z + c, xx + a * a, yy + b * b, zz + c * c
             xy, xz, yz = xy + a * b, xz + a * c, yz + b * c
-            light, light2 = light + shine, light2 + shine * shine
+            bright, bright_squares = bright + value, bright_squares + value * value
             top, bottom = max(top, c), min(bottom, c)
-        x, y, z, light = x / k, y / k, z / k, light / k
+        x, y, z, bright = x / k, y / k, z / k, bright / k
         xx, yy, zz = xx / k - x * x, yy / k - y * y, zz / k - z * z
         xy, xz, yz = xy / k - x * y, xz / k - x * z, yz / k - y * z
         first, second, third = _eigenvalues(xx, yy, zz, xy, xz, yz)
@@ -128,8 +128,8 @@ def describe_shapes(
         shapes[8, point] = _size(top / cell)
         shapes[9, point] = _size(-bottom / cell)
         shapes[10, point] = _size(2 * math.sqrt(x * x + y * y) / cell)
-        shapes[11, point] = _byte((light + 1) / 2)
-        shapes[12, point] = _byte(2 * math.sqrt(max(light2 / k - light * light, 0.0)))
+        shapes[11, point] = _byte((bright + 1) / 2)
+        shapes[12, point] = _byte(2 * math.sqrt(max(bright_squares / k - bright * bright, 0.0)))
         shapes[13, point] = k
 
 
@@ -142,9 +142,9 @@ def add_votes(
     Every point starts in leaf 0. A tree's split s moves those in leaf `parent` whose `feature` is
     above `threshold` to leaf s + 1. Testing all points at every split takes no branch.
     """
-    leaf = np.empty(_WALK_TILE, np.uint8)
-    for start in range(0, features.shape[1], _WALK_TILE):
-        stop = min(start + _WALK_TILE, features.shape[1])
+    leaf = np.empty(_WALK_CHUNK, np.uint8)
+    for start in range(0, features.shape[1], _WALK_CHUNK):
+        stop = min(start + _WALK_CHUNK, features.shape[1])
         for tree in range(len(parent)):
             leaf[:] = 0
             for split in range(parent.shape[1]):

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from lidartools.kernels.arrays import F64, I32, I64, F64x2, I64x2, Records
+from lidartools.kernels.chunks import CHUNK, is_valid
 from lidartools.kernels.jit import kernel
-from lidartools.kernels.tiles import TILE, is_valid
 
 DEEPEST = 21
 
@@ -60,9 +60,9 @@ def raise_tops(points: Records, cell: I32, first: int, height: F64, top: I32) ->
 @kernel
 def curve_codes(index: I64x2, depth: int, hilbert: bool, codes: I64) -> None:
     """Each cell's position along the Z or Hilbert curve through a cube of 2 ** depth cells."""
-    x, y, z = np.empty(TILE, np.int32), np.empty(TILE, np.int32), np.empty(TILE, np.int32)
-    for start in range(0, len(index), TILE):
-        count = min(TILE, len(index) - start)
+    x, y, z = np.empty(CHUNK, np.int32), np.empty(CHUNK, np.int32), np.empty(CHUNK, np.int32)
+    for start in range(0, len(index), CHUNK):
+        count = min(CHUNK, len(index) - start)
         out = codes[start : start + count]
         for i in range(count):
             x[i], y[i], z[i] = index[start + i, 0], index[start + i, 1], index[start + i, 2]

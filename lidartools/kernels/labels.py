@@ -3,23 +3,23 @@
 import numpy as np
 
 from lidartools.kernels.arrays import I32, I64, U8, U16, U32, I64x2
+from lidartools.kernels.chunks import CHUNK, slot_of, unsigned
 from lidartools.kernels.jit import kernel
-from lidartools.kernels.tiles import TILE, slot_of, unsigned
 
 
 @kernel
 def look_up(ids: I32, lowest: int, table: U16, classes: U16) -> int:
     """Write `table[id - lowest]`, or the last entry if out of range. Returns the largest."""
     last, offset = np.uint32(len(table) - 1), np.int32(lowest)
-    places = np.empty(TILE, np.uint32)
+    places = np.empty(CHUNK, np.uint32)
     largest = np.uint16(0)
-    for start in range(0, len(ids), TILE):
-        tile, out = ids[start : start + TILE], classes[start : start + TILE]
-        for i in range(len(tile)):
-            places[i] = min(np.uint32(tile[i] - offset), last)
-        for i in range(len(tile)):
+    for start in range(0, len(ids), CHUNK):
+        chunk, out = ids[start : start + CHUNK], classes[start : start + CHUNK]
+        for i in range(len(chunk)):
+            places[i] = min(np.uint32(chunk[i] - offset), last)
+        for i in range(len(chunk)):
             out[i] = table[places[i]]
-        for i in range(len(tile)):
+        for i in range(len(chunk)):
             largest = max(largest, out[i])
     return largest  # type: ignore[return-value]
 
@@ -32,17 +32,17 @@ def count_confusion(truth: U16, predicted: U16, bins: U8, side: int, matrix: I64
     # waiting for the one before.
     stride = size + 5 if size <= 1 << 14 else 0
     copies = np.zeros(3 * stride + size, np.int32)
-    offsets = np.empty(TILE, np.int32)
-    for i in range(TILE):
+    offsets = np.empty(CHUNK, np.int32)
+    for i in range(CHUNK):
         offsets[i] = (i & 3) * stride
-    cells = np.empty(TILE, np.uint32)
-    for start in range(0, len(truth), TILE):
-        rows, columns = truth[start : start + TILE], predicted[start : start + TILE]
+    cells = np.empty(CHUNK, np.uint32)
+    for start in range(0, len(truth), CHUNK):
+        rows, columns = truth[start : start + CHUNK], predicted[start : start + CHUNK]
         count = len(rows)
         for i in range(count):
             cells[i] = np.int32(rows[i]) * np.int32(side) + np.int32(columns[i]) + offsets[i]
         if len(bins):
-            planes = bins[start : start + TILE]
+            planes = bins[start : start + CHUNK]
             for i in range(count):
                 cells[i] += np.int32(planes[i]) * np.int32(side * side)
         for i in range(count):

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from lidartools.kernels.arrays import I32, F64x2, I32x2
+from lidartools.kernels.chunks import unsigned
 from lidartools.kernels.jit import helper, kernel
-from lidartools.kernels.tiles import unsigned
 
 LEAF = 32
 

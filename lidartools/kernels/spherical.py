@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from lidartools.kernels.arrays import F32, F64, I32, U16, Records, StridedF32
+from lidartools.kernels.chunks import CHUNK, is_valid, new_chunk, split_axes, unsigned
 from lidartools.kernels.jit import helper, kernel
-from lidartools.kernels.tiles import TILE, is_valid, new_tile, split_axes, unsigned
 
 f4 = np.float32
 #: A bound, in radians, on the error of `_arctan2` and of the float32 steps around it.
@@ -53,23 +53,24 @@ def find_pixels(
     points, and those beside a view of less than a full turn, get -1. Returns how many valid
     points lie outside the view.
     """
-    x, y, z, fourth = new_tile(points.dtype)
-    yaw, pitch, level, _ = new_tile(np.float32)
-    doubtful = np.zeros(TILE, np.uint8)
+    x, y, z, fourth = new_chunk(points.dtype)
+    yaw, pitch, level, _ = new_chunk(np.float32)
+    doubtful = np.zeros(CHUNK, np.uint8)
+    # Doubt is rare, so the flags are scanned eight at a time.
     eights = doubtful.view(np.uint64)
     per_yaw, per_pitch = f4(width / span), f4(height / (up - down))
     yaw_margin, pitch_margin = f4(_ANGLE_ERROR * per_yaw), f4(_ANGLE_ERROR * per_pitch)
     middle, top, rows, columns = f4(width / 2), f4(up), f4(height), f4(width)
     full_turn = span >= 2 * math.pi
     outside: Any = 0
-    for start in range(0, len(points), TILE):
-        count = min(TILE, len(points) - start)
+    for start in range(0, len(points), CHUNK):
+        count = min(CHUNK, len(points) - start)
         split_axes(points, start, count, x, y, z, fourth)
-        tile_row, tile_column = row[start : start + count], column[start : start + count]
-        tile_depth = depth[start : start + count]
+        chunk_row, chunk_column = row[start : start + count], column[start : start + count]
+        chunk_depth = depth[start : start + count]
         for i in range(count):
             p, q, r = np.float64(x[i]), np.float64(y[i]), np.float64(z[i])
-            tile_depth[i] = math.sqrt(p * p + q * q + r * r)
+            chunk_depth[i] = math.sqrt(p * p + q * q + r * r)
         # Two short loops overlap their divisions better than one long one.
         for i in range(count):
             yaw[i] = _arctan2(f4(y[i]), f4(x[i]))
@@ -90,8 +91,8 @@ def find_pixels(
             beside = (u < 0) | (u >= columns)
             doubtful[i] = not sure
             off = np.int32(off + np.int32(sure & (beside | (v < 0) | (v >= rows))))
-            tile_row[i] = np.int32(f4(-1) if beside else min(max(v_floor, f4(0)), rows - f4(1)))
-            tile_column[i] = np.int32(f4(-1) if beside else u_floor)
+            chunk_row[i] = np.int32(f4(-1) if beside else min(max(v_floor, f4(0)), rows - f4(1)))
+            chunk_column[i] = np.int32(f4(-1) if beside else u_floor)
         outside += off
 
         for eight in range((count + 7) // 8):
@@ -100,9 +101,9 @@ def find_pixels(
             for i in range(8 * eight, min(8 * eight + 8, count)):
                 if not doubtful[i]:
                     continue
-                tile_row[i] = tile_column[i] = -1
+                chunk_row[i] = chunk_column[i] = -1
                 if not is_valid(x[i], y[i], z[i], True):
-                    tile_depth[i] = -1
+                    chunk_depth[i] = -1
                     continue
                 exact_yaw = math.atan2(np.float64(y[i]), np.float64(x[i]))
                 exact_u = 0.5 * (-exact_yaw / (span / 2) + 1.0) * width
@@ -111,8 +112,8 @@ def find_pixels(
                     outside += 1
                     continue
                 outside += exact_v < 0 or exact_v >= height
-                tile_row[i] = int(min(max(np.floor(exact_v), 0.0), height - 1.0))
-                tile_column[i] = int(min(max(np.floor(exact_u), 0.0), width - 1.0))
+                chunk_row[i] = int(min(max(np.floor(exact_v), 0.0), height - 1.0))
+                chunk_column[i] = int(min(max(np.floor(exact_u), 0.0), width - 1.0))
     return outside
 
 
@@ -131,11 +132,11 @@ def draw_nearest(
     point_bits, pixel_bits = depth.view(np.uint32), image_range.view(np.uint32)
     flat, stride, out = points.reshape(-1), unsigned(points.shape[1]), image_xyz.reshape(-1)
     spare = len(image_range) - 1
-    pixels, targets = np.empty(TILE, np.uint32), np.empty(TILE, np.uint32)
+    pixels, targets = np.empty(CHUNK, np.uint32), np.empty(CHUNK, np.uint32)
     start = placed = filled = 0
     pixel_bits[spare] = 0
     while start < len(points):
-        count = min(TILE, len(points) - start)
+        count = min(CHUNK, len(points) - start)
         rows, columns, bits = row[start:], column[start:], point_bits[start:]
         for i in range(count):
             pixels[i] = rows[i] * np.int32(width) + columns[i] if rows[i] >= 0 else spare
@@ -151,6 +152,7 @@ def draw_nearest(
                     break
                 nearer = exact_range(points, start) < exact_range(image_xyz, pixel)
             pixel_bits[pixel] = min(mine, held)
+            # The sign bit is set only while the pixel is empty.
             filled += held >> 31
             targets[i] = spare + (pixel - spare) * nearer
         for i in range(count):
@@ -168,8 +170,9 @@ def draw_nearest(
 
 @kernel
 def nearest_beams(points: Records, borders: F64, row: I32) -> int:
-    """Replace each row by that of the nearest beam. `borders` fall from above the top beam to
-    below the bottom one. Returns how many points lie outside them.
+    """Replace each row by that of the nearest beam, and count the points outside all beams.
+
+    `borders` are the pitches between beams, from above the top one to below the bottom one.
     """
     outside = 0
     for i in range(len(points)):

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from lidartools.kernels.arrays import F64, I32, U8, U16, F64x2, I64x2, Records, StridedF32
+from lidartools.kernels.chunks import CHUNK, is_valid, new_chunk, split_axes, unsigned
 from lidartools.kernels.jit import helper, kernel
-from lidartools.kernels.tiles import TILE, is_valid, new_tile, split_axes, unsigned
 
 #: Sums are kept in this many lanes and added up in a fixed order, so that they vectorise and
 #: still come out the same on every CPU.
-_LANES = TILE // 4
+_LANES = CHUNK // 4
 
 
 @helper
@@ -26,7 +26,7 @@ def _find_bins(distance: Any, count: int, edges: Any, bins: Any) -> None:
 @helper
 def _add_moments(values: Any, count: int, lanes: Any, channel: int) -> None:
     sums, squares = unsigned(2 * channel * _LANES), unsigned((2 * channel + 1) * _LANES)
-    for i in range(count, TILE):
+    for i in range(count, CHUNK):
         values[i] = 0.0
     for lane in range(_LANES):
         a, b = values[lane], values[lane + _LANES]
@@ -38,11 +38,11 @@ def _add_moments(values: Any, count: int, lanes: Any, channel: int) -> None:
 @kernel
 def range_bins(points: Records, edges: F64, bins: U8) -> None:
     """Each point's bin of range. A point that is not finite falls in the first."""
-    x, y, z, fourth = new_tile(np.float64)
-    distance = np.empty(TILE)
-    found = np.empty(TILE, np.int32)
-    for start in range(0, len(points), TILE):
-        count = min(TILE, len(points) - start)
+    x, y, z, fourth = new_chunk(np.float64)
+    distance = np.empty(CHUNK)
+    found = np.empty(CHUNK, np.int32)
+    for start in range(0, len(points), CHUNK):
+        count = min(CHUNK, len(points) - start)
         split_axes(points, start, count, x, y, z, fourth)
         for i in range(count):
             length = np.sqrt(x[i] * x[i] + y[i] * y[i] + z[i] * z[i])
@@ -62,20 +62,26 @@ def sum_points(
     `moments` has a row each for range, x, y, z and intensity, to which this adds the number of
     values, their sum and their sum of squares. Coordinates are taken from `centre`.
     """
-    x, y, z, strength = new_tile(np.float64)
-    distance = np.empty(TILE)
-    is_scan = points.shape[1] == points.itemsize == 4
-    in_records = is_scan and intensity.ctypes.data == points.ctypes.data + 12
-    bins, cells, ok = np.empty(TILE, np.int32), np.empty(TILE, np.uint32), np.empty(TILE, np.uint8)
+    x, y, z, brightness = new_chunk(np.float64)
+    distance = np.empty(CHUNK)
+    # In a scan file's float32 records, intensity is the fourth value and comes with x, y and z.
+    four_floats = points.shape[1] == 4 and points.itemsize == 4
+    in_records = four_floats and intensity.ctypes.data == points.ctypes.data + 12
+    bins, cells, ok = (
+        np.empty(CHUNK, np.int32),
+        np.empty(CHUNK, np.uint32),
+        np.empty(CHUNK, np.uint8),
+    )
     lanes = np.zeros(10 * _LANES)
     classes, size = counts.shape[1], counts.size
+    # Four copies of each count take turns, so no addition waits. The last is for invalid points.
     copies = np.zeros(4 * (size + 1), np.int32)
     from_x, from_y, from_z = viewpoint[0], viewpoint[1], viewpoint[2]
     centre_x, centre_y, centre_z = centre[0], centre[1], centre[2]
-    seen = lit = 0
-    for start in range(0, len(points), TILE):
-        count = min(TILE, len(points) - start)
-        split_axes(points, start, count, x, y, z, strength)
+    valid_count = with_intensity = 0
+    for start in range(0, len(points), CHUNK):
+        count = min(CHUNK, len(points) - start)
+        split_axes(points, start, count, x, y, z, brightness)
         for i in range(count):
             good = is_valid(x[i], y[i], z[i], scan)
             a, b, c = x[i] - from_x, y[i] - from_y, z[i] - from_z
@@ -85,26 +91,27 @@ def sum_points(
             y[i] = y[i] - centre_y if good else 0.0
             z[i] = z[i] - centre_z if good else 0.0
             ok[i] = good
-            seen += good
+            valid_count += good
         _add_moments(distance, count, lanes, 0)
         _add_moments(x, count, lanes, 1)
         _add_moments(y, count, lanes, 2)
         _add_moments(z, count, lanes, 3)
         if len(intensity):
-            for i in range(0 if in_records else count):
-                strength[i] = intensity[unsigned(start + i)]
+            if not in_records:
+                for i in range(count):
+                    brightness[i] = intensity[unsigned(start + i)]
             for i in range(count):
-                good = (ok[i] != 0) & (abs(strength[i]) < np.inf)
-                strength[i] = strength[i] if good else 0.0
-                lit += good
-            _add_moments(strength, count, lanes, 4)
+                good = (ok[i] != 0) & (abs(brightness[i]) < np.inf)
+                brightness[i] = brightness[i] if good else 0.0
+                with_intensity += good
+            _add_moments(brightness, count, lanes, 4)
 
         _find_bins(distance, count, edges, bins)
-        tile_labels, tile_valid = labels[start : start + count], valid[start : start + count]
+        chunk_labels, chunk_valid = labels[start : start + count], valid[start : start + count]
         for i in range(count):
-            cell = bins[i] * classes + tile_labels[i]
+            cell = bins[i] * classes + chunk_labels[i]
             cells[i] = 4 * (cell if ok[i] else size) + (i & 3)
-            tile_valid[i] = ok[i]
+            chunk_valid[i] = ok[i]
         for i in range(count):
             copies[cells[i]] += 1
 
@@ -112,7 +119,7 @@ def sum_points(
     for cell in range(4 * size):
         flat[cell >> 2] += copies[cell]
     for channel in range(5):
-        moments[channel, 0] += seen if channel < 4 else lit
+        moments[channel, 0] += valid_count if channel < 4 else with_intensity
         for lane in range(_LANES):
             moments[channel, 1] += lanes[2 * channel * _LANES + lane]
             moments[channel, 2] += lanes[(2 * channel + 1) * _LANES + lane]

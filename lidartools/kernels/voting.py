@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from lidartools.kernels.arrays import F32, I32, U16, F32x2, Records
+from lidartools.kernels.chunks import unsigned
 from lidartools.kernels.jit import helper, kernel
 from lidartools.kernels.spherical import exact_range
-from lidartools.kernels.tiles import unsigned
 
 
 @kernel

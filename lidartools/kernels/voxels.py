@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from lidartools.kernels.arrays import F64, I32, I64, U16, F64x2, I32x2, I64x2, Records
+from lidartools.kernels.chunks import CHUNK, is_valid, new_chunk, slot_of, split_axes, unsigned
 from lidartools.kernels.jit import helper, kernel
-from lidartools.kernels.tiles import TILE, is_valid, new_tile, slot_of, split_axes, unsigned
 
 REACH = 2**41
 SHARE_UNIT = 2**28
@@ -56,25 +56,25 @@ def add_points(
     is beyond reach. `used` holds the numbers of voxels and of further entries. `labels`
     and `voxel_of` may be empty.
     """
-    x, y, z, fourth = new_tile(np.float64)
+    x, y, z, fourth = new_chunk(np.float64)
     keys, lists = cells.reshape(-1), entries.reshape(-1)
-    low, high = np.zeros(TILE + 1, np.int64), np.zeros(TILE + 1, np.int64)
-    tile_labels = np.zeros(TILE + 1, np.uint16)
-    changed, starts = np.empty(TILE, np.uint8), np.empty(TILE + 1, np.uint32)
-    run_of, run_slot = np.empty(TILE, np.uint32), np.empty(TILE + 1, np.uint64)
-    run_voxel = np.empty(TILE + 1, np.int32)
+    low, high = np.zeros(CHUNK + 1, np.int64), np.zeros(CHUNK + 1, np.int64)
+    chunk_labels = np.zeros(CHUNK + 1, np.uint16)
+    changed, starts = np.empty(CHUNK, np.uint8), np.empty(CHUNK + 1, np.uint32)
+    run_of, run_slot = np.empty(CHUNK, np.uint32), np.empty(CHUNK + 1, np.uint64)
+    run_voxel = np.empty(CHUNK + 1, np.int32)
     size_x, size_y, size_z = size[0], size[1], size[2]
     voxels, further = used[0], used[1]
     mask = unsigned(len(slots) - 1)
     shift = 64
-    while 1 << 64 - shift < len(slots):
+    while 1 << (64 - shift) < len(slots):
         shift -= 1
 
-    for start in range(first, len(points), TILE):
-        if voxels + further + TILE > len(entries):
+    for start in range(first, len(points), CHUNK):
+        if voxels + further + CHUNK > len(entries):
             used[0], used[1] = voxels, further
             return start
-        count = min(TILE, len(points) - start)
+        count = min(CHUNK, len(points) - start)
         split_axes(points, start, count, x, y, z, fourth)
         beyond = False
         for i in range(count):
@@ -89,13 +89,13 @@ def add_points(
             return -1
         if len(labels):
             for i in range(count):
-                tile_labels[i + 1] = labels[unsigned(start + i)]
+                chunk_labels[i + 1] = labels[unsigned(start + i)]
 
         # Neighbours in a scan mostly share cell and class, so the table sees only runs.
         for i in range(count):
             changed[i] = (
                 (low[i + 1] != low[i]) | (high[i + 1] != high[i])
-                | (tile_labels[i + 1] != tile_labels[i])
+                | (chunk_labels[i + 1] != chunk_labels[i])
             )  # fmt: skip
         changed[0] = 1
         runs = 0
@@ -111,7 +111,7 @@ def add_points(
             run_voxel[run] = slots[run_slot[run]]
         for run in range(runs):
             head = starts[run]
-            key_low, key_high, label = low[head], high[head], tile_labels[head]
+            key_low, key_high, label = low[head], high[head], chunk_labels[head]
             if key_low == _NO_CELL:
                 run_voxel[run] = -1
                 continue
@@ -147,7 +147,7 @@ def add_points(
 def fill_slots(cells: I64x2, slots: I32) -> None:
     """Enter existing cells into a new, empty table."""
     shift = 64
-    while 1 << 64 - shift < len(slots):
+    while 1 << (64 - shift) < len(slots):
         shift -= 1
     for voxel in range(len(cells)):
         slot = slot_of(cells[voxel, 0], cells[voxel, 1], shift)

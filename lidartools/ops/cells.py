@@ -9,7 +9,7 @@ from lidartools.core.content import Array, Layer
 from lidartools.core.errors import DataError
 from lidartools.kernels import voxels
 from lidartools.kernels.arrays import records
-from lidartools.kernels.tiles import TILE
+from lidartools.kernels.chunks import CHUNK
 
 _NO_LABELS = np.zeros(0, np.uint16)
 _NOT_WANTED = np.zeros(0, np.int32)
@@ -39,7 +39,7 @@ class CellTable:
         points, done = records(xyz), 0
         if not len(self._entries):
             room = _COARSE_ROOM if self._size.min() >= _COARSE else _FINE_ROOM
-            self._grow(min(room, 1 << (len(xyz) + TILE).bit_length()))
+            self._grow(min(room, 1 << (len(xyz) + CHUNK).bit_length()))
         while True:
             done = voxels.add_points(
                 points, _NO_LABELS if labels is None else labels, self._size, self._scan, done,

@@ -26,9 +26,9 @@ def partition(signal: Array, source: Array, target: Array, weight: Array, smalle
         for _ in range(_CUTS):
             means = _means(signal, 2 * part + side, 2 * part.max() + 2)
             low, high = means[::2], means[1::2]
-            dearer = (high**2 - low**2).sum(1)[part] - 2 * _dot(signal, (high - low)[part])
+            extra_cost = (high**2 - low**2).sum(1)[part] - 2 * _dot(signal, (high - low)[part])
             # A part whose nodes all took one side has no second mean, and stays whole.
-            minimum_cut(*arcs, graph.data * inside, np.nan_to_num(dearer), side)
+            minimum_cut(*arcs, graph.data * inside, np.nan_to_num(extra_cost), side)
         inside &= side[tail] == side[head]
         kept = inside & (tail < head)
         part = _components(tail[kept], head[kept], len(signal))

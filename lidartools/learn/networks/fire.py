@@ -52,7 +52,7 @@ class Fire(nn.Module):
 
 
 class Context(nn.Module):
-    """Context aggregation: gates a pixel by the maxima around it, which missing returns spare."""
+    """Context aggregation: gates a pixel by the maxima near it, which outlast dropped returns."""
 
     def __init__(self, channels: int) -> None:
         super().__init__()
@@ -117,9 +117,7 @@ class SqueezeSegV2(nn.Module):
         self.to(memory_format=torch.channels_last)
 
     def forward(self, images: Tensor) -> Tensor:
-        """Logits for each pixel of [images, height, width, CHANNELS]. Empty pixels have range
-        -1.
-        """
+        """Logits for each pixel of [images, height, width, CHANNELS], where range -1 is empty."""
         mask = images[..., -1:] >= 0
         inputs = torch.cat([images, slopes(images)], 3)
         inputs = torch.cat([self.standardise(inputs, mask[..., 0]) * mask, mask], 3)

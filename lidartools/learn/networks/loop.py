@@ -33,41 +33,41 @@ def fit(recipe: Recipe, training: Training, resume: Weights | None, **own: Any) 
     began = time.monotonic()
     device = runtime.choose_device(training.options.get("device"))
     with _stop_on_sigterm() as stop, _torch_state(training.threads, device):
-        run = _settings(training, resume) | own
-        began -= run["seconds"]
-        names = losses.parse(run["loss"])
-        batches = Batches(recipe, training, run["frequency"], run["points"], "geo" in names)
-        torch.manual_seed(run["seed"])
+        state = _settings(training, resume) | own
+        began -= state["seconds"]
+        names = losses.parse(state["loss"])
+        batches = Batches(recipe, training, state["frequency"], state["points"], "geo" in names)
+        torch.manual_seed(state["seed"])
         network = recipe.network(training.classes).to(device)
         optimiser = _optimiser(network, resume, str(device))
         if not resume:
-            _measure(network, batches, run["seed"], stop)
-        steps = run["epochs"] * batches.in_epoch if run["epochs"] else math.inf
-        seconds = 60 * run["minutes"] if run["minutes"] else math.inf
+            _measure(network, batches, state["seed"], stop)
+        steps = state["epochs"] * batches.in_epoch if state["epochs"] else math.inf
+        seconds = 60 * state["minutes"] if state["minutes"] else math.inf
 
         def share() -> float:
-            return max(run["step"] / steps, (time.monotonic() - began) / seconds)
+            return max(state["step"] / steps, (time.monotonic() - began) / seconds)
 
         network.train()
         with Progress(100, "percent") as progress:
             shown = 0
-            while not stop.is_set() and ((done := share()) < 1 or not run["step"]):
+            while not stop.is_set() and ((done := share()) < 1 or not state["step"]):
                 progress.advance(int(100 * done) - shown)
                 shown = int(100 * done)
                 rate = recipe.rate * min((done + 1e-3) / _WARM_UP, 1, max(1.5 * (1 - done), 0))
-                _step(network, optimiser, batches, run, rate)
-                run["step"] += 1
-        run["seconds"], finished = time.monotonic() - began, share() >= 1 and run["step"] > 0
-        epochs = run["step"] / batches.in_epoch
-        log.info("%s (%.1f epochs) on %s", plural(run["step"], "step"), epochs, device)
+                _step(network, optimiser, batches, state, rate)
+                state["step"] += 1
+        state["seconds"], finished = time.monotonic() - began, share() >= 1 and state["step"] > 0
+        epochs = state["step"] / batches.in_epoch
+        log.info("%s (%.1f epochs) on %s", plural(state["step"], "step"), epochs, device)
         arrays = runtime.as_arrays("network", network.state_dict())
         if not finished:
-            for number, state in optimiser.state_dict()["state"].items():
-                arrays |= runtime.as_arrays(f"optimiser.{number}", state)
-        elif not run["minutes"]:
+            for number, moments in optimiser.state_dict()["state"].items():
+                arrays |= runtime.as_arrays(f"optimiser.{number}", moments)
+        elif not state["minutes"]:
             # Without the clock, the same seed gives the same file.
-            run["seconds"] = 0.0
-        return Weights(run, arrays, finished)
+            state["seconds"] = 0.0
+        return Weights(state, arrays, finished)
 
 
 def _settings(training: Training, resume: Weights | None) -> dict[str, Any]:
@@ -79,14 +79,14 @@ def _settings(training: Training, resume: Weights | None) -> dict[str, Any]:
             raise UsageError(f"--{name} must be above 0")
     losses.parse(given.get("loss", _LOSS))
     if resume:
-        run = dict(resume.settings)
+        state = dict(resume.settings)
     else:
         frequency, points = survey(training)
-        run = {"seed": training.seed, "step": 0, "seconds": 0.0, "loss": _LOSS}
-        run |= {"epochs": _EPOCHS, "minutes": None, "frequency": frequency, "points": points}
+        state = {"seed": training.seed, "step": 0, "seconds": 0.0, "loss": _LOSS}
+        state |= {"epochs": _EPOCHS, "minutes": None, "frequency": frequency, "points": points}
     if any(limits.values()):
-        run |= limits
-    return run | {"loss": given.get("loss", run["loss"])}
+        state |= limits
+    return state | {"loss": given.get("loss", state["loss"])}
 
 
 def _optimiser(network: nn.Module, resume: Weights | None, device: str) -> torch.optim.AdamW:
@@ -124,33 +124,33 @@ def _step(
     network: nn.Module,
     optimiser: torch.optim.AdamW,
     batches: Batches,
-    run: dict[str, Any],
+    state: dict[str, Any],
     rate: float,
 ) -> None:
-    batch = batches.draw(run["seed"], run["step"])
+    batch = batches.draw(state["seed"], state["step"])
     if batch is None or not batch[1].any():
         return
     inputs, label, anisotropy = batch
-    torch.manual_seed(np.random.default_rng([run["seed"], 3, run["step"]]).integers(2**63))
+    torch.manual_seed(np.random.default_rng([state["seed"], 3, state["step"]]).integers(2**63))
     for group in optimiser.param_groups:
         group["lr"] = rate
     for layer in network.modules():
         if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
             # A few crops are a poor sample, so prediction's statistics average many batches.
-            layer.momentum = max(0.01, 8 / (run["step"] + 8))
+            layer.momentum = max(0.01, 8 / (state["step"] + 8))
     scores = runtime.forward(network, inputs)
     rows = np.flatnonzero(label)
     known, target, frequency, border = (
         torch.as_tensor(values, device=scores.device)
-        for values in (rows, label[rows] - np.int64(1), run["frequency"], anisotropy[rows])
+        for values in (rows, label[rows] - np.int64(1), state["frequency"], anisotropy[rows])
     )
-    names = losses.parse(run["loss"])
+    names = losses.parse(state["loss"])
     loss = losses.total(names, scores.index_select(0, known), target, frequency, border)
     optimiser.zero_grad()
     loss.backward()
     if not nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True).isfinite():
         raise DataError(
-            f"training diverged at step {run['step']:,}. Look for wild coordinates or "
+            f"training diverged at step {state['step']:,}. Look for wild coordinates or "
             "intensities with lidartools check."
         )
     optimiser.step()

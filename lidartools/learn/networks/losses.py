@@ -45,7 +45,7 @@ def lovasz(probability: Tensor, target: Tensor) -> Tensor:
     member = (target == present[:, None]).float()
     errors, order = (member - probability.T[present]).abs().sort(descending=True)
     member = member.gather(1, order)
-    # With the i worst rows wrong, 1 - IoU is i over the class and the strangers among them.
+    # If the i worst rows are wrong, 1 - IoU is i / (the class's size + the false positives).
     wrong = torch.arange(1, len(target) + 1, device=target.device)
     jaccard = wrong / (member.sum(1, keepdim=True) + (1 - member).cumsum(1))
     return (errors * jaccard.diff(prepend=torch.zeros_like(jaccard[:, :1]))).sum(1)

@@ -119,7 +119,7 @@ def _crop(
 ) -> tuple[Layer, Array]:
     chosen = points.around(graph["centre"], graph["xyz"][centre], _CROP)
     size = graph["size"][chosen]
-    # Between scoring every superpoint alike and every voxel alike.
+    # A superpoint counts as the root of its size, so that large ones do not swamp the loss.
     scored = random.choice(len(chosen), _SCORED, p=size**0.5 / (size**0.5).sum())
     voxels = graph["start"][chosen[scored]] + random.integers(size[scored])
     return _inputs(graph, chosen, change, random) | {"scored": scored}, voxels

@@ -1,6 +1,6 @@
 """Helpers that kernels share.
 
-Kernels work in tiles that fit the first-level cache: a branch-free pass that LLVM vectorises,
+Kernels work in chunks that fit the first-level cache: a branch-free pass that LLVM vectorises,
 then a scalar pass over its results. Unsigned indices spare Numba's check for negative ones.
 """
 
@@ -10,24 +10,24 @@ import numpy as np
 
 from lidartools.kernels.jit import helper
 
-TILE = 512
+CHUNK = 512
 unsigned = np.uint64
 
 
 @helper
-def new_tile(dtype: Any) -> tuple[Any, Any, Any, Any]:
+def new_chunk(dtype: Any) -> tuple[Any, Any, Any, Any]:
     """Room for x, y, z and a record's fourth value."""
     return (
-        np.empty(TILE, dtype),
-        np.empty(TILE, dtype),
-        np.empty(TILE, dtype),
-        np.empty(TILE, dtype),
+        np.empty(CHUNK, dtype),
+        np.empty(CHUNK, dtype),
+        np.empty(CHUNK, dtype),
+        np.empty(CHUNK, dtype),
     )
 
 
 @helper
 def split_axes(points: Any, start: int, count: int, x: Any, y: Any, z: Any, fourth: Any) -> None:
-    """Copy a tile of records into one array per axis."""
+    """Copy a chunk of records into one array per axis."""
     flat = points[start : start + count].reshape(-1)
     width = points.shape[1]
     # Whole records at a constant stride become vector shuffles. With a gap LLVM gathers, which
