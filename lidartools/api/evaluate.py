@@ -40,8 +40,8 @@ def evaluate(
     ci: bool = False,
     block_frames: int | None = None,
     seed: int | None = None,
-    tag: str | Sequence[str] | Mapping[str, str] = (),
-    tags: Mapping[str, str] | None = None,
+    tag: str | Sequence[str] | Mapping[str, Any] = (),
+    tags: Mapping[str, Any] | None = None,
     **options: Unpack[Options],
 ) -> Result[Scores]:
     """Score predictions, by default the frames' own.

@@ -11,7 +11,8 @@ from lidartools.core.source import Source
 from lidartools.ops.simulate import drive
 from lidartools.ops.simulate.street import KINDS
 from lidartools.sources.opening import open_source
-from lidartools.sources.request import Request, as_words
+from lidartools.sources.option_values import as_words
+from lidartools.sources.request import Request
 
 
 @public
