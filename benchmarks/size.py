@@ -1,7 +1,8 @@
 """One cloud of a hundred million points, as text, LAZ and binary PLY."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +10,15 @@ import numpy as np
 import lidartools
 from benchmarks.data import Inputs
 from benchmarks.measure import agree, beside, duration, heading, row, shell
+from lidartools.core.content import Block, Content
+from lidartools.core.frame import Frame
 from lidartools.core.scene import Scene
-from lidartools.formats.export import clouds, las
-from lidartools.formats.export.fields import Fields
+from lidartools.core.source import Source
+from lidartools.formats.export.choose import Export
 
 POINTS = 100_000_000
 TEXT_POINTS = 10_000_000
+_COLUMNS = ("xyz", "intensity", "label", "raw_label", "prediction")
 LINES = {
     "convert": "convert {} -o out.h5",
     "voxelize": "voxelize {} -o out.h5",
@@ -64,26 +68,34 @@ def _text(inputs: Inputs) -> None:
 
 def _write(inputs: Inputs, path: Path, count: int) -> Path:
     frames = lidartools.open(inputs.predicted)
-    pieces, source = _pieces(list(frames), count), frames.source()
-    if path.suffix == ".laz":
-        scene = Scene("cloud", source.frames[0].scene.source, extras={"las_scale": [0.001] * 3})
-        las.write(pieces, path, scene, source.header.label_set, compress=True)
-    else:
-        getattr(clouds, f"write_{path.suffix[1:]}")(pieces, path)
+    source = frames.source()
+    scene = Scene(
+        "cloud",
+        source.frames[0].scene.source,
+        extras={"las_scale": [0.001] * 3},
+    )
+    street = Frame(scene, "0", frozenset(_COLUMNS), partial(_Street, list(frames), count))
+    export = Export(path.suffix[1:], folder=False, compress=path.suffix == ".laz")
+    export.writer()(Source(source.header, [street]), path)
     return path
 
 
-def _pieces(scans: list[dict[str, np.ndarray]], count: int) -> Iterator[Fields]:
+class _Street(Content):
     """The scans over and over, each 3 m further along a street in map coordinates."""
-    number = 0
-    while count:
-        scan = scans[number % len(scans)]
-        taken = slice(min(count, len(scan["xyz"])))
-        xyz = (scan["xyz"][taken] + np.array([500_000 + 3 * number, 5_400_000, 100])).round(3)
-        yield {
-            **dict(zip("xyz", xyz.T, strict=True)),
-            "intensity": np.rint(scan["intensity"][taken] * 255),
-            "label": scan["raw_label"][taken],
-            "prediction": scan["raw_prediction"][taken],
-        }
-        number, count = number + 1, count - len(xyz)
+
+    long = True
+
+    def __init__(self, scans: list[dict[str, np.ndarray]], count: int) -> None:
+        self._scans, self._count = scans, count
+
+    def blocks(self, columns: Collection[str]) -> Iterator[Block]:
+        number, left = 0, self._count
+        while left:
+            scan = self._scans[number % len(self._scans)]
+            block = {name: scan[name][:left] for name in _COLUMNS}
+            block["xyz"] = (block["xyz"] + np.array([500_000 + 3 * number, 5_400_000, 100])).round(
+                3
+            )
+            block["intensity"] = np.rint(block["intensity"] * 255)
+            yield block
+            number, left = number + 1, left - len(block["xyz"])

@@ -28,9 +28,11 @@ class Frames:
     It holds only paths and options, so it can be pickled. Each process opens the files for itself.
     """
 
-    def __init__(self, request: Request, build: Build, reads: tuple[Any, ...] = ()) -> None:
-        """`reads` names what `build` reads besides the request's sources."""
-        self._request, self._build, self._reads = request, build, reads
+    def __init__(
+        self, request: Request, build: Build, reads: tuple[Any, ...] = (), layer: str = ""
+    ) -> None:
+        """`build` reads `reads` besides the request's sources, and adds `layer`."""
+        self._request, self._build, self._reads, self._layer = request, build, reads, layer
         self._opened: tuple[int, Source] | None = None
 
     def source(self) -> Source:
@@ -89,7 +91,8 @@ class Frames:
 
         Returns what the layers counted, by (layer, name).
         """
-        destination = Destination(None if path is None else Path(path), to, compress, color)
+        target = None if path is None else Path(path)
+        destination = Destination(target, to, compress, color, drop_points, self._layer)
         destination.check(self.paths())
         build = partial(_without_points, self._built) if drop_points else self._built
         if self._request.scheduler is not None:

@@ -26,6 +26,7 @@ def project_bev(
     return Frames(
         Request.of(sources, options),
         partial(_project_bev, make_plan(grid, size, as_tuple(cells), as_tuple(bounds))),
+        layer="bev",
     )
 
 

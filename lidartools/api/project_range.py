@@ -36,7 +36,11 @@ def project_range(
     """
     view = {"height": height, "width": width, "fov_up": fov_up, "fov_down": fov_down}
     stated = {**view, "fov_horizontal": fov_horizontal, "rows": rows}
-    return Frames(Request.of(sources, options), partial(_project_range, stated, residuals))
+    return Frames(
+        Request.of(sources, options),
+        partial(_project_range, stated, residuals),
+        layer="range_image",
+    )
 
 
 def _project_range(stated: dict[str, Any], residuals: int, request: Request) -> Source:

@@ -21,6 +21,7 @@ def report(*results: Input | Result[Any], output: File, title: str = "LiDAR data
         raise UsageError(f"{path}: a report ends in .html")
     atomic.check_target(path, request.paths())
     found = results_only(request)
+    atomic.check_target(path, [each for _, result in found for each in result.inputs])
     page = as_html([(given.name, dict(result)) for given, result in found], title)
     with atomic.replacing(path) as temporary:
         temporary.write_text(page, "utf-8")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -94,13 +95,22 @@ class Result(Mapping[str, Any], Generic[S]):
             if self.header.shard:
                 replacing.check_not_another_shard(path, self.header.shard)
         for path in targets:
-            with atomic.replacing(path) as temporary:
+            with self._replacing(path) as temporary:
                 if path.suffix.lower() in replacing.HDF5:
                     from lidartools.store.results import write_result
 
                     write_result(temporary, summary, self.header, self.tally)
                 else:
                     temporary.write_bytes(output.as_bytes(summary, path.suffix.lower()[1:]))
+
+    @contextmanager
+    def _replacing(self, path: Path) -> Iterator[Path]:
+        """Shards may end at once, so each looks again at the file while no other can."""
+        with ExitStack() as stack:
+            if self.header.shard and not atomic.is_special(path):
+                stack.enter_context(atomic.locked(path.resolve()))
+                replacing.check_not_another_shard(path, self.header.shard)
+            yield stack.enter_context(atomic.replacing(path))
 
 
 def check_outputs(paths: list[Path], inputs: Sequence[Path | str]) -> None:

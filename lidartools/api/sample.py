@@ -21,7 +21,11 @@ def sample(
     **options: Unpack[FrameOptions],
 ) -> Frames:
     """Add the `sample` layer: up to `points` different valid points of each frame."""
-    return Frames(Request.of(sources, options), partial(_layered, Sample(method, points, seed)))
+    return Frames(
+        Request.of(sources, options),
+        partial(_layered, Sample(method, points, seed)),
+        layer="sample",
+    )
 
 
 def _layered(op: LayerOp, request: Request) -> Source:

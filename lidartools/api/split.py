@@ -11,7 +11,7 @@ from lidartools.ops.split import Splitting
 from lidartools.sources.opening import all_frames
 from lidartools.sources.option_values import as_words
 from lidartools.sources.request import Input, Request
-from lidartools.store import lists
+from lidartools.store import atomic, lists
 
 
 @public
@@ -57,7 +57,10 @@ def split(
         raise UsageError("--sizes and --stretch shape the subsets, and --repeats 0 makes none")
     if output is not None:
         lists.check_folder(Path(output), request.paths())
-    frames = all_frames(request).frames
+    source = all_frames(request)
+    if output is not None:
+        atomic.check_target(Path(output), source.header.inputs, folder=True)
+    frames = source.frames
     labelled = [frame for frame in frames if "label" in frame.columns]
     if not labelled:
         raise DataError("no frame has labels to train or test on. See --label-field.")

@@ -65,7 +65,8 @@ def train(
         atomic.check_target(target, request.paths())
 
     source, threads = with_random_access(open_source(request)), request.threads or usable_cpus()
-    atomic.check_target(path, source.header.inputs)
+    for target in (path, checkpoint):
+        atomic.check_target(target, source.header.inputs)
     clouds = TrainingSet(source, module, no_intensity, threads)
     frames = [(frame.scene.name, frame.name) for frame in clouds.frames]
     label_set = source.header.label_set

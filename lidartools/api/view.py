@@ -43,6 +43,7 @@ def view(
     picture = None
     # To the end of a pipe, so that a stage that failed upstream fails this one.
     for source in frames.source().parts():
+        atomic.check_target(path, source.header.inputs)
         if source.frames and picture is None:
             first = source.frames[0]
             panels = frame.figures(

@@ -35,7 +35,9 @@ def voxelize(
     if accumulate and chosen.settings["grid"] != "cartesian":
         raise UsageError("--accumulate makes a map, which has no centre for a cylindrical grid")
     return Frames(
-        Request.of(sources, options), partial(_voxelize, chosen, order, accumulate, as_points)
+        Request.of(sources, options),
+        partial(_voxelize, chosen, order, accumulate, as_points),
+        layer="" if as_points else "voxels",
     )
 
 

@@ -1,23 +1,29 @@
 """Where frames go: a file, a folder of another format, or standard output."""
 
-import os
 import sys
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from lidartools.core.errors import UsageError, listed, log
+from lidartools.core.scene import Scene
 from lidartools.core.source import Source
-from lidartools.formats import clouds
-from lidartools.formats.folders import walk
+from lidartools.formats.export.choose import CLOUDS, Export, choose_export
 from lidartools.run.threads import loading
 from lidartools.sources.spooling import with_random_access
 from lidartools.store import atomic
-
-#: Lists what an exported folder holds, so that replacing it can never remove anything else.
-MANIFEST = ".lidartools-export"
+from lidartools.store.shard_files import replacing_with_shard
 
 Totals = Counter[tuple[str, str]]
+
+#: What to do instead of exporting the layer that a command has just made.
+_INSTEAD = {
+    "voxels": "Give --as-points for a point in each voxel, or write .h5.",
+    "range_image": "Write .h5, which `view` draws.",
+    "bev": "Write .h5, which `view` draws.",
+}
 
 
 @dataclass(frozen=True)
@@ -28,33 +34,43 @@ class Destination:
     to: str | None = None
     compress: bool = False
     color: str | None = None
+    drop_points: bool = False
+    #: The layer that the writing command itself makes, which must not go unwritten.
+    layer: str = ""
 
     @property
-    def format(self) -> str | None:
+    def export(self) -> Export | None:
         """The foreign format, or None for our HDF5."""
-        from lidartools.formats.export.choose import CLOUDS
+        if self.path is None and self.to:
+            raise UsageError(f"--to {self.to} needs -o PATH")
+        return choose_export(self.path, self.to, self.color, self.compress) if self.path else None
 
-        suffix = self.path.suffix.lower() if self.path else ""
-        if (
-            self.to is None
-            and suffix[1:] not in CLOUDS
-            and suffix in (*clouds.SUFFIXES, *_NOT_FRAMES)
-        ):
-            raise UsageError(f"frames cannot be written as {suffix}. Use .h5, or `convert --to`.")
-        format = self.to or (suffix[1:] if suffix[1:] in CLOUDS else None)
-        if format and self.path is None:
-            raise UsageError(f"--to {format} needs -o PATH")
-        return format
+    @property
+    def is_stream(self) -> bool:
+        return atomic.is_special(self.path) if self.path else not atomic.stdout_is_file()
 
     def check(self, inputs: list[Path]) -> None:
         """Refuse what can be refused before anything is read."""
-        if self.format is None and self.path is not None:
-            atomic.check_target(self.path, inputs)
-        elif self.path is None and sys.stdout.isatty():
-            raise UsageError("frames are HDF5, not text. Give -o FILE, or pipe them on.")
-
-
-_NOT_FRAMES = (".label", ".labels", ".zip", ".json", ".png", ".html")
+        export = self.export
+        if export is None:
+            if self.color:
+                raise UsageError(
+                    f"--color is for {', '.join(CLOUDS)}. HDF5 keeps the colours as they are."
+                )
+            if self.path is None and sys.stdout.isatty():
+                raise UsageError("frames are HDF5, not text. Give -o FILE, or pipe them on.")
+            if self.compress and self.is_stream:
+                raise UsageError("a pipe is never compressed. Give --compress with -o FILE.h5.")
+        elif self.layer in _INSTEAD:
+            raise UsageError(
+                f"{export.format} cannot hold the {self.layer} layer. {_INSTEAD[self.layer]}"
+            )
+        elif self.drop_points:
+            raise UsageError(
+                f"{export.format} holds only points. Leave out --drop-points, or write .h5."
+            )
+        if self.path is not None:
+            atomic.check_target(self.path, inputs, folder=bool(export and export.folder))
 
 
 def write(
@@ -64,81 +80,106 @@ def write(
     from lidartools.store.stream import write_stream
 
     totals: Totals = Counter()
-    path, format = destination.path, destination.format
-    if path is not None and format is None:
-        atomic.check_target(path, source.header.inputs)
+    path, export = destination.path, destination.export
+    if path is not None:
+        source = source.each(partial(_spare_inputs, path, inputs, bool(export and export.folder)))
     source = source.each(_mention_dropped)
-    if path is not None and format:
-        _export(with_random_access(source), destination, format, path, threads, inputs)
-    elif path is None and not atomic.stdout_is_file():
+    if path is not None and export:
+        if destination.layer == "sample":
+            from lidartools.formats.export.sampled import sampled_points
+
+            source = source.each(sampled_points)
+        _export(with_random_access(source), export, path, threads, totals)
+    elif path is None and destination.is_stream:
         # The last stage of a pipeline shows the progress of them all.
         with loading(source, threads, totals, shown=False) as loaded:
             write_stream(loaded, sys.stdout.fileno())
-    elif path is not None and atomic.is_special(path):
+    elif path is not None and destination.is_stream:
         with loading(source, threads, totals) as loaded, path.open("wb") as file:
             write_stream(loaded, file.fileno())
     else:
+        shard = source.header.shard
         with (
-            atomic.replacing(path) if path else atomic.redirected_stdout() as temporary,
+            replacing_with_shard(path, shard) if path else atomic.redirected_stdout() as temporary,
             loading(source, threads, totals) as loaded,
         ):
             write_frames(loaded, temporary, destination.compress)
     return totals
 
 
+def _spare_inputs(path: Path, inputs: list[Path], folder: bool, part: Source) -> Source:
+    """Each part of a pipe may have come from other files."""
+    atomic.check_target(path, [*inputs, *part.header.inputs], folder)
+    return part
+
+
 def _mention_dropped(source: Source) -> Source:
-    """Name, once, the fields of the original files that no column holds."""
-    scenes = source.scenes
-    dropped = dict.fromkeys(
-        name for scene in scenes.values() for name in scene.extras.get("dropped", ())
-    )
+    """Name, once, what the original files hold and no column can."""
+    dropped = [name for scene in source.scenes.values() for name in scene.extras.get("dropped", ())]
     if not dropped:
         return source
-    log.warning("fields that are not carried: %s", listed(dropped, 40))
-    for name, scene in scenes.items():
-        scenes[name] = replace(
-            scene, extras={k: v for k, v in scene.extras.items() if k != "dropped"}
-        )
-    return replace(source, frames=[replace(f, scene=scenes[f.scene.name]) for f in source.frames])
+    log.warning(
+        "not carried, as only numbers for each point are: %s", listed(dict.fromkeys(dropped), 40)
+    )
+
+    def mentioned(scene: Scene) -> Scene:
+        return replace(scene, extras={k: v for k, v in scene.extras.items() if k != "dropped"})
+
+    return source.with_scenes(mentioned)
 
 
 def _export(
-    source: Source,
-    destination: Destination,
-    format: str,
-    path: Path,
-    threads: int | None,
-    inputs: list[Path],
+    source: Source, export: Export, path: Path, threads: int | None, totals: Totals
 ) -> None:
-    from lidartools.formats.export.choose import choose_writer
+    from lidartools.formats.clouds.facts import SIDECAR
 
+    def write_at(temporary: Path) -> None:
+        with loading(source, threads, totals) as loaded:
+            export.writer()(loaded, temporary)
+
+    if export.folder:
+        _export_folder(source, export, path, write_at)
+        return
     if not source.frames:
-        raise UsageError("this shard is empty, and only HDF5 can hold no frames")
-    writer, folder = choose_writer(format, path, source, destination.color)
-    atomic.check_target(path, [*inputs, *source.header.inputs], folder)
-    if folder and path.is_dir():
-        _check_replaceable(path)
-    with atomic.replacing(path) as temporary, loading(source, threads, Counter()) as loaded:
-        if folder:
-            temporary.mkdir()
-        writer(loaded, temporary)
-        if folder:
-            (temporary / MANIFEST).write_bytes(b"\0".join(map(os.fsencode, walk(temporary))))
+        raise UsageError(f"there are no frames for {path}. Only .h5 and folders can hold none.")
+    if export.format in CLOUDS and len(source.frames) > 1:
+        raise UsageError(
+            f"{path} can hold one frame, and there are {len(source.frames):,}. Select one, "
+            f"or write a folder with --to {export.format} -o FOLDER."
+        )
+    if export.format != "csv" or atomic.is_special(path):
+        with replacing_with_shard(path, source.header.shard) as temporary:
+            write_at(temporary)
+        return
+    sidecar = path.with_name(path.name + SIDECAR)
+    with atomic.preparing(path) as folder:
+        folder.mkdir()
+        with replacing_with_shard(path, source.header.shard) as temporary:
+            write_at(folder / path.name)
+            (folder / path.name).replace(temporary)
+        if (folder / sidecar.name).exists():
+            atomic.put_in_place(folder / sidecar.name, sidecar)
+        else:
+            sidecar.unlink(missing_ok=True)
 
 
-def _check_replaceable(folder: Path) -> None:
-    manifest = folder / MANIFEST
-    ours = (
-        set(map(os.fsdecode, manifest.read_bytes().split(b"\0"))) if manifest.is_file() else set()
-    )
-    for path in folder.rglob("*"):
-        name = path.relative_to(folder).as_posix()
-        if (
-            (path.is_symlink() or not path.is_dir())
-            and name not in ours
-            and path.name not in (MANIFEST, ".DS_Store")
-        ):
-            raise UsageError(
-                f"{folder} holds {name}, which no export wrote, and would be replaced whole. "
-                "Choose a new or empty folder."
-            )
+def _export_folder(
+    source: Source, export: Export, path: Path, write_at: Callable[[Path], None]
+) -> None:
+    from lidartools.formats.export.folder import FolderExport
+
+    folder, real = FolderExport(path, export, source.header), path.resolve()
+    with atomic.locked(real):
+        folder.check()
+    with atomic.preparing(path) as temporary:
+        temporary.mkdir()
+        if source.frames:
+            write_at(temporary)
+        manifest = folder.describe(temporary)
+        atomic.flush(temporary)
+        # Other shards may have arrived meanwhile, or a person may have saved a file.
+        with atomic.locked(real):
+            if other_shards := folder.check():
+                folder.add(temporary, manifest, other_shards)
+            else:
+                atomic.put_in_place(temporary, real)

@@ -1,5 +1,7 @@
 """Outputs appear whole or not at all."""
 
+import ctypes
+import errno
 import fcntl
 import os
 import secrets
@@ -18,6 +20,12 @@ SUFFIX = ".lidartools-tmp"
 STDOUT = Path("/dev/fd/1")
 
 _unfinished: set[Path] = set()
+#: Folders that stand aside for a moment, and the name that each must get back if none takes it.
+_set_aside: dict[Path, Path] = {}
+
+#: The arguments of Linux's renameat2 for relative paths and for an exchange.
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+_NOT_SUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.ENOLCK)
 
 
 def check_target(target: Path, inputs: Iterable[Path | str], folder: bool = False) -> None:
@@ -30,9 +38,8 @@ def check_target(target: Path, inputs: Iterable[Path | str], folder: bool = Fals
         if any(_would_destroy(real, given) for given in inputs):
             raise UsageError(f"{target} is, or holds, an input. Choose another output.")
         if real.is_dir() != folder:
-            raise UsageError(
-                f"{target} is {'not a' if folder else 'a'} folder. Choose another output."
-            )
+            kind = "not a folder" if folder else "a folder"
+            raise UsageError(f"{target} is {kind}. Choose another output.")
     elif not real.parent.is_dir():
         raise LidarError(f"cannot write {target}: the folder {target.parent} does not exist")
     if not is_special(target) and not os.access(real.parent, os.W_OK | os.X_OK):
@@ -70,33 +77,96 @@ def replacing(target: Path) -> Iterator[Path]:
     if is_special(target):
         yield target
         return
-    real = target.resolve()
-    with scratch(real) as path, _naming(target, path):
+    with preparing(target) as path:
         yield path
-        for file in [path] if path.is_file() else filter(Path.is_file, path.rglob("*")):
-            with file.open("rb") as written:
-                os.fsync(written.fileno())
-        if real.exists():
-            shutil.copymode(real, path)
-        if real.is_dir() and any(real.iterdir()):
-            _swap_folder(path, real)
-        else:
-            path.replace(real)
+        put_in_place(path, target.resolve())
 
 
-def _swap_folder(new: Path, old: Path) -> None:
-    """A folder cannot be renamed over a full one, so signals wait while the two change places."""
+@contextmanager
+def preparing(target: Path) -> Iterator[Path]:
+    """A scratch path for what is to become `target`, which failures name."""
+    with scratch(target.resolve()) as path, _naming(target, path):
+        yield path
+
+
+def flush(path: Path) -> None:
+    """Have a file, or all in a folder, reach the disk."""
+    for file in [path] if path.is_file() else filter(Path.is_file, path.rglob("*")):
+        with file.open("rb") as written:
+            os.fsync(written.fileno())
+
+
+def put_in_place(new: Path, target: Path) -> None:
+    """Give a scratch file or folder the target's name."""
+    flush(new)
+    if target.exists():
+        shutil.copymode(target, new)
+    if not (target.is_dir() and any(target.iterdir())):
+        new.replace(target)
+    elif not _exchange(new, target):
+        _swap_by_renaming(new, target)
+
+
+def _exchange(new: Path, old: Path) -> bool:
+    """Have two folders change places in one step, where the system can."""
+    rename = getattr(ctypes.CDLL(None, use_errno=True), "renameat2", None)
+    if rename is None:
+        return False
+    if rename(_AT_FDCWD, os.fsencode(new), _AT_FDCWD, os.fsencode(old), _RENAME_EXCHANGE) == 0:
+        return True
+    if (number := ctypes.get_errno()) not in (*_NOT_SUPPORTED, errno.EPERM):
+        raise OSError(number, os.strerror(number))
+    return False
+
+
+def _swap_by_renaming(new: Path, old: Path) -> None:
+    """Signals wait meanwhile. One that another thread takes ends in `discard_unfinished`."""
+    ending = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
     with scratch(old) as aside:
-        _unfinished.discard(aside)
-        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+        _set_aside[aside] = old
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, ending)
         try:
             old.replace(aside)
             new.replace(old)
         finally:
-            if not old.exists():
-                aside.replace(old)
-            _unfinished.add(aside)
+            _put_back()
             signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+
+def _put_back() -> None:
+    for aside, name in list(_set_aside.items()):
+        if aside.exists() and not name.exists():
+            aside.replace(name)
+        del _set_aside[aside]
+
+
+@contextmanager
+def locked(target: Path) -> Iterator[None]:
+    """One process at a time, on any node that shares the file system and its locks."""
+    path = target.with_name(f".{target.name[:60]}.lock{SUFFIX}")
+    while True:
+        with path.open("ab") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX)
+            except OSError as error:
+                if error.errno not in _NOT_SUPPORTED:
+                    raise
+            # Whoever held the lock before has removed the file that we waited on.
+            if _is_at(file.fileno(), path):
+                _unfinished.add(path)
+                try:
+                    yield
+                finally:
+                    _unfinished.discard(path)
+                    path.unlink(missing_ok=True)
+                return
+
+
+def _is_at(descriptor: int, path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    except FileNotFoundError:
+        return False
 
 
 @contextmanager
@@ -124,11 +194,15 @@ def stdout_is_file() -> bool:
 
 def discard_unfinished() -> None:
     """For signal handlers."""
+    _put_back()
     for path in list(_unfinished):
         _discard(path)
 
 
 def _discard(path: Path) -> None:
+    if path in _set_aside:
+        # It could not go back, and is the only copy.
+        return
     with suppress(OSError):
         if path == STDOUT:
             os.ftruncate(1, 0)

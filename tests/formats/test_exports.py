@@ -39,7 +39,7 @@ def test_each_format_s_own_library_reads_the_export():
         [10, 258, 0],
     )
     assert pypcd4.PointCloud.from_path("out.pcd").pc_data["prediction"].tolist() == PREDICTED
-    assert list(laspy.read("out.las").classification) == [1, 4, 0]
+    assert list(laspy.read("out.las").classification) == [64, 67, 0]
     assert result("describe", "out.las")["total"]["class_points"]["truck"] == 1
 
 
@@ -120,7 +120,7 @@ def test_a_folder_is_replaced_only_if_an_export_wrote_all_of_it():
 def test_a_prediction_file_that_declares_its_label_set_is_read_by_it():
     write_las("truth.las", [2, 5, 6])
     run("convert", "truth.las", "--labels", "common", "-o", "model.las")
-    options = "--labels", "common", "--prediction-field", "classification"
+    options = "--labels", "common", "--prediction-field", "label"
     assert result("evaluate", "truth.las", "model.las", *options)["accuracy"] == 1
     assert "different label sets" in error("describe", ".")
 
@@ -136,11 +136,12 @@ def test_predictions_score_the_same_from_a_cloud_and_from_its_hdf5():
         assert result("evaluate", "truth", "model.h5", *options) == direct
 
 
-def test_shallow_colours_and_fractional_intensity_survive_las_and_lost_units_are_named():
+def test_shallow_colours_and_fractional_intensity_and_feet_survive_las():
     Path("feet.csv").write_text("x (ft),y (ft),z (ft),intensity\n1,2,3,0.25\n")
-    assert "unit of the coordinates" in run("convert", "feet.csv", "-o", "once.las").stderr
+    run("convert", "feet.csv", "-o", "once.las")
     run("convert", "once.las", "-o", "twice.las")
     assert lidartools.open("twice.las")[0]["intensity"].tolist() == [0.25]
+    assert lidartools.open("twice.las").source().frames[0].scene.units == (0.3048,) * 3
 
     cloud = laspy.convert(laspy.read("once.las"), point_format_id=7)
     cloud.red[:] = 200

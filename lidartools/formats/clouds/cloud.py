@@ -48,11 +48,11 @@ class CloudFile:
     #: What the file says of its `Scene`.
     scene: dict[str, Any] = field(default_factory=dict)
     extras: dict[str, Any] = field(default_factory=dict)
-    #: The field that the file itself gives to a role, or "" for a role that no field has.
+    #: The field that the file itself gives to each role.
     roles: dict[str, str] = field(default_factory=dict)
     #: Fields that have no role, whatever their names suggest.
     plain: frozenset[str] = frozenset()
-    #: Fields that are columns of their own even if they have a role, so as to come back exactly.
+    #: Fields that an export must give back exactly, even if they are read as ids.
     kept: frozenset[str] = frozenset()
     #: The value that stands for none, in the fields that have one.
     no_data: dict[str, float] = field(default_factory=dict)

@@ -14,7 +14,7 @@ import numpy as np
 
 from lidartools.core.content import Array
 from lidartools.core.errors import DataError
-from lidartools.core.labels import LabelSet
+from lidartools.core.labels import NO_LABELS, LabelSet
 from lidartools.core.sensor import Sensor
 from lidartools.formats.clouds.cloud import Cells, CloudFile
 from lidartools.formats.clouds.values import as_type
@@ -41,6 +41,7 @@ class StoredField:
 
 @dataclass(frozen=True)
 class Facts:
+    #: None if there are no ids, or if they are all that is known of the classes.
     label_set: LabelSet | None = None
     #: The field of each role, as --label-field would name it.
     roles: dict[str, str] = field(default_factory=dict)
@@ -49,6 +50,8 @@ class Facts:
     #: Values for `Scene`, and for its extras.
     scene: dict[str, Any] = field(default_factory=dict)
     extras: dict[str, Any] = field(default_factory=dict)
+    #: False if the coordinates were float32, and the format has no way to say so.
+    double: bool = True
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -70,6 +73,7 @@ class Facts:
                 [StoredField(**entry) for entry in record["others"]],
                 scene,
                 dict(record["extras"]),
+                bool(record["double"]),
             )
         except (KeyError, TypeError, ValueError) as error:
             raise _damaged(path, error) from None
@@ -138,16 +142,16 @@ def with_facts(cloud: CloudFile, facts: Facts | None) -> CloudFile:
         cloud,
         fields=fields,
         read=read,
+        double=cloud.double and facts.double,
         scene={**cloud.scene, **facts.scene},
         extras={**facts.extras, **cloud.extras, "exported": True},
         roles=roles,
         plain=frozenset(others),
         kept=cloud.kept & others.keys(),
     )
-    if facts.label_set is None:
-        return known
-    classified = roles.get("label") or roles.get("prediction", "")
-    return replace(known, label_set=facts.label_set, label_set_field=classified)
+    if classified := roles.get("label") or roles.get("prediction"):
+        return replace(known, label_set=facts.label_set or NO_LABELS, label_set_field=classified)
+    return known
 
 
 def _restored(stored: StoredField, piece: dict[str, Array], path: Path) -> Array:

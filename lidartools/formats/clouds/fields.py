@@ -71,7 +71,7 @@ class Roles:
 
 def find_roles(cloud: CloudFile, stated: dict[str, str]) -> Roles:
     chosen = {role: _find(cloud, role, name) for role, name in stated.items()}
-    for role in (*USUAL, "confidence"):
+    for role in (*USUAL, "confidence", "firing"):
         if role not in chosen:
             chosen[role] = _guess(cloud, role, set(chosen.values()))
     axes = tuple(chosen[axis] for axis in "xyz")
@@ -87,7 +87,7 @@ def find_roles(cloud: CloudFile, stated: dict[str, str]) -> Roles:
     colors = tuple(chosen[channel] for channel in ("red", "green", "blue"))
     single = {
         _IDS.get(role, role): chosen[role]
-        for role in (*_IDS, "intensity", "ring", "confidence", "withheld")
+        for role in (*_IDS, "intensity", "ring", "firing", "confidence", "withheld")
         if chosen[role]
     }
     columns: dict[str, Any] = {"xyz": axes, **single}
@@ -97,9 +97,13 @@ def find_roles(cloud: CloudFile, stated: dict[str, str]) -> Roles:
     if vectors := sorted(name for name in used if cloud.fields[name].shape):
         raise DataError(f"{cloud.path}: {vectors[0]} holds several values for each point, not one")
 
-    declared, dropped = _declare(cloud, used - cloud.kept)
+    declared, dropped = _declare(cloud, used - _kept(cloud, chosen))
     columns |= {name: column.field or name for name, column in declared.items()}
     extras: dict[str, Any] = {"fields": names | single}
+    if cloud.extras.get("exported") and (names or chosen["prediction"]):
+        # Of predictions that were added or chosen since, the export can vouch for nothing.
+        own = cloud.roles.get("prediction"), cloud.roles.get("label")
+        extras["exported"] = chosen["prediction"] in own
     if dropped:
         extras["dropped"] = dropped
     return Roles(
@@ -107,11 +111,23 @@ def find_roles(cloud: CloudFile, stated: dict[str, str]) -> Roles:
     )
 
 
+def _kept(cloud: CloudFile, chosen: dict[str, str]) -> frozenset[str]:
+    """The fields that stay columns beside their role, as it may not give their values back."""
+    exact = {
+        role
+        for role in (*"xyz", "red", "green", "blue", "intensity", "withheld")
+        if chosen[role] == role
+    }
+    if chosen["label"] == cloud.label_set_field and chosen["label"] not in cloud.plain:
+        exact.add(chosen["label"])
+    return cloud.kept - exact
+
+
 def _implied(cloud: CloudFile, fields: dict[str, str]) -> LabelSet | None:
     if "raw_label" in fields:
         return cloud.label_set if fields["raw_label"] == cloud.label_set_field else NO_LABELS
     exported = cloud.extras.get("exported") and "raw_prediction" in fields
-    own = {cloud.label_set_field, cloud.roles.get("prediction")}
+    own = cloud.roles.get("prediction"), cloud.roles.get("label")
     return cloud.label_set if exported and fields["raw_prediction"] in own else None
 
 
@@ -236,8 +252,6 @@ class CloudContent(Content):
     def _counts_from_zero(self, field: str, values: Array) -> bool:
         """Whether 0 is an object, as it is where the field has another mark for none."""
         no_data = self._cloud.no_data.get(field)
-        if self._cloud.extras.get("exported") and field in self._cloud.roles.values():
-            return False
         if field not in self._from_zero:
             zero, none = (values == 0).any(), marks_none(values, no_data)
             undecided = not (zero and none) and (values.dtype.kind != "u" or no_data is not None)

@@ -45,7 +45,12 @@ def open_clouds(path: Path, columns: tuple[str, ...]) -> list[CloudFile]:
     extra = {f.name: f for f in ExtraField.all_in(envelope.find(EXTRA_BYTES))}
     extra = {name: field for name, field in extra.items() if name in extra_names}
     fields = _fields(header.point_format) | {name: f.value_type for name, f in extra.items()}
-    intensity = EXACT_INTENSITY if EXACT_INTENSITY in fields else "intensity"
+    packed = b"".join(record.data for record in envelope.vlrs if record.key == OWN)
+    facts = Facts.unpacked(packed, path) if packed else None
+    intensity = "intensity"
+    if EXACT_INTENSITY in fields and (not facts or EXACT_INTENSITY in facts.roles.values()):
+        intensity = EXACT_INTENSITY
+        del fields["intensity"]
     crs, units = read_crs(envelope)
     cloud = CloudFile(
         path,
@@ -59,7 +64,7 @@ def open_clouds(path: Path, columns: tuple[str, ...]) -> list[CloudFile]:
         },
         extras=_extras(header, envelope),
         roles={"intensity": intensity},
-        kept=frozenset(extra_names - {EXACT_INTENSITY}),
+        kept=frozenset(fields) - {EXACT_INTENSITY},
         no_data={
             name: field.no_data[0]
             for name, field in extra.items()
@@ -69,7 +74,7 @@ def open_clouds(path: Path, columns: tuple[str, ...]) -> list[CloudFile]:
         label_set_field="classification",
         names_own_fields=True,
     )
-    return [_with_own_records(cloud, envelope)]
+    return [with_facts(cloud, facts) if facts else _with_old_record(cloud, envelope)]
 
 
 def _las_errors(path: Path) -> AbstractContextManager[None]:
@@ -104,9 +109,8 @@ def _extras(header: Any, envelope: Envelope) -> dict[str, Any]:
     return extras | {"dropped": envelope.left_out} if envelope.left_out else extras
 
 
-def _with_own_records(cloud: CloudFile, envelope: Envelope) -> CloudFile:
-    if packed := b"".join(record.data for record in envelope.vlrs if record.key == OWN):
-        return with_facts(cloud, Facts.unpacked(packed, cloud.path))
+def _with_old_record(cloud: CloudFile, envelope: Envelope) -> CloudFile:
+    """Release 0.1.0 recorded only the label set, and the field that it reads."""
     if not envelope.find(OLD_OWN):
         return cloud
     with library_errors(cloud.path, "LAS", KeyError):

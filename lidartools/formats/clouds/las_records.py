@@ -24,6 +24,8 @@ ENCODING, MINOR_VERSION = (6, "<H"), (25, "B")
 HEADER_SIZE, POINTS_START, VLR_COUNT = (94, "<H"), (96, "<I"), (100, "<I")
 POINT_FORMAT, POINT_SIZE = (104, "B"), (105, "<H")
 WAVEFORMS_START, EVLRS_START, EVLR_COUNT = (227, "<Q"), (235, "<Q"), (243, "<I")
+#: The size of the public header in each version 1.x.
+HEADER_SIZES = (227, 227, 227, 235, 375, 393)
 #: Bits of `ENCODING`.
 WAVEFORMS_INSIDE, WAVEFORMS_BESIDE, WKT = 2, 4, 16
 
@@ -58,11 +60,13 @@ class Envelope:
     #: What lies between the last record and the first point.
     padding: bytes
     evlrs: list[Record]
+    #: What a program added to the end of the public header.
+    extension: bytes = b""
     #: What was too large to keep, in words.
     left_out: list[str] = field(default_factory=list)
 
     def value(self, place: tuple[int, str]) -> int:
-        return _value(self.header, place)
+        return get(self.header, place)
 
     def find(self, key: tuple[str, int]) -> bytes:
         """The content of the first such record, or nothing."""
@@ -77,6 +81,7 @@ class Envelope:
             "vlrs": listed(self.vlrs),
             "padding": encode(self.padding),
             "evlrs": listed(self.evlrs),
+            "extension": encode(self.extension),
         }
 
     @classmethod
@@ -86,7 +91,8 @@ class Envelope:
             [Record(user, number, decode(data), words) for user, number, data, words in record[key]]
             for key in ("vlrs", "evlrs")
         )
-        return cls(decode(record["header"]), vlrs, decode(record["padding"]), evlrs)
+        header, padding, extension = (decode(record[k]) for k in ("header", "padding", "extension"))
+        return cls(header, vlrs, padding, evlrs, extension)
 
 
 def encode(data: bytes) -> str:
@@ -99,24 +105,29 @@ def read_envelope(path: Path) -> Envelope:
     with path.open("rb") as file:
         header = file.read(128)
         file.seek(0)
-        header = file.read(_value(header, HEADER_SIZE))
-        vlrs = _read_records(path, file, _VLR, _value(header, VLR_COUNT), left_out)
-        padding = file.read(max(_value(header, POINTS_START) - file.tell(), 0))
-        version, evlrs = _value(header, MINOR_VERSION), []
-        if version >= 4 and _value(header, EVLR_COUNT):
-            file.seek(_value(header, EVLRS_START))
-            evlrs = _read_records(path, file, _EVLR, _value(header, EVLR_COUNT), left_out)
-        inside = version >= 3 and _value(header, ENCODING) & WAVEFORMS_INSIDE
-        start = _value(header, WAVEFORMS_START) if inside else 0
+        header = file.read(get(header, HEADER_SIZE))
+        vlrs = _read_records(path, file, _VLR, get(header, VLR_COUNT), left_out)
+        padding = file.read(max(get(header, POINTS_START) - file.tell(), 0))
+        version, evlrs = get(header, MINOR_VERSION), []
+        if version >= 4 and get(header, EVLR_COUNT):
+            file.seek(get(header, EVLRS_START))
+            evlrs = _read_records(path, file, _EVLR, get(header, EVLR_COUNT), left_out)
+        inside = version >= 3 and get(header, ENCODING) & WAVEFORMS_INSIDE
+        start = get(header, WAVEFORMS_START) if inside else 0
         if start and not left_out and all(record.key != WAVEFORMS for record in evlrs):
             evlrs += _read_waveforms(path, file, start, left_out)
-    if version >= 3 and _value(header, ENCODING) & WAVEFORMS_BESIDE:
+    if version >= 3 and get(header, ENCODING) & WAVEFORMS_BESIDE:
         left_out.append("the waveforms in its .wdp file")
-    return Envelope(header, vlrs, padding, evlrs, left_out)
+    size = HEADER_SIZES[min(version, len(HEADER_SIZES) - 1)]
+    return Envelope(header[:size], vlrs, padding, evlrs, header[size:], left_out)
 
 
-def _value(header: bytes, place: tuple[int, str]) -> int:
+def get(header: bytes | bytearray, place: tuple[int, str]) -> int:
     return struct.unpack_from(place[1], header, place[0])[0]
+
+
+def put(header: bytearray, place: tuple[int, str], value: int) -> None:
+    struct.pack_into(place[1], header, place[0], value)
 
 
 def _read_waveforms(path: Path, file: IO[bytes], start: int, left_out: list[str]) -> list[Record]:

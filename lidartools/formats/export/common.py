@@ -1,7 +1,7 @@
 """What every export needs: safe file names, and the ids to write."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,7 @@ from lidartools.core.label_maps import raw_ids
 from lidartools.core.labels import LabelSet
 from lidartools.core.source import Source
 
-#: Columns that only repeat others, or that point into layers.
-_IMPLIED = {"label", "raw_label", "prediction", "raw_prediction", "voxel", "row", "column", "cell"}
+_WIDEST_TABLE = 2**20
 
 
 def safe_path(root: Path, name: str, suffix: str = "") -> Path:
@@ -44,7 +43,10 @@ class Ids:
         back += [entry.id for entry in current.classes]
         if back[0] is None:
             # A label set with nothing ignored still needs an id for a point with no prediction.
-            back[0] = 0 if 0 not in known else max(known) + 1
+            if current.inferred and lowest < 0:
+                back[0] = -1
+            else:
+                back[0] = 0 if 0 not in known else max(known) + 1
         if None in back or not lowest <= min(known, default=0) <= max([*known, back[0]]) <= highest:
             self.raw, back = False, list(range(len(current) + 1))
         self._back = np.array(back, np.int32)
@@ -65,10 +67,31 @@ class Ids:
         )
 
     def labels(self, block: Block) -> Array:
-        return block["raw_label"] if self.raw else self._back[block["label"]]
+        return self._ids(block["label"], block.get("raw_label"))
 
     def predictions(self, block: Block) -> Array:
-        return self._back[block["prediction"]]
+        return self._ids(block["prediction"], block.get("raw_prediction"))
+
+    @property
+    def ignored(self) -> int:
+        return int(self._back[0])
+
+    def classes(self, ids: Array) -> Array:
+        """The class that the export's label set gives each id, or -1 if it knows none."""
+        known, classes = np.array(sorted(self.label_set.ids.items()), np.int64).T
+        if known[-1] - known[0] > _WIDEST_TABLE:
+            place = np.searchsorted(known, ids).clip(max=len(known) - 1)
+            return np.where(known[place] == ids, classes[place], -1)
+        table = np.full(known[-1] - known[0] + 3, -1, np.int32)
+        table[known - known[0] + 1] = classes
+        return table.take(ids - (known[0] - 1), mode="clip")
+
+    def _ids(self, classes: Array, raw: Array | None) -> Array:
+        """A raw id says more than its class's own id, but only while it means that class."""
+        if raw is None or not self.raw:
+            return self._back[classes]
+        true = self.classes(raw) == classes
+        return raw if true.all() else np.where(true, raw, self._back[classes])
 
 
 def benchmark_ids(frame: Frame, current: LabelSet) -> list[int]:
@@ -84,10 +107,11 @@ def benchmark_ids(frame: Frame, current: LabelSet) -> list[int]:
     return [raw_id or 0 for raw_id in back]
 
 
-def mention_lost(
-    source: Source, carried: Collection[str], format: str, more: Iterable[str] = ()
-) -> None:
-    columns = {name for frame in source.frames for name in frame.columns} - _IMPLIED
-    layers = [name for name, settings in source.header.layers.items() if settings]
-    if lost := [*sorted(columns - set(carried)), *layers, *more]:
-        log.warning("not carried into %s: %s", format, listed(lost, 20))
+def layers_of(source: Source) -> list[str]:
+    """The layers that a user asked for, which no export holds."""
+    return [name for name, settings in source.header.layers.items() if settings]
+
+
+def mention_lost(format: str, lost: Iterable[str]) -> None:
+    if lost := list(dict.fromkeys(lost)):
+        log.warning("not carried into %s: %s", format, listed(lost, 40))

@@ -1,113 +1,248 @@
-"""LAS and LAZ 1.4, whose classification is a whole byte."""
+"""LAS and LAZ: as the source was if that was LAS, and otherwise version 1.4."""
 
 import base64
-import json
+import io
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
-from lidartools.core.content import Array
 from lidartools.core.errors import DataError, log, require
-from lidartools.core.labels import LabelSet
+from lidartools.core.label_files import load_label_set
 from lidartools.core.scene import Scene
-from lidartools.formats.clouds.las_records import OLD_OWN
-from lidartools.formats.export.fields import Fields
+from lidartools.formats.clouds import las_records as records
+from lidartools.formats.clouds.las_crs import WKT_RECORD, read_crs
+from lidartools.formats.clouds.las_extra_bytes import UNDESCRIBED, ExtraField
+from lidartools.formats.clouds.las_records import Envelope, Record
+from lidartools.formats.export.fields import FrameFields, Piece, Target
+from lidartools.formats.export.las_fields import LasFields
 
-_WKT_RECORD = 2112
+#: For a point format, the nearest that has colours, and the nearest with a whole byte of classes.
+_WITH_COLOR = {0: 2, 1: 3, 4: 5, 6: 7, 9: 10}
+_WITH_WIDE_CLASSES = {0: 6, 1: 6, 2: 7, 3: 7, 4: 9, 5: 10}
 _RECORD_BYTES = 65535
-_STANDARD = ("x", "y", "z", "red", "green", "blue", "intensity", "classification")
+#: The part of the header that has the file's ids, encoding, version, system, software and date.
+_IDENTITY = slice(4, 94)
+_GPS_TIME_OFFSET = slice(391, 393)
 
 
-def write(
-    pieces: Iterator[Fields], path: Path, scene: Scene, label_set: LabelSet, compress: bool
-) -> None:
-    laspy = require("laspy", "formats", "writing LAS")
-    in_byte = all(0 <= raw_id <= 255 for raw_id in label_set.ids)
-    adapted = (_adapt(fields, scene, label_set, in_byte) for fields in pieces)
-    first = next(adapted)
-    header = _header(laspy, first, scene)
-    if "classification" in first and label_set.name != "asprs":
-        stated = {"field": "classification" if in_byte else "label", "label_set": asdict(label_set)}
-        if len(record := json.dumps(stated).encode()) <= _RECORD_BYTES:
-            header.vlrs.append(laspy.VLR(*OLD_OWN, "label set", record))
+class _ClassesOverflowError(Exception):
+    """The older point formats have five bits for a class."""
+
+
+def write(frame: FrameFields, path: Path, target: Target) -> None:
+    stored = target.scene.extras.get("las_envelope")
+    source = Envelope.from_json(stored) if stored else None
+    if source is None:
+        number = 7 if frame.color else 6
+    else:
+        # The top bits say that the points were compressed.
+        number = source.value(records.POINT_FORMAT) & 0x3F
+        number = _WITH_COLOR.get(number, number) if target.color else number
+    if number in _WITH_COLOR and frame.color == "source":
+        target.lost.append("colours, which --color source would add")
+    colored = number not in _WITH_COLOR and (not source or target.color or frame.color == "source")
+    brightest = 65535 if colored else 0
     try:
-        with (
-            path.open("wb") as file,
-            laspy.open(file, "w", header=header, do_compress=compress) as writer,
-        ):
-            for fields in chain([first], adapted):
-                writer.write_points(_record(laspy, header, fields, scene.name))
-    except require("lazrs", "formats", "writing LAS").LazrsError as error:
-        raise OSError(f"{error}. Is the disk full?") from None
+        _write(frame.pieces(brightest), path, target, source, number)
+    except _ClassesOverflowError:
+        wider = _WITH_WIDE_CLASSES[number]
+        log.info("%s has classes past 31, so it gets point format %d", target.scene.name, wider)
+        _write(frame.pieces(brightest), path, target, source, wider)
 
 
-def _record(laspy: Any, header: Any, fields: Fields, name: str) -> Any:
-    points = laspy.ScaleAwarePointRecord.zeros(len(fields["x"]), header=header)
-    points.return_number[:] = points.number_of_returns[:] = 1
-    for axis, scale, offset in zip("xyz", header.scales, header.offsets, strict=True):
-        steps = np.rint((fields.pop(axis) - offset) / scale)
-        if abs(steps).max(initial=0) >= 2**31:
-            raise DataError(f"{name} is too wide for LAS at steps of {scale:g}")
-        points[axis.upper()] = steps.astype(np.int32)
-    for field, values in fields.items():
-        points[field] = values
-    return points
+def _write(
+    pieces: Iterator[Piece], path: Path, target: Target, source: Envelope | None, number: int
+) -> None:
+    import laspy
+
+    lazrs = require("lazrs", "formats", "writing LAS")
+    finite = (_finite(piece, target.scene.name) for piece in pieces)
+    first = next(finite)
+    fields = LasFields(first, target, laspy.PointFormat(number), _described(source))
+    envelope = _envelope(source, number, fields, target)
+    header = _header(envelope, number, fields, first, target.scene)
+    with path.open("w+b") as file:
+        try:
+            with laspy.LasWriter(file, header, target.compress, closefd=False) as writer:
+                for piece in chain([first], finite):
+                    writer.write_points(_points(header, fields, piece, target.scene.name))
+        except lazrs.LazrsError as error:
+            raise OSError(f"{error}. Is the disk full?") from None
+        _finish(file, envelope)
 
 
-def _adapt(fields: Fields, scene: Scene, label_set: LabelSet, in_byte: bool) -> Fields:
-    finite = np.isfinite(fields["x"]) & np.isfinite(fields["y"]) & np.isfinite(fields["z"])
-    if not finite.all():
-        log.warning(
-            "LAS cannot hold %s points of %s that are not finite",
-            f"{(~finite).sum():,}",
-            scene.name,
-        )
-        fields = {name: values[finite] for name, values in fields.items()}
-    if "label" in fields:
-        fields["classification"] = (
-            fields.pop("label") if in_byte else _classes(fields["label"], label_set)
-        )
-    if "intensity" in fields:
-        if scene.intensity_scale != 65535:
-            fields["source_intensity"] = fields["intensity"]
-        scaled = np.nan_to_num(fields["intensity"]) * (65535 / (scene.intensity_scale or 65535))
-        fields["intensity"] = np.rint(scaled).clip(0, 65535).astype(np.uint16)
-    return fields
-
-
-def _classes(ids: Array, label_set: LabelSet) -> Array:
-    """Ids that overflow the byte stay in `label`, and it gets their classes."""
-    known, classes = np.array(sorted(label_set.ids.items())).T
-    return classes[np.searchsorted(known, ids)] * (len(label_set) <= 255)
-
-
-def _header(laspy: Any, first: Fields, scene: Scene) -> Any:
-    header = laspy.LasHeader(version="1.4", point_format=7 if "red" in first else 6)
-    header.add_extra_dims(
-        [
-            laspy.ExtraBytesParams(name, v.dtype)
-            for name, v in first.items()
-            if name not in _STANDARD
-        ]
+def _finite(piece: Piece, name: str) -> Piece:
+    finite = np.logical_and.reduce([np.isfinite(piece.roles[axis]) for axis in "xyz"])
+    if finite.all():
+        return piece
+    log.warning("LAS cannot hold %s points of %s that are not finite", f"{(~finite).sum():,}", name)
+    roles, others = (
+        {key: v[finite] for key, v in part.items()} for part in (piece.roles, piece.others)
     )
-    middle = [np.median(first[axis]).round() if len(first[axis]) else 0 for axis in "xyz"]
+    return Piece(roles, others, None if piece.source_ids is None else piece.source_ids[finite])
+
+
+def _described(source: Envelope | None) -> list[ExtraField]:
+    """The source's extra fields, and then any bytes that it did not describe."""
+    import laspy
+
+    if source is None:
+        return []
+    record = next((r.data for r in source.vlrs if r.key == records.EXTRA_BYTES), b"")
+    fields = ExtraField.all_in(record)
+    rest = source.value(records.POINT_SIZE) - sum(field.stored_type.itemsize for field in fields)
+    rest -= laspy.PointFormat(source.value(records.POINT_FORMAT) & 0x3F).size
+    return (
+        [*fields, ExtraField.new(UNDESCRIBED, np.dtype("u1"), rest)] if 0 < rest < 256 else fields
+    )
+
+
+def _envelope(source: Envelope | None, number: int, fields: LasFields, target: Target) -> Envelope:
+    """The source's header and records, changed only where the points have."""
+    scene = target.scene
+    envelope = source or _new_envelope(scene)
+    vlrs = [r for r in envelope.vlrs if r.key not in (records.OWN, records.OLD_OWN)]
+    vlrs = _with_record(vlrs, Record(*records.EXTRA_BYTES, fields.description(), "Extra Bytes"))
+    header = bytearray(envelope.header)
+    encoding = envelope.value(records.ENCODING)
+    if not source or number != source.value(records.POINT_FORMAT) & 0x3F:
+        least = 4 if number >= 6 else 2
+        records.put(
+            header, records.MINOR_VERSION, max(envelope.value(records.MINOR_VERSION), least)
+        )
+        if number >= 6:
+            # These formats state their CRS as WKT. Keys that we cannot put so stay in force.
+            key = records.PROJECTION, WKT_RECORD
+            has_wkt = bool(envelope.find(key).strip(b"\0"))
+            if scene.crs and not has_wkt:
+                vlrs = _with_record(vlrs, Record(*key, _as_wkt_record(scene.crs)))
+            if scene.crs or has_wkt or all(r.user != records.PROJECTION for r in vlrs):
+                encoding |= records.WKT
+    if all(record.key != records.WAVEFORMS for record in envelope.evlrs):
+        encoding &= ~records.WAVEFORMS_INSIDE
+    records.put(header, records.ENCODING, encoding)
+    if not (source and _reads_back(source, fields, target)):
+        facts = replace(target.facts(fields.roles, fields.others), extras={})
+        packed = facts.packed().encode()
+        for start in range(0, len(packed), _RECORD_BYTES):
+            vlrs.append(
+                Record(*records.OWN, packed[start : start + _RECORD_BYTES], "label set, units")
+            )
+    return replace(envelope, header=bytes(header), vlrs=vlrs)
+
+
+def _new_envelope(scene: Scene) -> Envelope:
+    import laspy
+
+    header = io.BytesIO()
+    laspy.LasHeader(version="1.4", point_format=6).write_to(header)
+    projection = scene.extras.get("las_projection", ())
+    vlrs = [Record(records.PROJECTION, n, base64.b64decode(data)) for n, data in projection]
+    return Envelope(header.getvalue(), vlrs, b"", [])
+
+
+def _with_record(vlrs: list[Record], new: Record) -> list[Record]:
+    """In the place of the first of its kind, if there is one. An empty record is left out."""
+    place = next((i for i, record in enumerate(vlrs) if record.key == new.key), len(vlrs))
+    changed = replace(vlrs[place], data=new.data) if place < len(vlrs) else new
+    return [*vlrs[:place], *([changed] if new.data else []), *vlrs[place + 1 :]]
+
+
+def _as_wkt_record(crs: str) -> bytes:
+    from pyproj import CRS
+    from pyproj.exceptions import CRSError
+
+    try:
+        wkt = CRS(crs).to_wkt("WKT1_GDAL")
+    except CRSError:
+        # LAS asks for the first version of WKT, which cannot express every CRS.
+        wkt = None
+    return (wkt or crs).encode() + b"\0"
+
+
+def _reads_back(source: Envelope, fields: LasFields, target: Target) -> bool:
+    """Whether the source's own records say all that there is to say."""
+    scene = target.scene
+    label_set = target.ids.label_set
+    asprs = label_set.same_classes(load_label_set("asprs"))
+    needs_classes = "label" in fields.roles or (
+        "prediction" in fields.roles and not label_set.inferred
+    )
+    stated = scene.scan, scene.sensor, scene.origin, scene.intensity_scale, scene.units
+    usual = False, None, None, 65535, read_crs(source)[1]
+    return fields.as_in_source and (asprs or not needs_classes) and stated == usual
+
+
+def _header(envelope: Envelope, number: int, fields: LasFields, first: Piece, scene: Scene) -> Any:
+    import laspy
+
+    point_format = laspy.PointFormat(number)
+    for field in fields.extra:
+        point_format.add_extra_dimension(laspy.ExtraBytesParams(field.name, field.stored_type))
+    # Version 1.0 has the header of 1.1, and files of both use the point formats of 1.2.
+    version = f"1.{max(envelope.value(records.MINOR_VERSION), 2)}"
+    header = laspy.LasHeader(version=version, point_format=point_format)
+    header.vlrs.clear()
+    header.extra_vlr_bytes = b"".join(r.to_bytes() for r in envelope.vlrs) + envelope.padding
+    header.extra_header_bytes = envelope.extension
+
+    # A scan's missing returns must stay at exactly (0, 0, 0).
+    centred = len(first.roles["x"]) and not scene.scan
+    middle = [np.median(first.roles[axis]).round() if centred else 0 for axis in "xyz"]
     step = 1e-4 if scene.units else 1e-7
     header.scales = np.array(scene.extras.get("las_scale", [step, step, 1e-4]))
     header.offsets = np.array(scene.extras.get("las_offset", middle), np.float64)
-    # The records go back as they came, since some hold units that no WKT that we could make has.
-    records = {
-        number: base64.b64decode(data) for number, data in scene.extras.get("las_projection", ())
-    }
-    if scene.crs and not records.get(_WKT_RECORD, b"").strip(b"\0"):
-        from pyproj import CRS
-
-        records[_WKT_RECORD] = (CRS(scene.crs).to_wkt("WKT1_GDAL") or scene.crs).encode() + b"\0"
-    header.vlrs.extend(
-        laspy.VLR("LASF_Projection", number, "", data) for number, data in records.items()
-    )
-    header.global_encoding.wkt = True
     return header
+
+
+def _points(header: Any, fields: LasFields, piece: Piece, name: str) -> Any:
+    import laspy
+
+    points = laspy.ScaleAwarePointRecord.zeros(len(piece.roles["x"]), header=header)
+    for axis, scale, offset in zip("xyz", header.scales, header.offsets, strict=True):
+        steps = np.rint((piece.roles[axis] - offset) / scale)
+        if steps.min(initial=0) < -(2**31) or steps.max(initial=0) >= 2**31:
+            raise DataError(f"{name} is too wide for LAS at steps of {scale:g}. Write .ply or .h5.")
+        points[axis.upper()] = steps.astype(np.int32)
+    single_returns = dict.fromkeys(
+        ("return_number", "number_of_returns"), np.ones(len(points), "u1")
+    )
+    for field, values in (single_returns | fields.values(piece)).items():
+        dimension = header.point_format.dimension_by_name(field)
+        if dimension.is_standard and values.dtype != dimension.dtype and len(values):
+            if field == "classification" and dimension.max < values.max() <= 255:
+                raise _ClassesOverflowError
+            if values.min() < dimension.min or values.max() > dimension.max:
+                raise DataError(
+                    f"{name}: some values of {field} do not fit LAS. Give --drop {field}."
+                )
+        if len(values):
+            points[field] = values.astype(np.uint8) if dimension.num_bits < 8 else values
+    return points
+
+
+def _finish(file: IO[bytes], envelope: Envelope) -> None:
+    """Add the records that follow the points, and put in the header what laspy did not."""
+    file.seek(0)
+    header = bytearray(file.read(records.HEADER_SIZES[envelope.value(records.MINOR_VERSION)]))
+    header[_IDENTITY] = envelope.header[_IDENTITY]
+    if len(header) >= _GPS_TIME_OFFSET.stop:
+        header[_GPS_TIME_OFFSET] = envelope.header[_GPS_TIME_OFFSET]
+    # Only the record of the compression, if any, has been counted.
+    records.put(
+        header, records.VLR_COUNT, records.get(header, records.VLR_COUNT) + len(envelope.vlrs)
+    )
+    end = file.seek(0, 2)
+    if envelope.evlrs and envelope.value(records.MINOR_VERSION) >= 4:
+        records.put(header, records.EVLRS_START, end)
+        records.put(header, records.EVLR_COUNT, len(envelope.evlrs))
+    for record in envelope.evlrs:
+        if record.key == records.WAVEFORMS:
+            records.put(header, records.WAVEFORMS_START, file.tell())
+        file.write(record.to_bytes(extended=True))
+    file.seek(0)
+    file.write(header)

@@ -61,7 +61,7 @@ class Listing:
 
         files = [cloud for found in opened.values() for cloud in found]
         notes = dict.fromkeys(filter(None, [assumed, *(cloud.assumed for cloud in files)]))
-        source = self._dataset.provenance(self._label_set(), "; ".join(notes))
+        source = self._dataset.provenance(self._label_set(files), "; ".join(notes))
         lists = self._dataset.find_split_lists(self._folders_of_lists())
         read = [*(self._base / name for name in self._parts), *self._inputs, *lists.values()]
         header = Header(
@@ -86,6 +86,10 @@ class Listing:
         if not (self._reading.stated.get("columns") or self._dataset.columns):
             pointless |= strays.find_strays({n: found[0] for n, found in opened.items() if found})
         opened = {name: found for name, found in opened.items() if name not in pointless}
+        if faults or not opened:
+            # The fault may lie in these very options, and says more than that they went unused.
+            self._reading.take("columns")
+            self._reading.take_fields()
         if not opened and not faults:
             return {}, pointless, ()
         lost = {n: why for n, why in pointless.items() if not strays.is_prose(self._root / n)}
@@ -127,7 +131,8 @@ class Listing:
 
     def _frame_of(self, name: str, cloud: CloudFile) -> Frame:
         stated = self._reading.take_fields()
-        roles = find_roles(cloud, {**self._dataset.fields, **stated})
+        usual = {} if self._speaks_for_itself(cloud) else self._dataset.fields
+        roles = find_roles(cloud, {**usual, **stated})
         opener, columns, fields = self._companions.attach(
             name, partial(CloudContent, cloud, roles), frozenset(roles.columns), "label" in stated
         )
@@ -183,10 +188,16 @@ class Listing:
         above = (folder for name in self._parts for folder in (self._base / name).parents[:5])
         return list(dict.fromkeys([self._base, *above]))
 
-    def _label_set(self) -> LabelSet:
+    def _speaks_for_itself(self, cloud: CloudFile) -> bool:
+        """An export knows its fields and classes, whichever dataset its name suggests."""
+        exported = cloud.extras.get("exported") and cloud.label_set is not NO_LABELS
+        return bool(exported and self._dataset.presumed and not self._reading.stated.get("format"))
+
+    def _label_set(self, files: list[CloudFile]) -> LabelSet:
         """The user's, or else the dataset's, or else the one that every file implies."""
         stated, implied = self._reading.label_set, self._implied
-        label_set = self._dataset.label_set if stated is None else stated
+        usual = NO_LABELS if any(map(self._speaks_for_itself, files)) else self._dataset.label_set
+        label_set = usual if stated is None else stated
         if label_set is not NO_LABELS or not implied:
             return label_set
         if any(found != implied[0] for found in implied):

@@ -1,0 +1,127 @@
+"""The YAML files of a SemanticKITTI export: a config for its loaders, a definition for ours."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from lidartools.core.labels import LabelSet
+from lidartools.core.scene import Scene
+from lidartools.formats.dataset import OWN_DEFINITION
+
+LABELS, NAMES = "labels.yaml", "names.yaml"
+
+_METRES = (1.0, 1.0, 1.0)
+
+
+def write_definitions(
+    root: Path, scenes: list[Scene], label_set: LabelSet, splits: dict[str, list[str]], tagged: bool
+) -> list[str]:
+    """Returns what the definition cannot say, since it speaks of all the scenes at once."""
+    lost = []
+
+    def shared(what: str, values: set[Any]) -> Any:
+        if len(values) == 1:
+            return values.pop()
+        lost.append(f"{what}, in which the scenes differ")
+        return None
+
+    definition: dict[str, Any] = {
+        "name": scenes[0].source.name if len({s.source.name for s in scenes}) == 1 else "export",
+        "layout": "sequences",
+        "exported": True,
+        "scan": bool(shared("being a scan", {scene.scan for scene in scenes})),
+        "synthetic": any(scene.source.synthetic for scene in scenes),
+        "splits": splits,
+        "folders": {"tags": "tag"} if tagged else {},
+    }
+    if scale := shared("the intensity scale", {scene.intensity_scale for scene in scenes}):
+        definition["intensity_scale"] = scale
+    if sensor := shared("the sensor", {scene.sensor for scene in scenes}):
+        dump(root / "sensor.yaml", {**vars(sensor), "beams": list(sensor.beams)})
+        definition["sensor"] = "sensor.yaml"
+    if crs := shared("the CRS", {(s.crs, s.units) if s.crs else None for s in scenes}):
+        definition["crs"] = crs[0] if crs[1] == _METRES else _in_metres(crs[0])
+    if any(not scene.crs and scene.extras.get("las_projection") for scene in scenes):
+        lost.append("a CRS that only GeoTIFF keys spell out")
+    if any(scene.origin for scene in scenes):
+        lost.append("the origin")
+    if label_set.classes:
+        definition["label_set"] = _own_form(label_set)
+        dump(root / LABELS, _devkit_form(label_set, splits))
+    dump(root / OWN_DEFINITION, definition)
+    return lost
+
+
+def _in_metres(crs: str) -> str:
+    """The same CRS for coordinates that were turned into metres."""
+    from pyproj import CRS
+
+    def change(record: dict[str, Any]) -> None:
+        if "source_crs" in record:
+            change(record["source_crs"])
+            return
+        for part in record.get("components", ()):
+            change(part)
+        for axis in record.get("coordinate_system", {}).get("axis", ()):
+            axis["unit"] = "metre"
+        # Its code and name stand for the CRS in the old unit.
+        record.pop("id", None)
+        record["name"] += ", in metres"
+
+    record = CRS(crs).to_json_dict()
+    change(record)
+    return CRS.from_json_dict(record).to_wkt()
+
+
+def _own_form(label_set: LabelSet) -> dict[str, Any]:
+    def members(number: int, first: int | None = None) -> list[int]:
+        return sorted(
+            (i for i, n in label_set.ids.items() if n == number), key=lambda i: i != first
+        )
+
+    known = {*label_set.names, *label_set.id_names.values()}
+    return {
+        **{
+            key: getattr(label_set, key) for key in ("name", "family", "rule", "sparse", "id_names")
+        },
+        "classes": {
+            c.name: {
+                "ids": members(n, c.id),
+                "color": list(c.color),
+                "dynamic": c.dynamic,
+                "thing": c.thing,
+            }
+            for n, c in enumerate(label_set.classes, 1)
+        },
+        "ignore": members(0),
+        "maps": {
+            target: {
+                to: [n for n in mapping if mapping[n] == to and n in known]
+                for to in mapping.values()
+            }
+            for target, mapping in label_set.maps.items()
+        },
+    }
+
+
+def _devkit_form(label_set: LabelSet, splits: dict[str, list[str]]) -> dict[str, Any]:
+    colors = [(0, 0, 0), *(entry.color for entry in label_set.classes)]
+    ignored = min((i for i, n in label_set.ids.items() if n == 0), key=abs)
+    back = {0: ignored, **{n: entry.id for n, entry in enumerate(label_set.classes, 1)}}
+    names = {i: (label_set.names_of(i) or ["unlabeled"])[0] for i in label_set.ids}
+    return {
+        "labels": names | {entry.id: entry.name for entry in label_set.classes},
+        "color_map": {i: list(colors[number][::-1]) for i, number in label_set.ids.items()},
+        "learning_map": dict(label_set.ids),
+        "learning_map_inv": back,
+        "learning_ignore": {number: number == 0 for number in back},
+        "split": {
+            split: list(map(int, splits.get(split, ())))
+            for split in sorted({"train", "valid", "test", *splits})
+        },
+    }
+
+
+def dump(path: Path, content: dict[Any, Any]) -> None:
+    path.write_text(yaml.safe_dump(content, sort_keys=False, default_flow_style=None), "utf-8")
