@@ -40,6 +40,8 @@ def predict(
 
 
 def _predict(path: Path, device: str | None, probabilities: bool, request: Request) -> Source:
+    if request.prediction_ids:
+        raise UsageError("predict replaces any earlier predictions, so drop --prediction-ids")
     trained = read_model(path)
     if not trained.finished:
         raise DataError(

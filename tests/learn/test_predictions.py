@@ -85,6 +85,8 @@ def test_every_model_gives_probabilities_for_whole_and_tiled_frames(drives, name
 def test_a_new_prediction_replaces_old_probabilities_and_says_whose_it_is(drives, model):
     run("predict", drives, "--frames", 0, "--model", model, "--probabilities", "-o", "first.h5")
     assert_probabilities(lidartools.open("first.h5")[0], len(read_model(model).label_set))
+    ignored = "--model", model, "--prediction-ids", "class", "-o", "out.h5"
+    assert "drop --prediction-ids" in error("predict", "first.h5", *ignored, status=2)
     again = lidartools.predict("first.h5", model=model)
     assert "probability" not in again[0]
     assert again.source().frames[0].scene.extras["predicted_in"] == "the forest's predictions"
