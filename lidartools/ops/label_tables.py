@@ -5,6 +5,7 @@ from typing import Literal, TypedDict
 from lidartools.core.label_maps import map_ids
 from lidartools.core.labels import LabelSet
 from lidartools.core.scene import Provenance
+from lidartools.ops.summaries import Color
 
 
 class Listed(TypedDict):
@@ -24,7 +25,7 @@ ClassEntry = TypedDict(
         "class": int,
         "ids": dict[str, str | None],
         "from": list[str],
-        "color": str,
+        "color": Color,
         "dynamic": bool,
         "thing": bool,
     },

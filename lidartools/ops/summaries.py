@@ -6,9 +6,10 @@ import numpy as np
 
 from lidartools.core.content import Array
 from lidartools.core.labels import LabelSet
-from lidartools.core.shapes import OnePer
+from lidartools.core.shapes import Among, Matches, OnePer
 from lidartools.core.tally import Tally
 
+Color = Annotated[str, Matches("#[0-9a-fA-F]{6}")]
 ClassCounts = Annotated[dict[str, int], OnePer("classes")]
 ClassShares = Annotated[dict[str, float], OnePer("classes")]
 ClassScores = Annotated[dict[str, float | None], OnePer("classes")]
@@ -38,8 +39,8 @@ class Heading(TypedDict):
     label_set: str
     sparse: bool
     classes: list[str]
-    dynamic_classes: list[str]
-    colors: Annotated[dict[str, str], OnePer("classes")]
+    dynamic_classes: Annotated[list[str], Among("classes")]
+    colors: Annotated[dict[str, Color], OnePer("classes")]
 
 
 def basis_of(tally: Tally) -> Basis:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Kind:
-    #: The `kind` of its JSON, and of its tally.
+    #: The `kind` of its JSON and of its tally. `kinds.kind_name` has the exception, `info`.
     name: str
     #: Its heading in a report.
     heading: str

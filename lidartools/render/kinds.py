@@ -17,8 +17,17 @@ from lidartools.render.results import (
 )
 from lidartools.render.table import Page
 
-_ALL = (check, comparison, description, distances, info, labels, scores)
-_BY_NAME: dict[str, Kind] = {module.KIND.name: module.KIND for module in _ALL}
+_ALL = (
+    check.KIND,
+    comparison.KIND,
+    description.KIND,
+    distances.KIND,
+    info.KIND,
+    info.KIND_ABOUT_RESULT,
+    labels.KIND,
+    scores.KIND,
+)
+_BY_NAME = {kind.name: kind for kind in _ALL}
 
 
 def find_kind(name: str) -> Kind | None:
@@ -27,7 +36,9 @@ def find_kind(name: str) -> Kind | None:
 
 def kind_name(summary: Mapping[str, Any]) -> str:
     """What `info` gives has the `kind` of what it is about."""
-    return "info" if summary.get("info") else summary["kind"]
+    if not summary.get("info"):
+        return summary["kind"]
+    return (info.KIND if summary["kind"] == "frames" else info.KIND_ABOUT_RESULT).name
 
 
 def kind_of(summary: Summary) -> Kind:

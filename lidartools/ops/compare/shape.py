@@ -45,14 +45,14 @@ class FittedLaw(TypedDict):
 
 
 class Trend(TypedDict):
-    points: list[OverSeeds]
+    points: Annotated[list[OverSeeds], OnePer("sizes")]
     fit: FittedLaw | None
     verdict: str | None
 
 
 class Curve(RunNames):
     sizes: list[float]
-    seeds: list[int]
+    seeds: Annotated[list[int], OnePer("sizes")]
     enough_runs: bool
     overall: Trend
     by_class: Annotated[dict[str, Trend], OnePer("classes")]

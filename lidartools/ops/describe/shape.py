@@ -2,16 +2,16 @@
 
 from typing import Annotated, Literal, NotRequired, TypedDict
 
-from lidartools.core.shapes import OnePer
+from lidartools.core.shapes import Among, OnePer
 from lidartools.ops.summaries import Basis, ClassCounts, ClassScores, ClassShares, Heading
 
 
 class Ranges(TypedDict):
     edges: list[float]
-    points: list[int] | None
-    cumulative_point_share: list[float | None] | None
-    voxels: list[int]
-    cumulative_voxel_share: list[float | None]
+    points: Annotated[list[int], OnePer("edges")] | None
+    cumulative_point_share: Annotated[list[float | None], OnePer("edges")] | None
+    voxels: Annotated[list[int], OnePer("edges")]
+    cumulative_voxel_share: Annotated[list[float | None], OnePer("edges")]
 
 
 class Totals(TypedDict):
@@ -27,7 +27,7 @@ class Totals(TypedDict):
     class_shares: ClassShares | None
     descriptor: ClassShares | None
     instance_frames: int
-    instances_per_frame: dict[str, float] | None
+    instances_per_frame: Annotated[dict[str, float], Among("classes")] | None
     range: Ranges | None
 
 
@@ -51,7 +51,7 @@ class Instances(TypedDict):
     median_points: float
     share_under_120: float
     size_edges: list[int]
-    by_size: list[int]
+    by_size: Annotated[list[int], OnePer("size_edges")]
 
 
 class Coverage(TypedDict):
@@ -84,7 +84,7 @@ class SceneSet(Heading, Basis):
 class Description(SceneSet):
     kind: Literal["description"]
     total: Totals
-    instances: dict[str, Instances]
+    instances: Annotated[dict[str, Instances], Among("classes")]
     coverage: Annotated[dict[str, Coverage], OnePer("classes")]
     class_weights: ClassWeights | None
     channels: dict[str, Channels]

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, TypedDict
 
 from lidartools.core.shapes import Length, OnePer
-from lidartools.ops.summaries import Basis
+from lidartools.ops.summaries import Basis, Color
 
 Matrix = Annotated[list[Annotated[list[float | None], OnePer("scenes")]], OnePer("scenes")]
 
@@ -47,7 +47,7 @@ class Distances(Basis):
     label_set: str
     classes: list[str]
     dynamic_classes: list[str]
-    colors: dict[str, str]
+    colors: dict[str, Color]
     voxel_size: float
     group: str | None
     scenes: list[str]

@@ -1,6 +1,7 @@
 """Train-by-test grids, robustness boxes and learning curves."""
 
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -62,8 +63,9 @@ def _grid(cells: dict[tuple[str, str], Summary], axes: Axes) -> None:
 def _boxes(summary: Summary, axes: Axes) -> None:
     boxes = summary["robustness"]
     axes.use_sticky_edges = False
+    colors = dict(zip(summary["trains"], cycle(SERIES), strict=False))
     for row, box in enumerate(boxes):
-        color = SERIES[summary["trains"].index(box["train"]) % len(SERIES)]
+        color = colors.get(box["train"], INK)
         axes.barh(row, box["max"] - box["min"], 0.6, box["min"], color=color, alpha=0.6)
         axes.plot([box["median"]] * 2, [row - 0.3, row + 0.3], color=INK)
     name_ticks(axes, "y", [f"{box['model']}: {box['train']}" for box in boxes])
@@ -96,7 +98,7 @@ def _gains(curve: Summary, metric: str, axes: Axes) -> None:
     trends = [(metric, curve["overall"]), *curve["by_class"].items()]
     fitted = [(name, trend) for name, trend in trends if trend["fit"]]
     for row, (_, trend) in enumerate(fitted):
-        fit, color = trend["fit"], _VERDICTS[trend["verdict"]]
+        fit, color = trend["fit"], _VERDICTS.get(trend["verdict"], INK)
         axes.plot(fit["interval"] or [fit["gain"]] * 2, [row, row], color=color, linewidth=2)
         axes.plot(fit["gain"], row, "o", color=color)
     axes.axvline(0, color=INK, linewidth=0.8)

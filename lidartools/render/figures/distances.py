@@ -106,7 +106,7 @@ def _classes(summary: Summary, axes: Axes) -> None:
     bars = axes.barh(
         range(len(ranked)),
         [abs(found["largest_z"]) for _, found in ranked],
-        color=[summary["colors"][name] for name, _ in ranked],
+        color=[summary["colors"].get(name, INK) for name, _ in ranked],
         **EDGED,
     )
     labels = [f"{found['points_there']:,} in {short(found['in_scene'])}" for _, found in ranked]

@@ -9,14 +9,11 @@ from lidartools.render.figures.panel import Panel, name_ticks, rows_height
 
 
 def figures(summary: Summary) -> list[Panel]:
-    names = summary.get("raw_label_names", {})
+    names = summary["raw_label_names"]
     groups = {
-        "Points in each scene": {
-            name: s["points"] for name, s in summary.get("by_scene", {}).items()
-        },
+        "Points in each scene": {name: s["points"] for name, s in summary["by_scene"].items()},
         "Points with each raw label": {
-            f"{key} {names.get(key) or ''}".strip(): n
-            for key, n in summary.get("raw_labels", {}).items()
+            f"{key} {names.get(key) or ''}".strip(): n for key, n in summary["raw_labels"].items()
         },
     }
     return [

@@ -195,10 +195,10 @@ def _findings(summary: Summary) -> list[str]:
         f"{total['class_shares'][leader]:.1%} of labelled points."
     ]
     ranges = total["range"]
-    if ranges and ranges["points"] and len(ranges["edges"]) > 1:
+    if ranges and ranges["cumulative_point_share"] and len(ranges["edges"]) > 1:
+        points, voxels = (ranges[f"cumulative_{kind}_share"][0] or 0 for kind in ("point", "voxel"))
         findings.append(
-            f"{ranges['cumulative_point_share'][0]:.0%} of labelled points, and "
-            f"{ranges['cumulative_voxel_share'][0]:.0%} of voxels, lie within "
+            f"{points:.0%} of labelled points, and {voxels:.0%} of voxels, lie within "
             f"{ranges['edges'][1]:g} m of the sensor."
         )
     coverage = summary["coverage"]

@@ -14,10 +14,7 @@ _SCENE_KEYS = ("split", "sensor", "frames", "posed_frames", "points")
 
 
 def page(summary: Summary) -> Page:
-    tables = [Table("Contents", [("", "text"), ("", "text")], _facts(summary))]
-    if "by_scene" not in summary:
-        return Page(f"A result: {summary['kind']}", basis_notes(summary), tables)
-    tables.append(_scenes(summary))
+    tables = [_contents(summary), _scenes(summary)]
     if types := summary.get("column_types"):
         body = [list(pair) for pair in types.items()]
         tables.append(Table("Columns", [("name", "text"), ("type", "text")], body))
@@ -33,6 +30,18 @@ def page(summary: Summary) -> Page:
             f"The label set does not know id {listed(unknown)}, so other commands will refuse it."
         )
     return Page("A source of frames", basis_notes(summary), tables, findings)
+
+
+def _contents(summary: Summary) -> Table:
+    return Table("Contents", [("", "text"), ("", "text")], _facts(summary))
+
+
+def _result_page(summary: Summary) -> Page:
+    return Page(f"A result: {summary['kind']}", basis_notes(summary), [_contents(summary)])
+
+
+def _result_rows(summary: Summary) -> list[list[Any]]:
+    return [["key", "value"], *_facts(summary)]
 
 
 def _scenes(summary: Summary) -> Table:
@@ -63,8 +72,6 @@ def _scenes(summary: Summary) -> Table:
 
 
 def rows(summary: Summary) -> list[list[Any]]:
-    if "by_scene" not in summary:
-        return [["key", "value"], *_facts(summary)]
     corners = [f"{end}_{axis}" for end in ("min", "max") for axis in "xyz"]
     return [["scene", *_SCENE_KEYS, *corners]] + [
         [
@@ -124,10 +131,17 @@ def _figures(summary: Summary) -> list[Any]:
 KIND = Kind(
     name="info",
     heading="Contents",
-    shape=AboutFrames | AboutResult,
+    shape=AboutFrames,
     summarise=summarise,
     later_keys={"passed_over": []},
     page=page,
     rows=rows,
     figures=_figures,
+)
+KIND_ABOUT_RESULT = Kind(
+    name="about a result",
+    heading="Contents",
+    shape=AboutResult,
+    page=_result_page,
+    rows=_result_rows,
 )

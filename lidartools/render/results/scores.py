@@ -124,7 +124,7 @@ def _classes(summary: Summary) -> Table:
     ]
     if "border" in summary:
         columns.append((("border IoU", "score"), list(summary["border"]["iou"].values())))
-    extra = _uncertainty(summary, lambda part, name: part["iou"][name], names)
+    extra = _uncertainty(summary, lambda part, name: (part["iou"] or {}).get(name), names)
     return _table("Classes", [(("class", "text"), names), *columns, *extra])
 
 
