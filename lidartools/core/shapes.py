@@ -5,9 +5,8 @@ import re
 import types
 import typing
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 import numpy as np
 
@@ -21,8 +20,7 @@ _ACCEPTED: dict[Any, Any] = {
 _PLAIN_LISTS = (list[str], list[int], list[float])
 
 
-@dataclass(frozen=True)
-class OnePer:
+class OnePer(NamedTuple):
     """Annotates a list or dict with an entry for each of the nearest list `key`, and `more`."""
 
     key: str
@@ -38,8 +36,7 @@ class OnePer:
         return f"an entry for each of its {self.key}"
 
 
-@dataclass(frozen=True)
-class Among:
+class Among(NamedTuple):
     """Annotates a list whose names, or a dict whose keys, are all in the nearest list `key`."""
 
     key: str
@@ -51,8 +48,7 @@ class Among:
         return f"names that are among its {self.key}"
 
 
-@dataclass(frozen=True)
-class Matches:
+class Matches(NamedTuple):
     """Annotates a string that matches a regular expression."""
 
     pattern: str
@@ -64,17 +60,16 @@ class Matches:
         return f"the form {self.pattern}"
 
 
-@dataclass(frozen=True)
-class Length:
+class Length(NamedTuple):
     """Annotates a list of a fixed length."""
 
-    count: int
+    entries: int
 
     def holds(self, value: Any, around: Any) -> bool:
-        return len(value) == self.count
+        return len(value) == self.entries
 
     def __str__(self) -> str:
-        return f"{self.count} entries"
+        return f"{self.entries} entries"
 
 
 def misfit(value: Any, shape: Any) -> str | None:

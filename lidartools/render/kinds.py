@@ -6,39 +6,38 @@ from typing import Any
 from lidartools.core.errors import DataError
 from lidartools.core.tally import Summary
 from lidartools.render.kind import Kind
-from lidartools.render.results import (
-    check,
-    comparison,
-    description,
-    distances,
-    info,
-    labels,
-    scores,
-)
 from lidartools.render.table import Page
-
-_ALL = (
-    check.KIND,
-    comparison.KIND,
-    description.KIND,
-    distances.KIND,
-    info.KIND,
-    info.KIND_ABOUT_RESULT,
-    labels.KIND,
-    scores.KIND,
-)
-_BY_NAME = {kind.name: kind for kind in _ALL}
 
 
 def find_kind(name: str) -> Kind | None:
-    return _BY_NAME.get(name)
+    """Each is imported only when it is wanted, which keeps commands quick to start."""
+    match name:
+        case "check":
+            from lidartools.render.results.check import KIND
+        case "comparison":
+            from lidartools.render.results.comparison import KIND
+        case "description":
+            from lidartools.render.results.description import KIND
+        case "distances":
+            from lidartools.render.results.distances import KIND
+        case "info":
+            from lidartools.render.results.info import KIND
+        case "labels":
+            from lidartools.render.results.labels import KIND
+        case "scores":
+            from lidartools.render.results.scores import KIND
+        case "about a result":
+            from lidartools.render.results.info import KIND_ABOUT_RESULT as KIND
+        case _:
+            return None
+    return KIND
 
 
 def kind_name(summary: Mapping[str, Any]) -> str:
     """What `info` gives has the `kind` of what it is about."""
     if not summary.get("info"):
         return summary["kind"]
-    return (info.KIND if summary["kind"] == "frames" else info.KIND_ABOUT_RESULT).name
+    return "info" if "by_scene" in summary else "about a result"
 
 
 def kind_of(summary: Summary) -> Kind:
