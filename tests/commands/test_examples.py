@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ROOT, shell, write_frame
+from support import ROOT, shell, write_frame, write_predictions
 from writers import write_text
 
 EXAMPLES = ROOT / "examples"
@@ -51,3 +51,38 @@ def test_a_data_loader_feeds_a_network_whose_predictions_become_a_submission():
     printed = shell(f"{sys.executable} {EXAMPLES}/python/torch_loader.py").stdout
     assert float(printed.partition("\naccuracy")[2].split()[0]) > 0.5
     assert "sequences/03/predictions/000003.label" in zipfile.ZipFile("submission.zip").namelist()
+
+
+#: Runs each job at once, as sbatch would have it run.
+SBATCH = """#!/usr/bin/env bash
+tasks=0
+while [[ $1 == --* ]]; do
+  [[ $1 == --array=* ]] && tasks=${1#*=}
+  shift
+done
+script=$(cat)
+for task in ${tasks//,/ }; do
+  SLURM_ARRAY_TASK_ID=$task bash -c "$script" job "${@:2}" >/dev/null || exit
+done
+echo 1
+"""
+
+
+def test_the_slurm_example_redoes_what_is_missing_or_out_of_date():
+    Path("sbatch").write_text(SBATCH)
+    Path("sbatch").chmod(0o755)
+    for frame in range(2):
+        write_frame("data", [10, 40], frame=frame)
+        write_predictions("my run", [10, 40], frame=frame)
+    line = f"PATH=$PWD:$PATH {EXAMPLES}/slurm/submit.sh 'my run/s.json' evaluate data 'my run'"
+
+    def submit():
+        said = shell(f"SHARDS=2 {line}").stderr
+        return said.split()[1], json.loads(Path("my run/s.json").read_text())["accuracy"]
+
+    assert submit() == ("2", 1)
+    next(Path("my run").glob("*.parts/*/1.h5")).unlink()
+    assert submit() == ("1", 1)
+    write_predictions("my run", [10, 10], frame=1)
+    assert submit() == ("2", 0.75)
+    assert "Set SHARDS to 1000 or fewer" in shell(f"SHARDS=5000 {line}", 2).stderr
