@@ -6,10 +6,11 @@ failed write leaves. So /checksums/<path> also holds the XXH3 of each chunk's ro
 
 import io
 import math
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import h5py
 import numpy as np
@@ -111,15 +112,17 @@ class Checked:
         stop = self.shape[0] if stop is None else stop
         chunk = self._chunk
         first, last = start // chunk * chunk, min(-(-stop // chunk) * chunk, self.shape[0])
+        if not 0 <= start <= stop <= self.shape[0]:
+            raise damaged(self._name, "rows are missing", self._path)
         with damage_is_an_error(self._name, self._path):
-            if not 0 <= start <= stop <= self.shape[0]:
-                raise ValueError("rows are missing")
             rows = self._read_chunks(first, last)
-            if self._checksums is not None:
-                for at in range(first, last, chunk):
-                    found = _checksum(rows[at - first : at - first + chunk])
-                    if found != self._checksums[at // chunk]:
-                        raise ValueError("a checksum does not match")
+        if self._checksums is not None:
+            found = [_checksum(rows[row : row + chunk]) for row in range(0, last - first, chunk)]
+            if found != self._checksums[first // chunk : first // chunk + len(found)]:
+                cause = (
+                    f"a checksum does not match; if you edited it, delete /checksums/{self._path}"
+                )
+                raise damaged(self._name, cause, self._path)
         return rows[start - first : stop - first]
 
     def _read_chunks(self, first: int, last: int) -> Array:
@@ -156,17 +159,24 @@ def decode_texts(values: Array) -> list[str]:
     return [value.decode(errors="surrogateescape") for value in values.tolist()]
 
 
+def damaged(name: str, cause: object, where: str = "") -> DataError:
+    place = f" in /{where}" if where else ""
+    return DataError(f"{name} is damaged{place} ({cause}). Make or copy it again.")
+
+
 @contextmanager
 def damage_is_an_error(name: str, where: str = "") -> Iterator[None]:
-    """HDF5 reports a damaged file through many kinds of exception."""
+    """HDF5 reports a damaged file through many kinds of exception.
+
+    One that our own code raised is a bug, and is not passed off as the file's fault.
+    """
     try:
         yield
-    except (OSError, LookupError, RuntimeError, TypeError, ValueError, MemoryError) as error:
-        if isinstance(error, OSError) and error.filename:
+    except (OSError, LookupError, RuntimeError, TypeError, ValueError, OverflowError) as error:
+        raiser = list(traceback.walk_tb(error.__traceback__))[-1][0].f_globals.get("__name__", "")
+        if raiser.startswith("lidartools") or (isinstance(error, OSError) and error.filename):
             raise
-        cause: Any = error.args[-1] if error.args else type(error).__name__
-        place = f" in /{where}" if where else ""
-        raise DataError(f"{name} is damaged{place} ({cause}). Make or copy it again.") from None
+        raise damaged(name, error.args[-1] if error.args else type(error).__name__, where) from None
 
 
 def _checksum(rows: Array) -> int:

@@ -14,7 +14,7 @@ from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
 from lidartools.core.source import Header, Source
 from lidartools.store import layout
-from lidartools.store.checked import Appender, Checked, write_array
+from lidartools.store.checked import Appender, Checked, damaged, write_array
 from lidartools.store.edits import find_edits, with_edits
 from lidartools.store.file import Stored, creating, seal
 
@@ -132,7 +132,7 @@ class _Group:
     def read(self, members: Collection[str] | None, start: int, stop: int) -> Layer:
         members = self._datasets if members is None else members
         if lost := [member for member in members if member not in self._datasets]:
-            raise DataError(f"{self._file} is damaged: it lacks /{self._name}/{lost[0]}")
+            raise damaged(self._file, f"{lost[0]} is missing", self._name)
         rows = {member: self._datasets[member].read(start, stop) for member in members}
         return layout.checked_rows(self._name, rows, self._header, self._file)
 

@@ -1,9 +1,10 @@
 """A trained model in HDF5: JSON and plain arrays, so that opening one runs no code."""
 
 import json
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 import xxhash
@@ -11,9 +12,10 @@ import xxhash
 from lidartools.core.content import Array
 from lidartools.core.errors import DataError
 from lidartools.core.labels import LabelSet
+from lidartools.core.shapes import misfit
 from lidartools.core.source import Header
 from lidartools.core.tally import Summary
-from lidartools.store.checked import damage_is_an_error, write_array, write_texts
+from lidartools.store.checked import damaged, write_array, write_texts
 from lidartools.store.file import Stored, creating, seal
 from lidartools.store.results import read_summary
 from lidartools.store.sniff import is_ours
@@ -76,20 +78,34 @@ def write_model(path: Path, trained: Trained, commands: tuple[str, ...]) -> None
         seal(file, "model", header)
 
 
+class _Saved(TypedDict):
+    """What reading a model needs of its summary."""
+
+    model: str
+    seed: int
+    intensity: bool
+    columns: NotRequired[list[str]]
+    finished: bool
+    settings: dict[str, Any]
+    arrays: dict[str, list[int]]
+
+
 def read_model(path: Path) -> Trained:
     if not path.is_file():
         raise DataError(f"there is no model file {path}. `lidartools train -o {path}` makes one.")
     stored = Stored.open(path, str(path)) if is_ours(path) else None
     if stored is None or stored.kind != "model":
         raise DataError(f"{path} is not a model. Give a file that `lidartools train` wrote.")
-    with stored.file, damage_is_an_error(str(path)):
-        summary = read_summary(stored)
-        arrays = {
-            name: stored.array(f"arrays/{name}").reshape(shape)
-            for name, shape in dict(summary["arrays"]).items()
-        }
-        if any(values.dtype.kind not in "biuf" for values in arrays.values()):
-            raise ValueError("an array holds something other than numbers")
+    with stored.file:
+        summary: Any = read_summary(stored)
+        if problem := misfit(summary, _Saved):
+            raise damaged(str(path), problem, "summary")
+        arrays = {name: stored.array(f"arrays/{name}") for name in summary["arrays"]}
+        for name, shape in summary["arrays"].items():
+            fits = min(shape, default=0) >= 0 and math.prod(shape) == arrays[name].size
+            if arrays[name].dtype.kind not in "biuf" or not fits:
+                raise damaged(str(path), "it is not the numbers that are listed", f"arrays/{name}")
+            arrays[name] = arrays[name].reshape(shape)
         return Trained(
             model=summary["model"],
             label_set=stored.header.label_set,
