@@ -23,7 +23,7 @@ def page() -> str:
         own, takes = {}, command.option_help(context)
         for section, records in takes.items():
             shared.get(section, own).update(records)
-        del own["--help"]
+        own = {flags: words for flags, words in own.items() if "--help" not in flags}
         about, _, examples = inspect.cleandoc(command.help).partition("\b\n")
         usage = " ".join(["lidartools", name, *command.collect_usage_pieces(context)[1:]])
         groups = ", ".join(section.lower() for section in SHARED if section in takes)

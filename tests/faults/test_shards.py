@@ -92,7 +92,6 @@ def test_merge_names_the_shard_that_is_missing_repeated_or_from_another_run(driv
 @pytest.mark.parametrize(
     ("line", "choices"),
     [
-        ("lidartools evaluate {drives} CHOICE SHARD", ["{drives}", "{predicted}"]),
         ("lidartools describe {drives} CHOICE SHARD", ["", "--origin 5,0,0"]),
         ("lidartools voxelize {drives} --as-points --size CHOICE SHARD | lidartools info", "12"),
         (

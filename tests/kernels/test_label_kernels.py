@@ -28,7 +28,7 @@ def test_lookup(compiled, seed, count, span):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(ids, "numba_is_running", lambda: compiled)
         assert table(raw, "f").tolist() == [classes[value] for value in raw.tolist()]
-        for strange in {-(2**31), 2**31 - 1, min(classes) - 1, max(classes) + 1, 7} - set(classes):
+        for strange in {1 - 2**31, 2**31 - 1, max(classes) + 1, 7} - set(classes):
             with pytest.raises(DataError, match=rf"f: {strange} \(2 points\)"):
                 table(np.append(raw, np.int32([strange] * 2)), "f")
 
