@@ -55,5 +55,5 @@ class _WithPredictions:
 
     def __call__(self, request: Request) -> Source:
         pairing = Pairing(request, self.partial, self.match, need_labels=False)
-        whole = open_whole(replace(request, prediction_field=None))
+        whole = open_whole(replace(request, prediction_field=None), paired=True)
         return selected_frames(whole, request, pairing.joining(whole, self.target))

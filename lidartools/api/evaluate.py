@@ -100,7 +100,7 @@ class _Evaluation:
     def __call__(self, request: Request) -> Job:
         pairing = Pairing(request, self.partial, self.match, need_labels=True)
         if self.predictions:
-            whole = open_whole(replace(request, prediction_field="none"))
+            whole = open_whole(replace(request, prediction_field="none"), paired=True)
             steps = [pairing.joining(whole, *self.predictions)]
         else:
             whole, steps = open_whole(request), [pairing.own]

@@ -47,7 +47,7 @@ class Sample:
         length, starts = size - size % 4, [0]
         if size > _STRETCHES * _STRETCH_BYTES:
             length = _STRETCH_BYTES
-            starts = [(size - length) * n // (_STRETCHES - 1) // 8 * 8 for n in range(_STRETCHES)]
+            starts = [(size - length) // 16 * n // (_STRETCHES - 1) * 16 for n in range(_STRETCHES)]
         step = np.dtype(dtype).itemsize
         length -= length % step
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (it may be text)
@@ -117,6 +117,17 @@ class Sample:
         return [longer] if enough and min(x, y, z) > _ALIKE and not one_way else [width, longer]
 
 
+def plainly_usual(sample: Sample) -> bool:
+    """A quick proof for most scans: were they of another width, some y would be an intensity."""
+    if len(sample.values) < _STRETCHES * _STRETCH_BYTES // 4:
+        return False
+    rows = sample.values.reshape(-1, USUAL_WIDTH)
+    negative = sample.positions[::USUAL_WIDTH][rows[:, 1] < -1] // USUAL_WIDTH
+    # Two or three rows could be one of a longer width, unless each of them has such a y.
+    everywhere = np.bincount(negative % 6, minlength=6).all()
+    return bool(everywhere and rows[:, 3].min() >= 0 and rows[:, 3].max() <= 1)
+
+
 def fitting_widths(sample: Sample) -> list[int]:
     """The widths that the values point to: one if they prove it, none if they show no pattern."""
     odds = sample.odds
@@ -171,7 +182,7 @@ def _are_round_float64(sample: Sample) -> bool:
     sizes = np.abs(sample.values.view("<f8"))
     sizes = sizes[sizes > 0]
     if not sample.few:
-        return True
+        return bool(len(sizes) and ((sizes > 1e-4) & (sizes < 1e10)).all())
     by_hand = len(sizes) >= 3 and ((sizes > 1e-2) & (sizes < 1e4)).all()
     return bool(by_hand and not words[::2].any())
 

@@ -25,6 +25,8 @@ OWN_DEFINITION = "lidartools.yaml"
 FIELD_ROLES = ("label", "instance", "prediction", "intensity", "confidence")
 
 _OF_SCANS = ("sequences", "nuscenes")
+#: Earlier exports did not say `exported`, and always had these keys.
+_OF_EXPORTS = ("name", "layout", "scan", "synthetic", "splits", "folders")
 _FOLDERS = {"scans": "velodyne", "labels": "labels", "predictions": "predictions"}
 _KEYS = (
     "name title layout label_set sensor scan intensity_scale synthetic splits split_lists "
@@ -39,10 +41,11 @@ class Dataset:
 
     name: str
     title: str
+    #: Empty if the folder is to show it.
     layout: str = "files"
     label_set_node: Node | None = None
     sensor: str = ""
-    scan: bool = False
+    scan: bool | None = None
     intensity_scale: float | None = None
     synthetic: bool = False
     splits: dict[str, tuple[str, ...]] = field(default_factory=dict)
@@ -73,7 +76,7 @@ class Dataset:
     def unknown(cls, path: Path, layout: str = "files") -> Dataset:
         """A definition that says nothing but a layout."""
         name = path.resolve().name.split(".")[0] or layout
-        return cls(name, layout, layout, scan=layout in _OF_SCANS)
+        return cls(name, layout, layout)
 
     @cached_property
     def label_set(self) -> LabelSet:
@@ -127,7 +130,7 @@ class Dataset:
     def make_scene(self, name: str, source: Provenance, **known: Any) -> Scene:
         """A scene with what the definition says, over what its file said."""
         stated: dict[str, Any] = {
-            "scan": self.scan,
+            "scan": self.layout in _OF_SCANS if self.scan is None else self.scan,
             "sensor": self.usual_sensor,
             "intensity_scale": self.intensity_scale,
             "crs": self.crs,
@@ -158,8 +161,8 @@ def load_dataset(name: str | Path) -> Dataset:
         raise node.error("the definition is empty")
     node.get("folders").only(*_FOLDERS, "tags")
     node.get("fields").only(*FIELD_ROLES)
-    layout = node.get("layout", "files").text()
     files = node.get("files").texts()
+    layout = node.get("layout", "files" if files else "").text()
 
     beside = [node.get(key).value for key in ("sensor", "label_set")]
     named = [path.parent / value for value in beside if isinstance(value, str)]
@@ -168,12 +171,12 @@ def load_dataset(name: str | Path) -> Dataset:
         return {name: value.text() for name, value in node.get(key).items()}
 
     return Dataset(
-        name=node.get("name", path.stem).text(),
-        title=node.get("title", path.stem).text(),
+        name=node.get("name").text() or path.stem,
+        title=node.get("title").text() or path.stem,
         layout=layout,
         label_set_node=node["label_set"] if node.get("label_set").value else None,
         sensor=_beside(node["sensor"]) if "sensor" in node else "",
-        scan=node.get("scan", str(layout in _OF_SCANS)).flag(),
+        scan=node["scan"].flag() if "scan" in node else None,
         intensity_scale=_scale(node["intensity_scale"]) if "intensity_scale" in node else None,
         synthetic=node.get("synthetic").flag(),
         splits={split: scenes.texts() for split, scenes in node.get("splits").items()},
@@ -190,7 +193,7 @@ def load_dataset(name: str | Path) -> Dataset:
         instances=node.get("instances").choice(("", "scannet", "thousands")),
         token=node.get("token").text(),
         byte_predictions=node.get("byte_predictions").flag(),
-        exported=node.get("exported").flag(),
+        exported=node.get("exported", str(all(key in node for key in _OF_EXPORTS))).flag(),
         crs=node.get("crs").text(),
         point_type=node.get("point_type").choice(("", *POINT_TYPES)),
         label_type=node.get("label_type").choice(("", *LABEL_TYPES)),

@@ -1,5 +1,6 @@
 """Choosing the reader for a folder or file."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from lidartools.core.errors import DataError, UsageError, listed
@@ -23,7 +24,7 @@ def open_foreign(path: Path, reading: Reading) -> Source:
     stated = _named_dataset(named, path) if named else _own_dataset(path)
     readers = _candidates(path, stated, named in clouds.FORMATS)
     for kind in readers:
-        reader = kind(path, reading, stated)
+        reader = kind(path, reading, _laid_out(stated, kind))
         if reader.recognises() and (source := reader.list_frames()).frames:
             return _also_reading(source, stated.inputs if stated else ())
     raise DataError(
@@ -32,12 +33,16 @@ def open_foreign(path: Path, reading: Reading) -> Source:
     )
 
 
+def _laid_out(stated: Dataset | None, reader: type[Reader]) -> Dataset | None:
+    return replace(stated, layout=reader.name) if stated and not stated.layout else stated
+
+
 def _also_reading(source: Source, paths: tuple[str, ...]) -> Source:
     return source.each(lambda part: part.with_header(inputs=(*part.header.inputs, *paths)))
 
 
 def _candidates(path: Path, stated: Dataset | None, file_format: bool) -> list[type[Reader]]:
-    if stated is None:
+    if stated is None or not stated.layout:
         return [Files] if file_format else list(READERS)
     readers = [reader for reader in READERS if reader.name == stated.layout]
     if not readers:

@@ -3,12 +3,13 @@
 A .label file is usually uint32, with the id in the low half and the instance in the high half.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 
 from lidartools.core.content import BLOCK_POINTS, Array, Block
 from lidartools.core.errors import DataError, UsageError
+from lidartools.core.labels import NO_ID
 from lidartools.formats import binary
 from lidartools.formats.binary import StrPath
 from lidartools.formats.label_words import LabelWords
@@ -21,32 +22,46 @@ LABEL_TYPES = {
     "float64": 8,
 }
 
+_DTYPES = {name: np.dtype(name).newbyteorder("<") for name in LABEL_TYPES}
 #: The bits of the float32 1.0, which as a label would be id 0 of instance 16,256.
 _FLOAT_ONE = 0x3F800000
 _SAMPLED_WORDS = 2**14
 #: Fewer labels than this may have been typed by hand, and show no pattern.
-_FEW = 32
+_FEW = 12
 _IN_WORDS = {1: "One byte", 2: "Two bytes", 4: "Four bytes", 8: "Eight bytes"}
 
 
 def shown_type(path: StrPath) -> str:
     """The type that a file's values show, or nothing if they show none."""
     words = np.fromfile(path, "<u4", _SAMPLED_WORDS)
+    if wide := _wide_type(words):
+        return wide
     filled = words[words != 0]
-    if len(filled) and len(words) % 2 == 0 and not words[::2].any() and _are_ids(words.view("<f8")):
-        return "float64"
     if _are_floats(words):
         return "float32"
     if len(filled) < _FEW:
         return ""
-    if np.isin(words[1::2], (0, 0xFFFFFFFF)).all() and (words[::2] != words[1::2][0]).any():
-        return "int64"
     for narrower in ("uint8", "uint16"):
         parts = filled.view(narrower).reshape(len(filled), -1)
         first = np.flatnonzero(np.bincount(parts[:, 0])[1:]) + 1
         if len(first) > 1 and np.isin(parts[:, 1], first).mean() > 0.9:
             return narrower
     return USUAL_TYPE if (filled >> 16 == 0).mean() > 0.5 else ""
+
+
+def are_wide(path: StrPath) -> bool:
+    """Whether a file's values have eight bytes."""
+    return bool(_wide_type(np.fromfile(path, "<u4", _SAMPLED_WORDS)))
+
+
+def _wide_type(words: Array) -> str:
+    if len(words) % 2:
+        return ""
+    lower, upper = words[::2], words[1::2]
+    if upper.any() and not lower.any() and _are_ids(words.view("<f8")):
+        return "float64"
+    signs = (upper == 0) | (upper == 0xFFFFFFFF)
+    return "int64" if signs.all() and np.count_nonzero(lower != upper) >= _FEW else ""
 
 
 def _are_ids(values: Array) -> bool:
@@ -136,24 +151,24 @@ def read_labels(
     """The ids and instances, as the columns `names`. `verbatim` never renumbers the instances."""
     ids, instances = names
     from_zero = None
-    for words in _words(path, count, label_type):
+    for words, marks in _words(path, count, label_type):
         block = {}
         if instances in wanted:
             if from_zero is None:
-                whole = _words(path, count, label_type) if count > BLOCK_POINTS else iter([words])
+                again = (each for each, _ in _words(path, count, label_type))
+                whole = again if count > BLOCK_POINTS else [words]
                 from_zero = not verbatim and _counts_from_zero(whole)
             upper = words >> 16
             block[instances] = ((upper + 1) & 0xFFFF if from_zero else upper).view(np.int32)
-        if ids in wanted and label_type == USUAL_TYPE:
-            block[ids] = np.bitwise_and(words, 0xFFFF, out=words).view(np.int32)
-        elif ids in wanted:
-            block[ids] = np.where(words == 0xFFFFFFFF, words, words & 0xFFFF).view(np.int32)
-        if instances in block and label_type != USUAL_TYPE:
-            block[instances][words == 0xFFFFFFFF] = 0
+            if marks is not None:
+                block[instances][marks < 0] = 0
+        if ids in wanted:
+            lower = np.bitwise_and(words, 0xFFFF, out=words).view(np.int32)
+            block[ids] = lower if marks is None else np.where(marks < 0, marks, lower)
         yield block
 
 
-def _counts_from_zero(blocks: Iterator[Array]) -> bool:
+def _counts_from_zero(blocks: Iterable[Array]) -> bool:
     """Whether the -1 of objects numbered from 0 is there: 65,535, far from any other instance."""
     found = False
     for words in blocks:
@@ -165,20 +180,22 @@ def _counts_from_zero(blocks: Iterator[Array]) -> bool:
     return found
 
 
-def _words(path: StrPath, count: int, label_type: str) -> Iterator[Array]:
-    """Values of any type as uint32 words. NaN is no label, as -1 is."""
-    for values in binary.read_records(path, (count,), np.dtype(label_type).newbyteorder("<")):
+def _words(path: StrPath, count: int, label_type: str) -> Iterator[tuple[Array, Array | None]]:
+    """Values of any type as uint32 words, and the negative ids that no word can hold."""
+    for values in binary.read_records(path, (count,), _DTYPES[label_type]):
         if label_type == USUAL_TYPE:
             _refuse_floats(path, values)
-            yield values
+            yield values, None
             continue
+        blank = np.isnan(values)
         with np.errstate(invalid="ignore"):
-            whole = np.nan_to_num(values, nan=-1).astype(np.int64)
-        wrong = ((whole != values) & ~np.isnan(values)) | (whole < -(2**31)) | (whole >= 2**32)
+            whole = np.where(blank, 0, values).astype(np.int64)
+        wrong = ((whole != values) & ~blank) | (whole < -(2**31)) | (whole >= 2**32)
         if wrong.any():
             raise DataError(
                 f"{path}: as {label_type} it holds {values[wrong][0]}, which is no id. "
                 "Give the right type with --label-type."
             )
         # Frameworks mark ignored points with -1, -100 and the like.
-        yield np.where((whole < 0) & (whole > -256), -1, whole).astype(np.uint32)
+        marks = np.select([blank, (whole < 0) & (whole > -256)], [NO_ID, whole]).astype(np.int32)
+        yield np.where(marks < 0, 0, whole).astype(np.uint32), marks

@@ -66,7 +66,10 @@ class Joined(Wrapped, OffersLabelWords):
             if counts[0] == counts[1]:
                 yield {**points, **{name: ids[there] for name, there in theirs.items()}}
         if counts[0] != counts[1]:
-            hint = self._extra.hint(counts[0]) if isinstance(self._extra, _Ids) else ""
+            source = self._extra
+            while isinstance(source, Wrapped):
+                source = source.inner
+            hint = source.hint(counts[0]) if isinstance(source, _Ids) else ""
             raise DataError(
                 f"{self._names[1]} holds {counts[1]:,} labels, "
                 f"but {self._names[0]} has {counts[0]:,} points.{hint}"
@@ -133,6 +136,14 @@ class IdFile(Sidecar):
 
     def open(self) -> Content:
         return _Ids(self)
+
+    def confirm_type(self, count_points: Callable[[], int]) -> None:
+        """Refuse ids of another type, before they are taken for ids of another label set."""
+        if self.label_type != packed_labels.USUAL_TYPE or not packed_labels.doubts(self.path):
+            return
+        size, points = binary.checked_size(self.path), count_points()
+        if size != 4 * points and (hint := packed_labels.other_width(self.path, size, points)):
+            raise DataError(f"{self.path} does not hold {points:,} labels of uint32.{hint}")
 
 
 class _Ids(Content, OffersLabelWords):

@@ -56,10 +56,13 @@ def selected_frames(whole: Source, request: Request, *steps: Callable[[Source], 
     return take_shard(source, request)
 
 
-def open_whole(request: Request, infer: bool = True, of_model: LabelSet | None = None) -> Source:
+def open_whole(
+    request: Request, infer: bool = True, of_model: LabelSet | None = None, paired: bool = False
+) -> Source:
     """Every frame of every source, with classes. `infer` allows a pass to find the label set.
 
-    Unless the user asks for others, the classes are those `of_model`, if given.
+    Unless the user asks for others, the classes are those `of_model`, if given. `paired` says
+    that predictions will be joined to the frames, which --label-type may be meant for.
     """
     inputs = request.inputs()
     check_names(request)
@@ -67,6 +70,8 @@ def open_whole(request: Request, infer: bool = True, of_model: LabelSet | None =
         raise UsageError("standard input can be given only once")
     reading = request.reading()
     opened = [_open_one(target, reading) for _, target in inputs]
+    if paired:
+        reading.take("label_type")
     _refuse_unused(reading.untaken, inputs)
     natives = native_label_sets(opened, request, infer)
     of_model = None if request.labels else of_model

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,7 @@ _METRES = {"ft": 0.3048, "feet": 0.3048, "usft": 1200 / 3937, "mm": 0.001, "cm":
 _UNIT = re.compile(r"\s*[(\[](.*)[)\]]\s*$")
 
 
+@lru_cache(maxsize=1024)
 def bare_name(name: str) -> str:
     """A field's name without case, punctuation, a unit or CloudCompare's prefix."""
     return re.sub(r"[^a-z0-9]", "", _UNIT.sub("", name).lower().removeprefix("scalar_"))

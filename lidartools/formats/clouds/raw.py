@@ -91,12 +91,14 @@ def find_record(
     `usual` is what the file's name or folder suggests. It stands unless the values are against it.
     `points` is the number of labels that the file has, if that is known.
     """
-    stated = Record(columns, point_type or "float32")
+    stated_or_usual = Record(columns or KITTI, point_type or "float32")
     if columns and point_type:
-        return stated
+        return stated_or_usual
     size = binary.checked_size(path)
     with np.errstate(all="ignore"):
         sample = Sample.of(path, size)
+        if not (columns or point_type) and bare_values.plainly_usual(sample):
+            return stated_or_usual
         if points and size == points * Record().size:
             # As float64 each point would have two values.
             point_type = point_type or "float32"
@@ -113,7 +115,10 @@ def doubts(path: Path, record: Record) -> list[str]:
     """Why a file's own values speak against the way that it is read."""
     size = binary.checked_size(path)
     with np.errstate(all="ignore"):
-        if (shown := _find_type(path, Sample.of(path, size))) != record.type:
+        sample = Sample.of(path, size)
+        if record.size == Record().size and bare_values.plainly_usual(sample):
+            return []
+        if (shown := _find_type(path, sample)) != record.type:
             found = shown
         else:
             widths = bare_values.fitting_widths(Sample.of(path, size, POINT_TYPES[shown]))

@@ -20,7 +20,8 @@ _FIRST_FRAMES = 3
 
 def borne_out(source: Source, dataset: Dataset, reading: Reading) -> Source:
     """What the user states, by an option or in a definition of their own, is not questioned."""
-    sensor = None if reading.sensor else dataset.usual_sensor
+    scanned = all(frame.scene.scan for frame in source.frames[:_FIRST_FRAMES])
+    sensor = dataset.usual_sensor if scanned and not reading.sensor else None
     scale = None if reading.intensity_scale else dataset.intensity_scale
     if not dataset.presumed or not (sensor or scale):
         return source

@@ -60,8 +60,8 @@ class Listing:
         frames = frames or list(self._companions.alone())
 
         files = [cloud for found in opened.values() for cloud in found]
-        notes = dict.fromkeys(filter(None, [assumed, *(cloud.assumed for cloud in files)]))
-        source = self._dataset.provenance(self._label_set(files), "; ".join(notes))
+        notes = dict.fromkeys([assumed, *(n for cloud in files for n in cloud.assumed.split("; "))])
+        source = self._dataset.provenance(self._label_set(files), "; ".join(filter(None, notes)))
         lists = self._dataset.find_split_lists(self._folders_of_lists())
         read = [*(self._base / name for name in self._parts), *self._inputs, *lists.values()]
         header = Header(

@@ -3,6 +3,7 @@
 Each way gives the dataset, and in words what the choice rests on.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -45,11 +46,13 @@ def by_ids(
     if not knowing:
         # Reading the labels will list the ids that are unknown.
         return usual, f"{usual.title}, from its layout"
-    bright = intensity()
-    possible = [d for d in knowing if not evidence.why_above_scale(d.intensity_scale or 1, bright)]
+    possible = knowing
+    if not few or len(knowing) > 1:
+        bright = intensity()
+        possible = [d for d in knowing if not evidence.why_above_scale(_scale(d), bright)]
     if len(possible) > 1:
         possible = [dataset for dataset in possible if dataset.parent == parent.name]
-    proven = [d for d in possible if _are_documented(ids, d) and not _are_counted_up(ids, d)]
+    proven = [dataset for dataset in possible if _are_typical(ids, dataset, few)]
     if len(proven) == 1:
         return proven[0], f"{proven[0].title}, from its layout and label ids"
     raise DataError(
@@ -64,9 +67,21 @@ def _usual(rivals: list[Dataset]) -> Dataset:
     return next((dataset for dataset in rivals if dataset.name == _USUAL), rivals[0])
 
 
-def _are_documented(ids: Counter[int], dataset: Dataset) -> bool:
-    strange = sum(points for i, points in ids.items() if not dataset.label_set.names_of(i))
-    return strange <= _UNDOCUMENTED_SHARE * (ids.total() - ids[0])
+def _scale(dataset: Dataset) -> float:
+    return dataset.intensity_scale or math.inf
+
+
+def _are_typical(ids: Counter[int], dataset: Dataset, few: bool) -> bool:
+    """Whether nearly all points have ids that the dataset documents, and some are of the ground."""
+    label_set = dataset.label_set
+    strange = sum(points for i, points in ids.items() if not label_set.names_of(i))
+    if _are_counted_up(ids, dataset):
+        return False
+    if few:
+        return strange < ids.total() / 2
+    common = label_set.maps.get("common", {})
+    grounded = any(common.get(name) == "ground" for i in ids for name in label_set.names_of(i))
+    return grounded and strange <= _UNDOCUMENTED_SHARE * (ids.total() - ids[0])
 
 
 def _are_counted_up(ids: Counter[int], dataset: Dataset) -> bool:

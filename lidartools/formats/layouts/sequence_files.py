@@ -59,7 +59,7 @@ class Sequence:
 
     def _labels_in(self, name: str) -> int | None:
         path = Path(self.file("labels", name))
-        if path.is_file() and packed_labels.shown_type(path) in ("", USUAL_TYPE, "float32"):
+        if path.is_file() and not packed_labels.are_wide(path):
             return path.stat().st_size // 4
         return None
 

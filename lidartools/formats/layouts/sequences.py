@@ -1,10 +1,10 @@
 """The SemanticKITTI layout: a folder per sequence, a .bin and a .label file per frame."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -39,7 +39,10 @@ class Sequences(Reader):
     @cached_property
     def _fitting(self) -> list[tuple[Dataset, list[Path]]]:
         """Each dataset whose folders are here, with its sequences."""
-        return [(d, found) for d in self.datasets if (found := _find_sequences(self.path, d))]
+        # Several datasets look in the same folders.
+        is_sequence = cache(_is_sequence)
+        found = [(d, _find_sequences(self.path, d, is_sequence)) for d in self.datasets]
+        return [(dataset, folders) for dataset, folders in found if folders]
 
     def list_frames(self) -> Source:
         dataset, folders = self._fitting[0]
@@ -101,24 +104,26 @@ class Sequences(Reader):
         return rivals.by_ids(candidates, sequences[0].sequence.folder.parent, ids, intensity)
 
 
-def _find_sequences(path: Path, dataset: Dataset) -> list[Path]:
+def _is_sequence(folder: Path, scans: str, labels: str) -> bool:
+    return holds(folder / scans, ".bin") or holds(folder / labels, ".label")
+
+
+def _find_sequences(
+    path: Path, dataset: Dataset, is_sequence: Callable[[Path, str, str], bool]
+) -> list[Path]:
     """The sequences at or below a folder, as downloads unpack, or the one that holds a file."""
     kinds = (dataset.folders["scans"], dataset.folders["labels"])
-
-    def is_sequence(folder: Path) -> bool:
-        return holds(folder / kinds[0], ".bin") or holds(folder / kinds[1], ".label")
-
     named = path.absolute() if path.name not in ("", "..") else path.resolve()
     if path.is_file():
         inside = (named.parent.name, named.suffix) in zip(kinds, (".bin", ".label"), strict=True)
         return [named.parent.parent] if inside else []
-    if named.name in kinds and is_sequence(named.parent):
+    if named.name in kinds and is_sequence(named.parent, *kinds):
         return [named.parent]
-    if is_sequence(path):
+    if is_sequence(path, *kinds):
         return [named]
     for root in ("sequences", "dataset/sequences", dataset.parent, "."):
         if root and (path / root).is_dir():
-            found = list(filter(is_sequence, subfolders(path / root)))
+            found = [folder for folder in subfolders(path / root) if is_sequence(folder, *kinds)]
             if found:
                 return found
     return []
@@ -135,10 +140,10 @@ def _first_values(sequences: list[SequenceFrames], kind: str, column: str) -> It
 
 
 def _has_type(opened: SequenceFrames, label_type: str) -> bool:
-    """Whether a sequence's first labels or predictions are read as that type."""
+    """Whether any of a sequence's labels or predictions are read as that type."""
     sequence = opened.sequence
     for kind in ("labels", "predictions"):
-        for name in sorted(sequence.names.get(kind, set()).intersection(sequence.frames))[:1]:
+        for name in sorted(sequence.names.get(kind, set()).intersection(sequence.frames)):
             try:
                 if opened.open((*sequence.needed, kind), name).type_of(kind) == label_type:
                     return True

@@ -94,7 +94,6 @@ def _mmdetection3d(cloud: CloudFile, masks: list[Path], label_type: str) -> Clou
 
 
 def _labelcloud(cloud: CloudFile, parts: list[Path], label_type: str) -> CloudFile:
-    # labelCloud writes int8, which for text is the only way to know the number of points.
     mask = _mask(parts[0], cloud, label_type, "int8")
     cloud = _with_fields(cloud, {"segmentation": mask}, {"label": "segmentation"})
     label_set = _labelcloud_classes(parts[1]) if parts[1:] else NO_LABELS
@@ -117,13 +116,17 @@ def _mask(path: Path, cloud: CloudFile, stated: str, usual: str = "int64") -> _F
     """A bare id for each point, of the type that its size and values show."""
     size = binary.checked_size(path)
     fitting = packed_labels.fitting_type(path, size, cloud.bound)
-    dtype = np.dtype(usual if np.dtype(usual).itemsize * cloud.bound == size else fitting or usual)
-    if fitting.startswith("float"):
-        dtype = np.dtype(fitting)
-    if stated and (not fitting or np.dtype(stated).itemsize == dtype.itemsize):
-        dtype = np.dtype(stated)
+    if fitting == "uint8" and (usual == "int8" or _has_minus_one(path)):
+        fitting = "int8"
+    dtype = np.dtype(packed_labels.checked_type(stated) or fitting or usual)
     count = binary.count_records(path, dtype.itemsize, "labels")
     return _Field(path, dtype, lambda: binary.read_records(path, (count,), dtype))
+
+
+def _has_minus_one(path: Path) -> bool:
+    """Whether 255, far from every other byte, stands for none."""
+    present = np.flatnonzero(np.bincount(np.fromfile(path, np.uint8, BLOCK_POINTS)))
+    return present[present >= 128].tolist() == [255]
 
 
 def _pointcept(cloud: CloudFile, folder: Path, files: list[Path]) -> CloudFile:

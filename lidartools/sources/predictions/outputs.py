@@ -228,7 +228,7 @@ def _of_files(root: Path, found: files.Found, truth: Source, request: Request) -
         else:
             bare[key] = path
     if bare:
-        output = _of_bare_files(root, bare, truth, field)
+        output = _of_bare_files(root, bare, truth, field, request.label_type or "")
         if not found.named and not field and _look_like_truth(root, bare, request):
             own = Path(next(iter(bare.values()))).resolve().parent.name
             insist = f" To score it all the same, add --prediction-field {own}."
@@ -247,7 +247,9 @@ def _open_cloud(path: str, reading: Reading) -> Source | None:
     return cloud
 
 
-def _of_bare_files(root: Path, paths: dict[Key, str], truth: Source, field: str | None) -> Output:
+def _of_bare_files(
+    root: Path, paths: dict[Key, str], truth: Source, field: str | None, label_type: str
+) -> Output:
     def is_array(path: str) -> bool:
         return path.endswith(arrays.SUFFIXES) and not path.endswith("_panoptic.npz")
 
@@ -262,7 +264,9 @@ def _of_bare_files(root: Path, paths: dict[Key, str], truth: Source, field: str 
             load = partial(arrays.load_array, Path(path), field)
             frames[key] = _array_frame(truth.frames[0], path, load, width)
         else:
-            ids = IdFile(path, "raw_prediction", "predicted_instance", in_bytes)
+            ids = IdFile(path, "raw_prediction", "predicted_instance", in_bytes, label_type)
+            if path == first and (own := next((f for f in truth.frames if key_of(f) == key), None)):
+                ids.confirm_type(partial(_count_points, own))
             frames[key] = Frame(truth.frames[0].scene, key[1], ids.columns, ids.open, file=path)
     return Output(frames, _place_of(root, paths), _column(width), width)
 
