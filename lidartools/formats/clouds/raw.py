@@ -208,10 +208,10 @@ def _plain_names(width: int) -> tuple[str, ...]:
 def _named(rows: Array, point_type: str, usual: tuple[str, ...]) -> Record:
     """Columns are named only as far as their values show what they are."""
     width = rows.shape[1]
+    far = len(rows) > bare_values.FEW_ROWS and (np.abs(rows[:, :2]).max(axis=1) > _FARTHEST).all()
     if width == len(usual):
-        return Record(usual, point_type)
+        return Record(usual, point_type, scan=not far)
     if width == 6 and _has_colours(rows):
         return Record(("x", "y", "z", "red", "green", "blue"), point_type, scan=False)
-    near = not (np.abs(rows[:, :2]).max(axis=1) > _FARTHEST).all()
     columns = NUSCENES if width == 5 and _has_rings(rows) else _plain_names(width)
-    return Record(columns, point_type, near or not len(rows))
+    return Record(columns, point_type, scan=not far)
