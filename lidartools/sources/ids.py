@@ -22,6 +22,10 @@ _UNKNOWN = 0xFFFF
 _WIDEST_TABLE = 2**20
 
 
+class UnknownIdError(DataError):
+    """An id that its label set, or its reading, gives no class."""
+
+
 class IdTable:
     """Looks ids up. `explain` words the error, given the ids that it lacks and all that it met."""
 
@@ -51,7 +55,7 @@ class IdTable:
             found = listed(
                 f"{i} ({plural(n, 'point')})" for i, n in zip(strange, counts, strict=True)
             )
-            raise DataError(f"{name}: {self._explain(found, set(np.unique(ids).tolist()))}")
+            raise UnknownIdError(f"{name}: {self._explain(found, set(np.unique(ids).tolist()))}")
         return classes
 
     @cached_property

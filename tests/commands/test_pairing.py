@@ -219,6 +219,11 @@ def test_ids_are_checked_without_a_label_set_in_a_field_and_in_a_pipe():
         assert "zero-based" in shell(f"lidartools {line}", None).stderr
 
 
+def test_of_two_readings_that_know_the_ids_the_truth_names_one(data, kitti):
+    message = error("evaluate", kitti, data / "predictions/ids-from-zero", "--partial")
+    assert "Under zero-based" in message
+
+
 def test_a_model_of_only_the_classes_present_is_told_how_to_name_them():
     write_las("truth.las", TRUTH, XYZ)
     np.save("p.npy", np.searchsorted([2, 5, 6], TRUTH))

@@ -11,7 +11,7 @@ from lidartools.core.frame import Frame
 from lidartools.core.labels import LabelSet
 from lidartools.core.scene import Provenance
 from lidartools.core.source import Source
-from lidartools.sources.ids import READINGS, prediction_ids
+from lidartools.sources.ids import READINGS, UnknownIdError, prediction_ids
 
 ENOUGH_POINTS = 100_000
 _MOST_FRAMES = 16
@@ -57,7 +57,10 @@ def check_reading(source: Source, ids: str, predicted: str, place: str) -> None:
     for frame, content in first_contents(source):
         if not frame.columns >= {"label", predicted}:
             continue
-        block = next(content.blocks({ids, predicted, *(frame.columns & {"label", "withheld"})}))
+        try:
+            block = next(content.blocks({ids, predicted, *(frame.columns & {"label", "withheld"})}))
+        except UnknownIdError as error:
+            raise DataError(f"{error}{_what_the_truth_says(frame, content, ids, source)}") from None
         values = block[ids].argmax(axis=1) if block[ids].ndim == 2 else block[ids]
         sample = {"label": block["label"], "ids": values, "prediction": block[predicted]}
         origin = frame.scene.source
@@ -69,13 +72,42 @@ def check_reading(source: Source, ids: str, predicted: str, place: str) -> None:
         refuse_better_reading(concatenate(blocks), origin, source.header.label_set, place)
 
 
+def _what_the_truth_says(frame: Frame, content: Content, ids: str, source: Source) -> str:
+    """Several readings may know ids that the usual one does not. The labels tell them apart."""
+    block = next(content.blocks({ids, "label"}))
+    sample = {"label": block["label"], "ids": block[ids], "prediction": 0 * block["label"]}
+    if better := _better_reading(_counted(sample), frame.scene.source, source.header.label_set):
+        return f" Under {better[0]}, {better[1]:.1%} of them agree with the truth."
+    return ""
+
+
 def refuse_better_reading(sample: Block, origin: Provenance, current: LabelSet, place: str) -> None:
     """`sample` has each point's `label`, its predicted `ids`, and their class as `prediction`."""
+    triples = ids, truth, taken, counts = _counted(sample)
+    if better := _better_reading(triples, origin, current):
+        accuracy = counts[taken == truth].sum() / counts.sum()
+        raise DataError(
+            f"{place}: read as usual, its ids agree with {accuracy:.1%} of the first true labels, "
+            f"and read another way with {better[1]:.1%}. For that, give --prediction-ids "
+            f"{better[0]}. To keep the usual reading, give --prediction-ids "
+            f"{_reading_behind(ids, taken, origin, current)}."
+        )
+
+
+def _counted(sample: Block) -> tuple[Array, Array, Array, Array]:
+    """The distinct triples of id, true class and predicted class, and the points of each."""
     labelled = sample["label"] > 0
     keys = sample["ids"][labelled].astype(np.int64) << 32
     keys |= sample["label"][labelled].astype(np.int64) << 16 | sample["prediction"][labelled]
     keys, counts = np.unique(keys, return_counts=True)
-    ids, truth, taken = keys >> 32, keys >> 16 & 0xFFFF, keys & 0xFFFF
+    return keys >> 32, keys >> 16 & 0xFFFF, keys & 0xFFFF, counts
+
+
+def _better_reading(
+    triples: tuple[Array, Array, Array, Array], origin: Provenance, current: LabelSet
+) -> tuple[str, float] | None:
+    """The best of the readings that are far better than the one taken, and its accuracy."""
+    ids, truth, taken, counts = triples
     better = {}
     for option, table in _rival_readings(origin, current, np.unique(truth).tolist()).items():
         rival = np.array([table.get(raw_id, -1) for raw_id in ids.tolist()], np.int64)
@@ -83,15 +115,7 @@ def refuse_better_reading(sample: Block, origin: Provenance, current: LabelSet, 
             rival = np.maximum(rival, 0)
             if _is_far_better(truth, rival, taken, counts):
                 better[option] = counts[rival == truth].sum() / counts.sum()
-    if better:
-        option = max(better, key=better.__getitem__)
-        accuracy = counts[taken == truth].sum() / counts.sum()
-        raise DataError(
-            f"{place}: read as usual, its ids agree with {accuracy:.1%} of the first true labels, "
-            f"and read another way with {better[option]:.1%}. For that, give --prediction-ids "
-            f"{option}. To keep the usual reading, give --prediction-ids "
-            f"{_reading_behind(ids, taken, origin, current)}."
-        )
+    return max(better.items(), key=lambda pair: pair[1], default=None)
 
 
 def _rival_readings(
