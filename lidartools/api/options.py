@@ -7,7 +7,7 @@ import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
 from types import NoneType, UnionType
-from typing import Any, ParamSpec, TypedDict, TypeVar, Union, get_args, get_origin
+from typing import Any, Literal, ParamSpec, TypedDict, TypeVar, Union, get_args, get_origin
 
 import numpy as np
 
@@ -144,6 +144,8 @@ def _in_words(kind: Any) -> str:
         return " or ".join(_in_words(member) for member in members if member is not NoneType)
     if origin is Sequence:
         return f"a list (each {_in_words(members[0])})"
+    if origin is Literal:
+        return " or ".join(map(repr, members))
     if origin is Mapping:
         return "a dict"
     return _WORDS.get(origin or kind) or f"a {getattr(kind, '__name__', kind)}"

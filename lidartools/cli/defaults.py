@@ -15,7 +15,7 @@ def with_default(words: str, command: str, keyword: str) -> str:
     """An option's help, with the default that it refers to or that the command's function has."""
     if "[default:" in words:
         return _REFERENCE.sub(_value_of, words)
-    function = getattr(lidartools, "open" if command == "convert" else command.replace("-", "_"))
+    function = getattr(lidartools, command.replace("-", "_"))
     parameter = inspect.signature(function).parameters.get(keyword)
     if parameter is None or isinstance(parameter.default, bool):
         return words

@@ -63,9 +63,7 @@ from lidartools.core.rules import RULES
 )
 @options.reads_frames
 @options.writes_result
-def command(
-    truth: str, predictions: str | None, by: tuple[str, ...], tag: tuple[str, ...], **settings: Any
-) -> None:
+def command(truth: str, predictions: str | None, by: tuple[str, ...], **settings: Any) -> None:
     """Score predictions as the benchmarks do.
 
     Without PREDICTIONS, it scores those that the frames carry.
@@ -74,8 +72,5 @@ def command(
     Example:
       lidartools evaluate semantickitti/ predictions/ --split valid --by range
     """
-    tags = {key: value for key, _, value in (pair.partition("=") for pair in tag) if key and value}
-    if len(tags) < len(tag):
-        raise click.BadParameter("each is KEY=VALUE, with a key of its own", param_hint="--tag")
     breakdowns = tuple(word for words in by for word in words.split(","))
-    deliver.result(lidartools.evaluate, truth, predictions, by=breakdowns, tags=tags, **settings)
+    deliver.result(lidartools.evaluate, truth, predictions, by=breakdowns, **settings)

@@ -82,8 +82,7 @@ def _all(*decorators: Decorator) -> Decorator:
 match = click.option(
     "--match",
     type=click.Choice(["position", "order"]),
-    help="Pair predicted points with true ones by their coordinates, if both have any, "
-    "or by row. [default: position]",
+    help="Pair predicted points with true ones by their coordinates, if both have any, or by row.",
 )
 sources = click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 

@@ -16,6 +16,7 @@ from lidartools.cli import options
 @click.option(
     "--predictions", metavar="PATH", help="Predictions to colour by, if the frames carry none."
 )
+@options.match
 @click.option(
     "--reach", type=float, metavar="M", help="How far about the sensor to draw. [default: to fit]"
 )

@@ -49,7 +49,7 @@ def test_scores_say_what_was_scored_and_left_out_in_every_form():
     for found in (scores, lidartools.compare(scores)):
         for form, text in every_form(found).items():
             assert all(word in text for word in ("unpredicted", "00/000777")), form
-            assert "scored" in text.lower() and scores["scored"].split()[-1] in text, form
+            assert "scored" in text.lower() and "guesses" in text, form
 
     rows = list(csv.DictReader(io.StringIO(scores.text("csv"))))
     assert [row["class"] for row in rows] == scores["classes"]

@@ -36,6 +36,9 @@ def options_of(name):
 def test_keywords_are_the_command_s_options(name):
     parameters = inspect.signature(function_of(name)).parameters.values()
     keywords = {p.name for p in parameters if p.kind is p.KEYWORD_ONLY}
+    if name == "evaluate":
+        # An older name for `tag`, which still works.
+        keywords.remove("tags")
     as_options = {"from" if keyword == "format" else keyword for keyword in keywords}
     assert as_options == options_of(name) - (OF_SAVING - as_options)
     shown = pydoc.render_doc(function_of(name), renderer=pydoc.plaintext)
@@ -99,6 +102,8 @@ def test_mypy_accepts_the_documented_calls_and_rejects_mistakes(tmp_path):
         ("evaluate", {"panoptic": "no"}, "True or False"),
         ("evaluate", {"by": 3}, "a string or a list"),
         ("evaluate", {"panoptc": True}, "Did you mean panoptic?"),
+        ("evaluate", {"match": "row"}, "'position' or 'order'"),
+        ("describe", {"label_set": ["car"]}, "label"),
         ("sample", {"points": 1.5}, "a whole number"),
         ("view", {"output": 3}, "a string or a Path"),
         ("view", {}, "output"),
