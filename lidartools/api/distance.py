@@ -87,7 +87,8 @@ def _stored_description(
         c for c in wanted if c in summary["classes"] or not summary["sparse"]
     ]:
         raise DataError(
-            f"{item.label} has the classes of {summary['label_set']}. Give --labels to describe."
+            f"{item.label} has the classes of {summary['label_set']}. "
+            f"Make it again with `describe --labels {request.labels}`."
         )
     if request.frames or request.frames_from:
         raise UsageError(

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from lidartools.api.options import public
 from lidartools.core.content import concatenate
 from lidartools.core.source import Source
 from lidartools.ops import operation
@@ -78,6 +79,7 @@ class Frames:
         found |= concatenate(list(content.blocks(columns))) if columns else {}
         return found | {name: content.layer(name) for name in layers if name in (names or layers)}
 
+    @public
     def save(
         self,
         path: str | os.PathLike[str] | None,

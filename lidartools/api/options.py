@@ -110,7 +110,8 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
             continue
         parameters.append(parameter)
         is_source = FrameSupplier in get_args(parameter.annotation)
-        if not is_source and parameter.kind is not parameter.VAR_POSITIONAL:
+        is_typed = parameter.annotation is not parameter.empty
+        if is_typed and not is_source and parameter.kind is not parameter.VAR_POSITIONAL:
             own[parameter.name] = parameter.annotation
     known = [p.name for p in parameters if p.kind is not p.VAR_POSITIONAL]
 

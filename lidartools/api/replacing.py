@@ -1,15 +1,11 @@
-"""Files that a result must not replace, though they are not known to be its inputs."""
+"""Files that a result must not replace, since they may be the inputs of a loaded one."""
 
-import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 
 from lidartools.core.errors import DataError, UsageError
-from lidartools.core.source import Header, Shard
 
 HDF5 = (".h5", ".hdf5")
-#: As each form of text says which shard it is.
-_SHARD = re.compile(rb"[Ss]hard\W{1,4}(\d+)/(\d+)")
 
 
 def check_not_its_data(path: Path, names: Collection[str], as_csv: Callable[[], str]) -> None:
@@ -20,7 +16,7 @@ def check_not_its_data(path: Path, names: Collection[str], as_csv: Callable[[], 
     if not path.is_file() or not path.stat().st_size:
         return
     if path.suffix.lower() in HDF5:
-        is_data = _result_header(path) is None
+        is_data = not _is_result(path)
     elif path.suffix.lower() == ".csv":
         named = any(name.rpartition("/")[2] in (path.stem, path.resolve().stem) for name in names)
         is_data = named and not _starts_alike(path, as_csv())
@@ -33,23 +29,6 @@ def check_not_its_data(path: Path, names: Collection[str], as_csv: Callable[[], 
         )
 
 
-def check_not_another_shard(path: Path, shard: Shard) -> None:
-    if not path.is_file():
-        return
-    if path.suffix.lower() in HDF5:
-        header = _result_header(path)
-        other = header.shard if header else None
-        there = (other.index, other.count) if other and other.digest == shard.digest else None
-    else:
-        found = _SHARD.search(path.read_bytes())
-        there = (int(found[1]), int(found[2])) if found else None
-    if there and there[1] == shard.count and there[0] != shard.index:
-        raise UsageError(
-            f"{path} holds shard {there[0]}/{there[1]}, which shard {shard.index} would replace. "
-            f"Give each shard its own file, such as {path.stem}-{shard.index}.h5, and merge them."
-        )
-
-
 def _starts_alike(path: Path, table: str) -> bool:
     """Whether a file starts with the first heading of a CSV table."""
     heading = table.partition(",")[0].encode() + b","
@@ -57,13 +36,12 @@ def _starts_alike(path: Path, table: str) -> bool:
         return file.read(len(heading)) == heading
 
 
-def _result_header(path: Path) -> Header | None:
-    """None if the file is not one of our results."""
+def _is_result(path: Path) -> bool:
     from lidartools.store.file import Stored
 
     try:
         stored = Stored.open(path, str(path))
     except DataError:
-        return None
+        return False
     with stored.file:
-        return None if stored.kind in ("frames", "stream") else stored.header
+        return stored.kind not in ("frames", "stream")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -22,6 +21,7 @@ from lidartools.render.kinds import find_kind
 from lidartools.run.threads import run_tally
 from lidartools.sources.request import Request
 from lidartools.store import atomic
+from lidartools.store.shard_files import replacing_with_shard
 
 #: The TypedDict of a kind of result.
 S = TypeVar("S", bound=Mapping[str, Any], covariant=True)
@@ -87,30 +87,21 @@ class Result(Mapping[str, Any], Generic[S]):
 
     def save(self, *paths: str | os.PathLike[str]) -> None:
         """Save by ending: .h5 (everything), .json, .csv, .md, .tex, .png, .svg, .pdf or .html."""
+        if not all(isinstance(path, str | os.PathLike) for path in paths):
+            raise UsageError('save takes paths, each as its own argument: save("a.h5", "a.csv")')
         targets, summary = list(map(Path, paths)), dict(self.summary)
         check_outputs(targets, self.inputs)
         for path in targets:
             if self.loaded_names is not None:
                 replacing.check_not_its_data(path, self.loaded_names, partial(self.text, "csv"))
-            if self.header.shard:
-                replacing.check_not_another_shard(path, self.header.shard)
         for path in targets:
-            with self._replacing(path) as temporary:
+            with replacing_with_shard(path, self.header.shard) as temporary:
                 if path.suffix.lower() in replacing.HDF5:
                     from lidartools.store.results import write_result
 
                     write_result(temporary, summary, self.header, self.tally)
                 else:
                     temporary.write_bytes(output.as_bytes(summary, path.suffix.lower()[1:]))
-
-    @contextmanager
-    def _replacing(self, path: Path) -> Iterator[Path]:
-        """Shards may end at once, so each looks again at the file while no other can."""
-        with ExitStack() as stack:
-            if self.header.shard and not atomic.is_special(path):
-                stack.enter_context(atomic.locked(path.resolve()))
-                replacing.check_not_another_shard(path, self.header.shard)
-            yield stack.enter_context(atomic.replacing(path))
 
 
 def check_outputs(paths: list[Path], inputs: Sequence[Path | str]) -> None:

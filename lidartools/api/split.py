@@ -28,7 +28,7 @@ def split(
     sizes: Sequence[float] | None = None,
     repeats: int = Splitting.repeats,
     stretch: int | None = None,
-    seed: int = Splitting.seed,
+    seed: int | None = None,
     **options: Unpack[SourceOptions],
 ) -> dict[str, list[str]]:
     """Lists of frames by name, saved in the folder `output`.
@@ -47,7 +47,7 @@ def split(
         sizes=Splitting.sizes if sizes is None else tuple(sizes),
         repeats=repeats,
         stretch=Splitting.stretch if stretch is None else stretch,
-        seed=seed,
+        seed=Splitting.seed if seed is None else seed,
     )
     if gap is not None and not within:
         raise UsageError("--gap parts stretches of one scene, so it needs --within")
@@ -55,6 +55,8 @@ def split(
         raise UsageError("--test and --test-scenes both say what to hold out. Give one of them.")
     if repeats == 0 and (sizes is not None or (stretch is not None and not equal)):
         raise UsageError("--sizes and --stretch shape the subsets, and --repeats 0 makes none")
+    if seed is not None and rule.test_scenes and not (repeats or equal):
+        raise UsageError("--test-scenes and --repeats 0 leave nothing for --seed to choose")
     if output is not None:
         lists.check_folder(Path(output), request.paths())
     source = all_frames(request)

@@ -50,7 +50,12 @@ from lidartools.core.errors import log
     metavar="N",
     help="Subsets grow by runs of N frames. [default: {ops.split:Splitting.stretch}]",
 )
-@click.option("--seed", type=int, metavar="N", help="Chooses the held-out scenes and the subsets.")
+@click.option(
+    "--seed",
+    type=int,
+    metavar="N",
+    help="Chooses the held-out scenes and the subsets. [default: {ops.split:Splitting.seed}]",
+)
 @options.reading
 @options.selection
 def command(sources: tuple[str, ...], **settings: Any) -> None:

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import lidartools
-from lidartools.cli import options
+from lidartools.cli import deliver, options
 
 
 @options.command("view")
@@ -30,4 +30,4 @@ def command(sources: tuple[str, ...], **settings: Any) -> None:
     Example:
       lidartools view semantickitti/ --scenes 08 --frames 3 -o frame.png
     """
-    lidartools.view(*sources, **settings)
+    lidartools.view(*sources, **deliver.stated(settings))

@@ -4,6 +4,7 @@ import click
 
 import lidartools
 from lidartools.cli import deliver, options
+from lidartools.core.errors import UsageError
 
 
 @options.command("voxelize")
@@ -50,6 +51,8 @@ def command(sources: tuple[str, ...], **settings: Any) -> None:
       lidartools voxelize semantickitti/ --size 0.1 -o voxels.h5
       lidartools voxelize semantickitti/ --scenes 08 --accumulate --as-points -o map.ply
     """
+    if settings["as_points"] and settings["drop_points"]:
+        raise UsageError("--as-points writes points and no layer, so --drop-points leaves nothing")
     totals = deliver.frames(lidartools.voxelize, *sources, **settings)
     if totals["voxel_totals", "clamped"]:
         deliver.say_totals(

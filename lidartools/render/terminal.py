@@ -1,7 +1,6 @@
 """Tables for a terminal. One that is too wide goes on below, with its first column repeated."""
 
 import io
-import re
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -11,6 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from lidartools.core.errors import printable
+from lidartools.render.names import shortened
 from lidartools.render.table import Page, Style, Table, show
 
 WIDTH = 80
@@ -18,6 +18,7 @@ _BAR = 12
 _GAP = 2
 _LONGEST_TEXT = 44
 _LONGEST_NAME = 28
+_LONGEST_WORD = 24
 _MOST_OPTIONAL_ROWS = 24
 _MOST_ROWS = 60
 
@@ -70,14 +71,12 @@ def _print(console: Console, page: Page) -> None:
 def _lines(console: Console, table: Table) -> Iterator[Text]:
     styles = [style for _, style in table.columns]
     head = [printable(name) for name, _ in table.columns]
-    crowded = len(styles) > 2
-
-    def text_of(value: Any, style: Style) -> str:
-        if style == "bar":
-            return _bar(value)
-        return _elided(show(value, style)) if crowded else show(value, style)
-
-    body = [list(map(text_of, row, styles)) for row in table.rows[:_MOST_ROWS]]
+    body = [list(map(_cell, row, styles)) for row in table.rows[:_MOST_ROWS]]
+    if len(styles) > 2:
+        cut = shortened(
+            (word for row in body for cell in row for word in cell.split()), _LONGEST_WORD
+        )
+        body = [[" ".join(cut.get(w, w) for w in cell.split(" ")) for cell in row] for row in body]
     widths = [max(map(cell_len, column)) for column in zip(head, *body, strict=True)]
     gap = _GAP if sum(widths) + _GAP * (len(widths) - 1) <= console.width else 1
     if sum(widths) + len(widths) - 1 > console.width:
@@ -107,9 +106,8 @@ def _lines(console: Console, table: Table) -> Iterator[Text]:
                 yield line
 
 
-def _elided(text: str) -> str:
-    """A very long name loses its middle, so that it leaves room for the numbers."""
-    return re.sub(r"(\S{11})\S{2,}(\S{12})", r"\1…\2", text)
+def _cell(value: Any, style: Style) -> str:
+    return _bar(value) if style == "bar" else show(value, style)
 
 
 def _fit(console: Console, text: str, width: int) -> list[str]:

@@ -1,6 +1,6 @@
 """Opening what the user names, and joining several sources into one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -143,6 +143,8 @@ def _open_one(target: Any, reading: Reading) -> Source:
         return with_named_fields(target.source(), reading)
     if isinstance(target, Source):
         return with_named_fields(target, reading)
+    if isinstance(target, Mapping):
+        raise UsageError("this reads frames, and was given a result. Give what that was made from.")
     if not is_stored(target):
         return without_unwanted_fields(open_foreign(target, reading), reading)
     contents = read_stored(target)

@@ -97,6 +97,18 @@ def test_withheld_points_are_counted_and_enter_no_statistic():
     assert lidartools.info(frames)["withheld_points"] == 40
 
 
+def test_long_names_that_differ_in_the_middle_are_shown_apart():
+    for number in (17, 28, 39):
+        write_frame(
+            "data", [CAR] * number + [ROAD], scene=f"a_long_prefix_of_{number}_and_a_long_suffix"
+        )
+    texts = every_form(lidartools.distance("data"))
+    matrix = texts["table"].partition("Scene distance")[2].partition("\n\n")[0]
+    for number in (17, 28, 39):
+        assert f"_{number}_" in matrix
+        assert texts["svg"].count(f"_{number}_") >= 2
+
+
 def test_info_lists_every_column_with_its_type():
     np.savez("a.npz", xyz=np.ones((2, 3), "f4"), label=[1, 2], age=np.ones(2, "u1"))
     found = result("info", "a.npz")
@@ -220,7 +232,7 @@ def test_a_shard_does_not_replace_another_of_its_run(drives, name):
     for _ in range(2):
         run("describe", drives, "--shard", "0/2", "-o", name)
     before = Path(name).read_bytes()
-    assert "same-1.h5" in error("describe", drives, "--shard", "1/2", "-o", name, status=2)
+    assert "same-1." in error("describe", drives, "--shard", "1/2", "-o", name, status=2)
     assert Path(name).read_bytes() == before
     run("describe", drives, "--shard", "1/3", "-o", name)
 

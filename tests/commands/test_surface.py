@@ -117,6 +117,23 @@ def test_a_wrong_type_is_told_what_to_give(name, keywords, advice):
         function_of(name)("data", **keywords)
 
 
+def test_results_and_paths_in_the_wrong_place_are_told_so(drives):
+    found = lidartools.info(drives)
+    with pytest.raises(lidartools.UsageError, match="its own argument"):
+        found.save(["a.json"])
+    with pytest.raises(lidartools.UsageError, match="a string or a Path"):
+        lidartools.open(drives).save(3)
+    with pytest.raises(lidartools.UsageError, match="was given a result"):
+        lidartools.describe(found)
+
+
+def test_a_description_in_other_classes_is_made_again(drives):
+    run("describe", drives, "-o", "d.h5")
+    assert "describe --labels common" in error("distance", "d.h5", "--labels", "common")
+    run("describe", drives, "--labels", "common", "-o", "d.h5")
+    run("distance", "d.h5", "--labels", "common")
+
+
 def test_numpy_values_and_lists_do_as_well_as_python_s(predicted):
     found = lidartools.evaluate(
         predicted, by=["range"], range_edges=np.array([0, 5]), ci=np.True_, seed=np.int64(1)
@@ -163,6 +180,8 @@ def test_an_option_that_needs_another_names_it(predicted, line, remedy):
         ("labels", "--into common"),
         ("split {}/frames.h5 -o lists --test-scenes 00*", "--test 0.5"),
         ("split {}/frames.h5 -o lists --repeats 0", "--sizes 0.5"),
+        ("split {}/frames.h5 -o lists --repeats 0 --test-scenes 00*", "--seed 1"),
+        ("voxelize {}/frames.h5 --as-points -o thin.h5", "--drop-points"),
     ],
 )
 def test_an_option_that_would_do_nothing_is_refused(line, option):

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from lidartools.core.errors import printable
+from lidartools.render.names import shortened, without_middle
 
 INK = "#30343a"
 SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#666666", "#8c564b")
@@ -31,15 +32,15 @@ class Panel:
 
 
 def short(name: str) -> str:
-    text = printable(name)
-    half = _LONGEST_NAME // 2
-    return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
+    return without_middle(printable(name), _LONGEST_NAME)
 
 
 def name_ticks(axes: Axes, axis: str, names: Sequence[str], most: int = MOST_NAMES) -> None:
     """Names at 0, 1, 2 and on, or as many of them as stay legible."""
     positions = range(0, len(names), max(math.ceil(len(names) / most), 1))
-    labels = [short(names[i]) for i in positions]
+    whole = [printable(names[i]) for i in positions]
+    cut = shortened(whole, _LONGEST_NAME)
+    labels = [cut.get(name, name) for name in whole]
     size = 8 if len(labels) <= 24 else 6
     if axis == "y":
         axes.set_yticks(positions, labels, fontsize=size)

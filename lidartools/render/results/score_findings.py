@@ -75,7 +75,9 @@ def beside(summary: Summary, results: list[Summary]) -> list[str]:
     alike = [other for other in results if other["label_set"] == summary["label_set"]]
     truths = (side_by_side.true_points(other, other["classes"]) for other in alike)
     shared = side_by_side.held_by_all(truths)
-    if len(alike) < 2 or (mean := side_by_side.mean_over(summary, shared)) is None:
+    mean = side_by_side.mean_over(summary, shared)
+    already_alike = all(other["classes"] == shared for other in alike)
+    if len(alike) < 2 or mean is None or already_alike:
         return []
     return [
         f"To set beside the other scores here: mIoU is {mean:.3f} over the "
