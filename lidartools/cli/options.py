@@ -140,7 +140,7 @@ writes_frames = _all(
     _output("-o", "--output", metavar="PATH", help="Where to write. [default: standard output]"),
     _output("--keep", metavar="COLUMN,...", help="Write only these, with points and classes."),
     _output("--drop", metavar="COLUMN,...", help="Leave these columns out."),
-    _output("--compress", is_flag=True, help="Compress an HDF5 file with gzip."),
+    _output("--compress", is_flag=True, help="Compress an .h5 or .npz file."),
 )
 writes_layers = _all(
     writes_frames, _output("--drop-points", is_flag=True, help="Write the layers alone.")

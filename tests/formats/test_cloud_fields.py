@@ -72,6 +72,28 @@ def test_text_with_words_blanks_and_long_numbers():
     assert np.array_equal(frame["gap"], [np.nan, 0.5, np.nan], equal_nan=True)
 
 
+def test_true_and_false_are_numbers_and_thousands_are_not():
+    Path("a.csv").write_text("x;y;z;withheld;count\n1,5;2,5;3;True;1.200\n1,5;2;4;False;7\n")
+    assert "count" in run("convert", "a.csv", "-o", "a.h5").stderr
+    assert lidartools.open("a.h5")[0]["withheld"].tolist() == [1, 0]
+
+
+def test_values_that_belie_their_type_can_be_left_out():
+    Path("a.csv").write_text("x,y,z,extra\n" + f"1,2,3,{STAMPS[0]}\n" * 300 + "1,2,3,0.5\n")
+    header = "FIELDS x y z extra\nSIZE 4 4 4 1\nTYPE F F F U\nPOINTS 1\nDATA ascii\n"
+    Path("a.pcd").write_text(header + "1 2 3 300\n")
+    for name in ("a.csv", "a.pcd"):
+        assert "--drop" in error("convert", name, "-o", "a.h5")
+        run("convert", name, "--drop", "extra", "-o", "a.h5")
+
+
+def test_columns_are_refused_for_a_file_that_names_its_own():
+    write_ply("a.ply", table())
+    np.save("a.npy", table())
+    for name in ("a.ply", "a.npy"):
+        assert "--columns" in error("info", name, "--columns", "z,y,x", status=2)
+
+
 def test_what_the_first_rows_did_not_show_is_never_rounded_unseen():
     start = "x,y,z,extra\n" + "1,2,3,7\n" * 300
     Path("word.csv").write_text(start + "1,2,3,broken\n")

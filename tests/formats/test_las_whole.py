@@ -212,6 +212,16 @@ def test_a_class_past_31_late_in_a_frame_widens_the_point_format():
     assert back.header.parse_crs().to_epsg() == 2992
 
 
+def test_dropping_a_field_changes_nothing_else():
+    write_full("tile.las", 7)
+    run("convert", "tile.las", "--drop", "serial,user_data", "-o", "back.las")
+    original, back = laspy.read("tile.las"), laspy.read("back.las")
+    assert not back.user_data.any()
+    for name in set(original.points.array.dtype.names) - {"serial", "user_data"}:
+        assert original.points.array[name].tobytes() == back.points.array[name].tobytes()
+    assert "serial" not in back.points.array.dtype.names
+
+
 def test_no_code_in_the_classification_is_false():
     write_las("tile.las", [2, 5, 6])
     run("convert", "tile.las", "--labels", "common", "-o", "common.laz")

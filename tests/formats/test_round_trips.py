@@ -190,3 +190,35 @@ def test_tags_are_right_or_absent():
     cloud.write("reversed.ply")
     assert "firing" in run("convert", "reversed.ply", "--to", "semantickitti", "-o", "other").stderr
     assert not list(Path("other").rglob("*.tag"))
+    run("voxelize", "poss", "--as-points", "--size", 2, "-o", "thin.h5")
+    run("convert", "thin.h5", "--to", "semantickitti", "-o", "thin")
+    assert not list(Path("thin").rglob("*.tag"))
+
+
+@pytest.mark.parametrize("format", CLOUDS)
+def test_probabilities_come_back(format):
+    write_frame("drive", [10, 50, 70])
+    np.save("000000.npy", np.random.default_rng(0).normal(size=(3, 19)))
+    frames = lidartools.open("drive", predictions="000000.npy")
+    frames.save(f"out.{format}")
+    back = lidartools.open(f"out.{format}")[0]
+    assert np.array_equal(back["prediction"], frames[0]["prediction"])
+    assert np.array_equal(back["probability"], frames[0]["probability"])
+
+
+def test_predictions_that_were_added_to_an_export_are_not_taken_on_trust():
+    write_las("tile.las", [2, 5, 6] * 400, np.random.default_rng(0).random((1200, 3)))
+    run("convert", "tile.las", "--labels", "common", "-o", "out.npz")
+    arrays = dict(np.load("out.npz"))
+    np.savez("out.npz", **arrays, pred=arrays["label"] - 1)
+    assert "zero-based" in error("evaluate", "out.npz")
+    assert result("evaluate", "out.npz", "--prediction-ids", "zero-based")["accuracy"] == 1
+
+
+def test_ids_and_extents_past_a_format_s_limits_have_a_way_out():
+    write_ply("far.ply", table(XYZ * [[1], [2], [3]], label=[1, 1, 1], instance=[1, 2, 70_000]))
+    export = "convert", "far.ply", "--to", "semantickitti", "-o", "out"
+    assert "--drop" in error(*export)
+    run(*export, "--drop", "instance")
+    assert ".ply" in error("convert", "far.ply", "-o", "out.las")
+    run("convert", "far.ply", "-o", "out.ply")

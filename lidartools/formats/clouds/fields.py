@@ -1,7 +1,7 @@
 """Telling which of a file's fields is which of our columns."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -9,11 +9,9 @@ from typing import Any
 import numpy as np
 
 from lidartools.core.columns import Column
-from lidartools.core.content import BLOCK_POINTS, Array, Block, Content, in_blocks
 from lidartools.core.errors import DataError, listed
 from lidartools.core.labels import NO_LABELS, LabelSet
-from lidartools.formats.clouds.cloud import Cells, CloudFile
-from lidartools.formats.clouds.values import as_colors, as_ids, as_instances, as_type, marks_none
+from lidartools.formats.clouds.cloud import CloudFile
 
 #: Usual names, as `bare_name` spells them.
 USUAL = {
@@ -95,7 +93,7 @@ def find_roles(cloud: CloudFile, stated: dict[str, str]) -> Roles:
     columns: dict[str, Any] = {"xyz": axes, **single}
     if all(colors) or chosen["packed_rgb"]:
         columns["rgb"] = colors if all(colors) else chosen["packed_rgb"]
-    used = {name for fields in columns.values() for name in _each(fields)}
+    used = {name for fields in columns.values() for name in fields_in(fields)}
     if vectors := sorted(name for name in used if cloud.fields[name].shape):
         raise DataError(f"{cloud.path}: {vectors[0]} holds several values for each point, not one")
 
@@ -210,56 +208,5 @@ def _has_missing_returns(cloud: CloudFile, axes: tuple[str, ...]) -> bool:
     return bool(_MISSING_RETURNS <= zero.sum() < len(zero))
 
 
-def _each(fields: str | tuple[str, ...]) -> tuple[str, ...]:
+def fields_in(fields: str | tuple[str, ...]) -> tuple[str, ...]:
     return (fields,) if isinstance(fields, str) else fields
-
-
-class CloudContent(Content):
-    def __init__(self, cloud: CloudFile, roles: Roles) -> None:
-        self._cloud, self._columns, self._declared = cloud, roles.columns, roles.declared
-        self._from_zero: dict[str, bool] = {}
-        self.long = cloud.bound > BLOCK_POINTS
-
-    def blocks(self, columns: Collection[str]) -> Iterator[Block]:
-        wanted = {f: self._cells(name) for name in columns for f in _each(self._columns[name])}
-        for block in in_blocks(self._cloud.read(wanted)):
-            yield {name: self._column(name, block) for name in columns}
-
-    def _cells(self, name: str) -> Cells:
-        if name in self._declared:
-            return "anything"
-        return "numbers" if name == "xyz" else "numbers or blanks"
-
-    def _column(self, name: str, block: Block) -> Array:
-        fields = _each(self._columns[name])
-        if name == "xyz":
-            dtype = np.float64 if self._cloud.double else np.float32
-            return np.stack([block[field] for field in fields], axis=1, dtype=dtype)
-        if name == "rgb":
-            return as_colors([block[field] for field in fields], bare_name(fields[0]) == "rf")
-        values, no_data = block[fields[0]], self._cloud.no_data.get(fields[0])
-        if name in self._declared:
-            return as_type(values, self._declared[name].dtype, f"{self._cloud.path}: {fields[0]}")
-        if name in ("intensity", "confidence"):
-            return values.astype(np.float32)
-        if name == "withheld":
-            return (np.nan_to_num(values) != 0).view(np.uint8)
-        what = f"{self._cloud.path}: the values of {fields[0]}"
-        if name in ("instance", "predicted_instance"):
-            return as_instances(values, what, no_data, self._counts_from_zero(fields[0], values))
-        if name == "ring":
-            return as_ids(values, what, no_data, blank=-1).astype(np.int16)
-        return as_ids(values, what, no_data)
-
-    def _counts_from_zero(self, field: str, values: Array) -> bool:
-        """Whether 0 is an object, as it is where the field has another mark for none."""
-        no_data = self._cloud.no_data.get(field)
-        if field not in self._from_zero:
-            zero, none = (values == 0).any(), marks_none(values, no_data)
-            undecided = not (zero and none) and (values.dtype.kind != "u" or no_data is not None)
-            if undecided and len(values) == BLOCK_POINTS:
-                for piece in self._cloud.read({field: "numbers or blanks"}):
-                    zero = zero or (piece[field] == 0).any()
-                    none = none or marks_none(piece[field], no_data)
-            self._from_zero[field] = bool(zero and none)
-        return self._from_zero[field]

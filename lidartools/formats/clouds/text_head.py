@@ -23,6 +23,7 @@ REMARK = rf'[ \t](?!%){COMMENT_START}[^",;\n]*$'
 _DIALECTS = ((";", "."), (";", ","), ("\t", "."), (",", "."), ("\t", ","), (" ", "."), (" ", ","))
 #: How people and programs write that a cell has no value.
 BLANKS = ("", "NA", "N/A", "#N/A", "n/a", "null", "NULL", "None")
+TRUTHS = {"true": 1.0, "false": 0.0}
 _TYPED_ROWS = 200
 _KNOWN = {name for names in USUAL.values() for name in names.split()}
 #: Names whose columns are numbers, whatever the rows hold.
@@ -50,8 +51,11 @@ def split(line: str, delimiter: str) -> list[str]:
 
 
 def is_number(cell: str, decimal: str = ".") -> bool:
+    # Python would read 1_200, and 1.200 among decimal commas is no fraction.
+    if "_" in cell or ("," if decimal == "." else ".") in cell:
+        return False
     try:
-        float(cell.replace(",", "x" if decimal == "." else ".").replace("_", "x"))
+        float(cell.replace(",", "."))
     except ValueError:
         return False
     return True
@@ -101,7 +105,7 @@ def column_types(
     for number, name in enumerate(names):
         cells = {row[number] for row in rows}
         filled = cells - set(BLANKS)
-        if not all(is_number(cell, table.decimal) for cell in filled):
+        if not all(is_number(cell, table.decimal) or cell.lower() in TRUTHS for cell in filled):
             types[name] = np.dtype(str)
         elif filled and all(re.fullmatch(r"-?[0-9]{1,40}", cell) for cell in filled):
             whole.add(name)

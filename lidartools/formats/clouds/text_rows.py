@@ -15,6 +15,7 @@ from lidartools.formats.clouds.text_head import (
     BLANKS,
     COMMENT_START,
     REMARK,
+    TRUTHS,
     TextLayout,
     is_number,
     split,
@@ -157,12 +158,15 @@ def _parse_loosely(
     piece = _parse(text, table, {**types, **dict.fromkeys(loose, np.dtype(object))}, wanted, BLANKS)
     for name in loose:
         cells = [cell.decode(errors="replace") for cell in piece[name]]
-        words = {cell for cell in set(cells) if not is_number(cell, table.decimal)}
-        if lost := words - set(BLANKS):
+        values = {
+            cell: float(cell.replace(",", "."))
+            if is_number(cell, table.decimal)
+            else TRUTHS.get(cell.lower())
+            for cell in set(cells)
+        }
+        if lost := [cell for cell, value in values.items() if value is None and cell not in BLANKS]:
             log.warning("%s: words in %s, such as %r, are read as NaN", path, name, min(lost)[:40])
-        piece[name] = np.array(
-            [np.nan if c in words else float(c.replace(",", ".")) for c in cells]
-        )
+        piece[name] = np.array([values[cell] for cell in cells], np.float64)
     return piece
 
 

@@ -42,7 +42,8 @@ class Export:
             return kitti.write
         if self.format in CLOUDS:
             return partial(_write_clouds, self)
-        files = submissions.nuscenes if self.format.startswith("nu") else submissions.semantickitti
+        is_nuscenes = self.format == "nuscenes-submission"
+        files = submissions.nuscenes if is_nuscenes else submissions.semantickitti
         save = submissions.write_folder if self.folder else submissions.write_zip
         return lambda source, path: save(files(source), path)
 

@@ -40,8 +40,9 @@ def write_definitions(
     if sensor := shared("the sensor", {scene.sensor for scene in scenes}):
         dump(root / "sensor.yaml", {**vars(sensor), "beams": list(sensor.beams)})
         definition["sensor"] = "sensor.yaml"
-    if crs := shared("the CRS", {(s.crs, s.units) if s.crs else None for s in scenes}):
-        definition["crs"] = crs[0] if crs[1] == _METRES else _in_metres(crs[0])
+    if stated := shared("the CRS", {(s.crs, s.units) if s.crs else None for s in scenes}):
+        crs, units = stated
+        definition["crs"] = crs if units == _METRES else _in_metres(crs)
     if any(not scene.crs and scene.extras.get("las_projection") for scene in scenes):
         lost.append("a CRS that only GeoTIFF keys spell out")
     if any(scene.origin for scene in scenes):

@@ -40,7 +40,7 @@ def semantickitti(source: Source) -> Files:
     ids = np.array(benchmark_ids(source.frames[0], source.header.label_set))
     for frame, (scene, name) in zip(source.frames, names, strict=True):
         points = frame.open().whole(
-            frame.columns & {"prediction", "predicted_instance"} | _anchor(frame.columns)
+            frame.columns & {"prediction", "predicted_instance"} | _column_of_scan(frame.columns)
         )
         packed = pack_labels(ids[points["prediction"]], points.get("predicted_instance"), frame.key)
         yield f"sequences/{scene}/predictions/{name}.label", packed.tobytes()
@@ -61,7 +61,7 @@ def nuscenes(source: Source) -> Files:
         raise DataError(f"{split} is not a nuScenes split")
     for frame in source.frames:
         predicted = classes[
-            frame.open().whole({"prediction"} | _anchor(frame.columns))["prediction"]
+            frame.open().whole({"prediction"} | _column_of_scan(frame.columns))["prediction"]
         ]
         if not predicted.all():
             raise DataError(
@@ -73,9 +73,9 @@ def nuscenes(source: Source) -> Files:
     yield f"{split}/submission.json", json.dumps({"meta": meta}).encode()
 
 
-def _anchor(columns: frozenset[str]) -> frozenset[str]:
+def _column_of_scan(columns: frozenset[str]) -> frozenset[str]:
     """A column of the scan itself. Reading it checks that there is a prediction for each point."""
-    return columns & {"intensity"} or columns & {"raw_label"}
+    return columns & {"intensity" if "intensity" in columns else "raw_label"}
 
 
 def _check(source: Source, family: str) -> None:

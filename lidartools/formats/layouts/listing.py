@@ -18,8 +18,9 @@ from lidartools.core.source import Header, Source
 from lidartools.formats import binary, clouds
 from lidartools.formats.clouds import raw
 from lidartools.formats.clouds.cloud import CloudFile, NoPointsError
+from lidartools.formats.clouds.content import CloudContent
 from lidartools.formats.clouds.facts import SIDECAR
-from lidartools.formats.clouds.fields import CloudContent, find_roles
+from lidartools.formats.clouds.fields import find_roles
 from lidartools.formats.dataset import Dataset
 from lidartools.formats.layouts import split_clouds, strays
 from lidartools.formats.layouts.companions import Companions, stem_of

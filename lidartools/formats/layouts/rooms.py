@@ -15,7 +15,8 @@ from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
 from lidartools.core.source import Header, Source
 from lidartools.formats.clouds import text
-from lidartools.formats.clouds.fields import CloudContent, Roles, find_roles
+from lidartools.formats.clouds.content import CloudContent
+from lidartools.formats.clouds.fields import Roles, find_roles
 from lidartools.formats.clouds.raw import Record
 from lidartools.formats.dataset import load_dataset
 from lidartools.formats.folders import natural, stems

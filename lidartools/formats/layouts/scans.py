@@ -13,7 +13,8 @@ from lidartools.core.errors import DataError
 from lidartools.formats import binary
 from lidartools.formats.clouds import raw
 from lidartools.formats.clouds.cloud import NoPointsError
-from lidartools.formats.clouds.fields import CloudContent, Roles, find_roles
+from lidartools.formats.clouds.content import CloudContent
+from lidartools.formats.clouds.fields import Roles, find_roles
 from lidartools.formats.dataset import Dataset
 from lidartools.formats.reading import Reading
 
