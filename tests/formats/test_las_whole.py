@@ -278,3 +278,28 @@ def test_geotiff_keys_give_the_units_through_any_chain(keys, units):
 def test_geographic_keys_are_still_degrees():
     write_with_keys("tile.las", {1024: 2, 2048: 4269})
     assert "degrees" in error("describe", "tile.las")
+
+
+def test_keys_without_their_header_stay_in_a_format_that_heeds_them():
+    write_with_keys("tile.las", {1024: 1, 3072: 32767, 3076: 9002, 0: 0})
+    # As frames that release 0.1.0 stored have them.
+    source = lidartools.open("tile.las").source()
+    del source.frames[0].scene.extras["las_envelope"]
+    Export("las", folder=False).writer()(source, Path("back.las"))
+    back = laspy.read("back.las")
+    assert (back.point_format.id, back.header.global_encoding.wkt) == (3, False)
+    assert [key.id for key in back.vlrs[0].geo_keys] == [1024, 3072, 3076]
+
+
+def test_a_vector_too_long_for_extra_bytes_is_named():
+    np.savez("cloud.npz", xyz=XYZ, features=np.ones((3, 512), "f4"), short=np.ones((3, 5), "f4"))
+    assert "features" in run("convert", "cloud.npz", "-o", "out.las").stderr
+    assert lidartools.open("out.las")[0]["short"].shape == (3, 5)
+
+
+def test_intensities_that_turn_fractional_late_are_not_rounded():
+    intensity = np.append(np.zeros(content.BLOCK_POINTS, "f4"), np.float32(0.5))
+    np.savez("cloud.npz", xyz=np.ones((len(intensity), 3), "f4"), intensity=intensity)
+    assert "--intensity-scale" in error("convert", "cloud.npz", "-o", "out.las")
+    run("convert", "cloud.npz", "--intensity-scale", 1, "-o", "out.las")
+    assert lidartools.open("out.las")[0]["intensity"][-1] == 0.5

@@ -1,5 +1,6 @@
 """A LAS file's CRS and units, from its WKT or its GeoTIFF keys."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -8,7 +9,7 @@ import pyproj
 from pyproj.crs import CompoundCRS
 from pyproj.database import get_units_map
 
-from lidartools.formats.clouds.las_records import PROJECTION, Envelope
+from lidartools.formats.clouds.las_records import PROJECTION, Envelope, Record
 
 WKT_RECORD, _KEYS_RECORD, _DOUBLES_RECORD = 2112, 34735, 34736
 
@@ -47,6 +48,16 @@ def read_crs(envelope: Envelope) -> tuple[str | None, tuple[float, float, float]
     elif vertical:
         height = vertical.axis_info[0].unit_conversion_factor
     return wkt, (flat, flat, height)
+
+
+def without_empty_keys(record: Record) -> Record:
+    """Some programs end their keys with one of zeros, for which PDAL refuses them all."""
+    if record.key != (PROJECTION, _KEYS_RECORD) or len(record.data) < 8:
+        return record
+    rows = np.frombuffer(record.data, "<u2", len(record.data) // 8 * 4).reshape(-1, 4)
+    keys = rows[1:][rows[1:, 0] != 0]
+    head = np.array([*rows[0, :3], len(keys)], "<u2")
+    return replace(record, data=head.tobytes() + keys.tobytes())
 
 
 def _geo_keys(envelope: Envelope) -> dict[int, Any]:

@@ -14,7 +14,7 @@ from lidartools.core.errors import DataError, log, require
 from lidartools.core.label_files import load_label_set
 from lidartools.core.scene import Scene
 from lidartools.formats.clouds import las_records as records
-from lidartools.formats.clouds.las_crs import WKT_RECORD, read_crs
+from lidartools.formats.clouds.las_crs import WKT_RECORD, read_crs, without_empty_keys
 from lidartools.formats.clouds.las_extra_bytes import UNDESCRIBED, ExtraField
 from lidartools.formats.clouds.las_records import Envelope, Record
 from lidartools.formats.export.fields import FrameFields, Piece, Target
@@ -36,7 +36,10 @@ class _ClassesOverflowError(Exception):
 def write(frame: FrameFields, path: Path, target: Target) -> None:
     stored = target.scene.extras.get("las_envelope")
     source = Envelope.from_json(stored) if stored else None
-    if source is None:
+    if source is None and target.scene.extras.get("las_projection") and not target.scene.crs:
+        # Only GeoTIFF keys state this CRS, and programs heed them only in the older formats.
+        number = 3 if frame.color else 1
+    elif source is None:
         number = 7 if frame.color else 6
     else:
         # The top bits say that the points were compressed.
@@ -142,7 +145,7 @@ def _new_envelope(scene: Scene) -> Envelope:
     laspy.LasHeader(version="1.4", point_format=6).write_to(header)
     projection = scene.extras.get("las_projection", ())
     vlrs = [Record(records.PROJECTION, n, base64.b64decode(data)) for n, data in projection]
-    return Envelope(header.getvalue(), vlrs, b"", [])
+    return Envelope(header.getvalue(), list(map(without_empty_keys, vlrs)), b"", [])
 
 
 def _with_record(vlrs: list[Record], new: Record) -> list[Record]:

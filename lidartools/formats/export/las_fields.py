@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lidartools.core.content import Array
+from lidartools.core.errors import DataError
 from lidartools.formats.clouds.facts import StoredField
 from lidartools.formats.clouds.las import EXACT_INTENSITY
 from lidartools.formats.clouds.las_extra_bytes import UNDESCRIBED, ExtraField
@@ -16,6 +17,8 @@ from lidartools.formats.export.table import WIDENED, Limits, Table, cast, fits
 _ID_ROLES = ("label", "prediction", "instance", "predicted_instance", "ring")
 #: Degrees in each step of `scan_angle`, which replaced whole degrees in the newer formats.
 _ANGLE_STEP = 0.006
+#: As many descriptions as one record holds.
+_MOST_EXTRA_FIELDS = 341
 
 
 def _as_extra_name(name: str) -> str:
@@ -63,9 +66,11 @@ class LasFields:
 
         self._placed = set(self.roles)
         reserved = {*self._standard, *self._homes, *self.roles.values(), EXACT_INTENSITY}
-        self._table = Table(
-            self._rest(first), target, Limits(_as_extra_name, WIDENED, 3, "", reserved)
+        room = _MOST_EXTRA_FIELDS - len(described) - len(first.roles)
+        limits = Limits(
+            _as_extra_name, WIDENED, longest_vector=3, reserved=reserved, most_fields=room
         )
+        self._table = Table(self._rest(first), target, limits)
         self.roles |= self._table.roles
         #: The extra fields, in their order.
         self.extra = self._extra_fields(first)
@@ -164,16 +169,24 @@ class LasFields:
         scene = self._target.scene
         if "las_envelope" in scene.extras and self._target.source_field("intensity") == "intensity":
             # Thinning leaves means, which are rounded as the source's own values were.
-            return bool(((intensity >= 0) & (intensity <= 65535)).all())
-        return scene.intensity_scale in (None, 65535) and fits(intensity, np.dtype(np.uint16))
+            intensity = np.rint(intensity)
+        elif scene.intensity_scale not in (None, 65535):
+            return False
+        return fits(intensity, np.dtype(np.uint16))
 
     def _intensities(self, intensity: Array) -> Fields:
-        exact = self.roles["intensity"] == EXACT_INTENSITY
-        factor = 65535 / (self._target.scene.intensity_scale or 65535) if exact else 1
-        rounded = np.rint(np.nan_to_num(intensity) * factor).clip(0, 65535).astype(np.uint16)
-        return (
-            {"intensity": rounded, EXACT_INTENSITY: intensity} if exact else {"intensity": rounded}
-        )
+        if self.roles["intensity"] == EXACT_INTENSITY:
+            scaled = np.nan_to_num(intensity) * (
+                65535 / (self._target.scene.intensity_scale or 65535)
+            )
+            rounded = np.rint(scaled).clip(0, 65535).astype(np.uint16)
+            return {"intensity": rounded, EXACT_INTENSITY: intensity}
+        if not self._intensity_fits(intensity):
+            raise DataError(
+                f"{self._target.scene.name}: its intensities start as whole numbers of 16 bits, "
+                "and later are not. Give their full value with --intensity-scale."
+            )
+        return {"intensity": np.rint(intensity).astype(np.uint16)}
 
     def _shift(self, role: str, piece: Piece) -> int | None:
         """What reading added to the ids of a role's own field. None if the two now differ."""

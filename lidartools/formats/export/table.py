@@ -29,6 +29,8 @@ class Limits:
     role_prefix: str = ""
     #: Names that the format uses for something else.
     reserved: Collection[str] = ()
+    #: The most fields that the columns without a role may take.
+    most_fields: float = math.inf
 
 
 class Table:
@@ -42,11 +44,16 @@ class Table:
         self._taken |= set(self.roles.values())
         #: How each of the other columns is stored, by the name that it came with.
         self.others: dict[str, StoredField] = {}
+        room = limits.most_fields
         for name, values in first.others.items():
-            if fits(values, self._stored_type(values.dtype)):
-                self.others[name] = self._place(name, values)
-            else:
+            needed = len(self._endings(values))
+            if not fits(values, self._stored_type(values.dtype)):
                 target.lost.append(f"{name}, whose numbers have too many digits")
+            elif needed > room:
+                target.lost.append(f"{name}, for want of room")
+            else:
+                self.others[name] = self._place(name, values)
+                room -= needed
 
     def fields(self, piece: Piece) -> Fields:
         fields = {name: piece.roles[role] for role, name in self.roles.items()}
@@ -80,9 +87,13 @@ class Table:
     def _stored_type(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
         return np.dtype(self._limits.types.get(dtype.name, dtype.name))
 
-    def _place(self, name: str, values: Array) -> StoredField:
+    def _endings(self, values: Array) -> list[str]:
+        """What follows a column's name in each of its fields."""
         width = math.prod(values.shape[1:])
-        endings = [f"_{i}" for i in range(width)] if width > self._limits.longest_vector else [""]
+        return [f"_{i}" for i in range(width)] if width > self._limits.longest_vector else [""]
+
+    def _place(self, name: str, values: Array) -> StoredField:
+        endings = self._endings(values)
         while name in self._taken:
             name = PREFIX + name
         stem, tries = self._limits.clean(name), 1
