@@ -1,20 +1,17 @@
 """Whether predictions are what they were taken for, judged by the truth of the first frames."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import replace
-
 import numpy as np
 
-from lidartools.core.content import Array, Block, Content, Wrapped, concatenate
+from lidartools.core.content import Array, Block, concatenate
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
 from lidartools.core.labels import LabelSet
 from lidartools.core.scene import Provenance
 from lidartools.core.source import Source
 from lidartools.sources.ids import READINGS, UnknownIdError, prediction_ids
+from lidartools.sources.predictions.first_frames import Remembering, Reopener, first_contents
 
 ENOUGH_POINTS = 100_000
-_MOST_FRAMES = 16
 #: A rival reading must beat chance, and the reading taken, by this much of Cohen's kappa.
 _FAR_BETTER = 0.25
 #: And by this many standard errors, so that a handful of points proves nothing.
@@ -26,6 +23,10 @@ def refuse_copied_truth(source: Source, predicted: str, place: str, insist: str)
     """Reads until a point differs, which for any real model is in the first block."""
     labelled = [frame for frame in source.frames if "label" in frame.columns]
     for frame in labelled:
+        if isinstance(frame.open, Reopener):
+            first = frame.open.remembered().first_block({"label", predicted})
+            if not np.array_equal(first["label"], first[predicted]):
+                return
         for block in frame.open().blocks({"label", predicted}):
             if not np.array_equal(block["label"], block[predicted]):
                 return
@@ -36,20 +37,6 @@ def refuse_copied_truth(source: Source, predicted: str, place: str, insist: str)
         )
 
 
-def remembering_first(source: Source) -> Source:
-    """The first frames stay open, so that a pipe can be looked into and a file is read once."""
-    frames = source.frames[:_MOST_FRAMES]
-    kept = [replace(frame, open=_Opener(frame, source.streamed)) for frame in frames]
-    return replace(source, frames=kept + source.frames[len(kept) :])
-
-
-def first_contents(source: Source) -> Iterator[tuple[Frame, Content]]:
-    """The first frames of a source that `remembering_first` gave, to be read again later."""
-    for frame in source.frames[:_MOST_FRAMES]:
-        assert isinstance(frame.open, _Opener)
-        yield frame, frame.open.remembered()
-
-
 def check_reading(source: Source, ids: str, predicted: str, place: str) -> None:
     """`ids` is the column of ids or scores, and `predicted` that of the classes read from them."""
     samples: dict[str, tuple[Provenance, list[Block]]] = {}
@@ -58,7 +45,7 @@ def check_reading(source: Source, ids: str, predicted: str, place: str) -> None:
         if not frame.columns >= {"label", predicted}:
             continue
         try:
-            block = next(content.blocks({ids, predicted, *(frame.columns & {"label", "withheld"})}))
+            block = content.first_block({ids, predicted, *(frame.columns & {"label", "withheld"})})
         except UnknownIdError as error:
             raise DataError(f"{error}{_what_the_truth_says(frame, content, ids, source)}") from None
         values = block[ids].argmax(axis=1) if block[ids].ndim == 2 else block[ids]
@@ -72,9 +59,9 @@ def check_reading(source: Source, ids: str, predicted: str, place: str) -> None:
         refuse_better_reading(concatenate(blocks), origin, source.header.label_set, place)
 
 
-def _what_the_truth_says(frame: Frame, content: Content, ids: str, source: Source) -> str:
+def _what_the_truth_says(frame: Frame, content: Remembering, ids: str, source: Source) -> str:
     """Several readings may know ids that the usual one does not. The labels tell them apart."""
-    block = next(content.blocks({ids, "label"}))
+    block = content.first_block({ids, "label"})
     sample = {"label": block["label"], "ids": block[ids], "prediction": 0 * block["label"]}
     if better := _better_reading(_counted(sample), frame.scene.source, source.header.label_set):
         return f" Under {better[0]}, {better[1]:.1%} of them agree with the truth."
@@ -162,37 +149,3 @@ def _is_far_better(truth: Array, rival: Array, taken: Array, counts: Array) -> b
     gain = rival_kappa - max(kappa, 0)
     significant = gain * np.sqrt(points) >= _SIGNIFICANT
     return bool(gain >= _FAR_BETTER and significant and rival_accuracy > 2 * accuracy)
-
-
-class _Opener:
-    """Opens a frame, or hands over the content that was opened to look into it."""
-
-    def __init__(self, frame: Frame, streamed: bool) -> None:
-        self._open, self._streamed = frame.open, streamed
-        self._content: Content | None = None
-
-    def remembered(self) -> Content:
-        if self._content is None:
-            self._content = _Remembering(self._open())
-            if self._streamed:
-                self._content.hold()
-        return self._content
-
-    def __call__(self) -> Content:
-        content, self._content = self._content, None
-        return content or self._open()
-
-
-class _Remembering(Wrapped):
-    """Keeps what was read of a frame of one block."""
-
-    def __init__(self, inner: Content) -> None:
-        super().__init__(inner)
-        self._read: Block = {}
-
-    def blocks(self, columns: Collection[str]) -> Iterator[Block]:
-        if self.long:
-            return self.inner.blocks(columns)
-        if not self._read.keys() >= set(columns):
-            self._read |= self.inner.whole(columns)
-        return iter([{name: self._read[name] for name in columns}])

@@ -15,6 +15,7 @@ from lidartools.ops.unproject import MAKERS, LayerClasses
 from lidartools.sources import identity
 from lidartools.sources.ids import IdTable, prediction_table
 from lidartools.sources.predictions import arrays, evidence, files
+from lidartools.sources.predictions.first_frames import first_contents, remembering_first
 from lidartools.sources.probabilities import SCORE_NAMES, ScoreReader
 from lidartools.sources.request import Request
 
@@ -49,9 +50,9 @@ class LayerPredictions:
 
     def examine(self, source: Source) -> Source:
         """Look into the first frames, and refuse ids that another reading fits far better."""
-        source = evidence.remembering_first(source)
+        source = remembering_first(source)
         samples, cells = [], 0
-        for frame, content in evidence.first_contents(source):
+        for frame, content in first_contents(source):
             layer = content.layer(self._layer)
             values, name = self._values(frame, layer)
             self.scored = values.ndim == 2

@@ -17,6 +17,7 @@ from lidartools.sources import identity
 from lidartools.sources.predictions import evidence
 from lidartools.sources.predictions.decoding import Decoder, with_predicted_classes
 from lidartools.sources.predictions.files import Key, key_of
+from lidartools.sources.predictions.first_frames import remembering_first
 from lidartools.sources.predictions.outputs import Output, open_outputs
 from lidartools.sources.predictions.positions import ByPosition
 from lidartools.sources.probabilities import find_scores
@@ -74,7 +75,7 @@ class Pairing:
         first = source.frames[0]
         ids = scores.name if scores and "raw_prediction" not in first.columns else "raw_prediction"
         if all(ids in frame.columns for frame in source.frames):
-            source = evidence.remembering_first(source)
+            source = remembering_first(source)
             evidence.check_reading(source, ids, "prediction", first.scene.extras[_MAIN.extra])
         return source
 
@@ -114,7 +115,7 @@ class Pairing:
         source = with_predicted_classes(source, outputs, reading)
         source = _recording(self._joined(source, outputs, role), outputs, partners, role)
         if outputs and not reading and all(out.ids and not out.certain for out in outputs):
-            source = evidence.remembering_first(source)
+            source = remembering_first(source)
             evidence.check_reading(source, _IDS, role.names["prediction"], outputs[0].place)
         if guessed:
             predicted = role.names["prediction"]
