@@ -8,7 +8,7 @@ PREDICTIONS ?=
 DEVKIT ?=
 ONLY ?=
 
-.PHONY: demo test lint bench docs clean
+.PHONY: demo test quick lint bench docs clean
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/with-learn
@@ -17,6 +17,13 @@ demo: $(VENV)/with-learn
 
 test: lint
 	$(BIN)/pytest -n auto
+
+# Reading, scoring, exporting and stored files, in process.
+QUICK := tests/stored tests/formats tests/test_project.py \
+    $(addprefix tests/commands/test_,columns.py describe.py evaluate.py label_sets.py pairing.py reading.py)
+
+quick: $(VENV)/with-dev
+	LIDARTOOLS_TEST_DATA= $(BIN)/pytest -q -n auto --quick -rfE $(QUICK)
 
 lint: $(VENV)/with-dev
 	$(BIN)/ruff check .

@@ -5,7 +5,6 @@ import inspect
 import os
 import reprlib
 from collections.abc import Callable, Mapping, Sequence
-from difflib import get_close_matches
 from types import NoneType, UnionType
 from typing import Any, Literal, ParamSpec, TypedDict, TypeVar, Union, get_args, get_origin
 
@@ -118,6 +117,8 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
     @functools.wraps(function)
     def call(*arguments: P.args, **keywords: P.kwargs) -> R:
         for name in keywords.keys() - known:
+            from difflib import get_close_matches
+
             similar = get_close_matches(name, known, 1)
             hint = f"Did you mean {similar[0]}?" if similar else f"It takes {', '.join(known)}."
             raise UsageError(f"{function.__name__} has no option {name}. {hint}")

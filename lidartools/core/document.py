@@ -117,7 +117,8 @@ def read(path: Path) -> Node:
     if len(content) > limits.YAML_BYTES:
         raise DataError(f"{path}: a YAML file is limited to {limits.YAML_BYTES >> 20} MB")
     try:
-        _check_size(content, path)
+        if not path.is_relative_to(DATA):
+            _check_size(content, path)
         return Node(yaml.load(content, _Loader) or "", str(path))
     except yaml.MarkedYAMLError as error:
         number = error.problem_mark.line if error.problem_mark else 0

@@ -42,6 +42,15 @@ class Frame:
     def key(self) -> str:
         return f"{self.scene.name}/{self.name}"
 
+    def with_content(
+        self, columns: frozenset[str], open: Callable[[], Content], scene: Scene | None = None
+    ) -> Frame:
+        """As `dataclasses.replace`, which is slow enough to show on a list of many frames."""
+        return Frame(
+            scene or self.scene, self.name, columns, open, self.place, self.token, self.split,
+            self.fault, self.file, self.doubts,
+        )  # fmt: skip
+
     def need(self, column: str, remedy: str) -> None:
         if column not in self.columns:
             what = "points" if column == "xyz" else f"{column}s"

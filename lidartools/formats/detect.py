@@ -1,5 +1,6 @@
 """Choosing the reader for a folder or file."""
 
+import importlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,15 +8,12 @@ from lidartools.core.errors import DataError, UsageError, listed
 from lidartools.core.source import Source
 from lidartools.formats import clouds
 from lidartools.formats.dataset import OWN_DEFINITION, Dataset, built_in_datasets, load_dataset
-from lidartools.formats.layouts.files import Files
-from lidartools.formats.layouts.nuscenes import NuScenes
-from lidartools.formats.layouts.rooms import Rooms
-from lidartools.formats.layouts.sequences import Sequences
 from lidartools.formats.reader import Reader
 from lidartools.formats.reading import Reading
 
-#: The first that recognises a path reads it. `Files` recognises any, so it comes last.
-READERS: tuple[type[Reader], ...] = (Sequences, NuScenes, Rooms, Files)
+#: Each reader's class, by its name, which is that of its module in `layouts`. They load one by one,
+#: and the first that recognises a path reads it. `Files` recognises any, so it comes last.
+READERS = {"sequences": "Sequences", "nuscenes": "NuScenes", "rooms": "Rooms", "files": "Files"}
 
 
 def open_foreign(path: Path, reading: Reading) -> Source:
@@ -23,14 +21,18 @@ def open_foreign(path: Path, reading: Reading) -> Source:
     named = reading.take("format")
     stated = _named_dataset(named, path) if named else _own_dataset(path)
     readers = _candidates(path, stated, named in clouds.FORMATS)
-    for kind in readers:
+    for kind in map(_load, readers):
         reader = kind(path, reading, _laid_out(stated, kind))
         if reader.recognises() and (source := reader.list_frames()).frames:
             return _also_reading(source, stated.inputs if stated else ())
     raise DataError(
         f"{path}: found no {stated.title + ' ' if stated else ''}frames. "
-        f"Looked for {'; '.join(reader.looks_for for reader in readers)}."
+        f"Looked for {'; '.join(_load(name).looks_for for name in readers)}."
     )
+
+
+def _load(name: str) -> type[Reader]:
+    return getattr(importlib.import_module(f"lidartools.formats.layouts.{name}"), READERS[name])
 
 
 def _laid_out(stated: Dataset | None, reader: type[Reader]) -> Dataset | None:
@@ -41,24 +43,24 @@ def _also_reading(source: Source, paths: tuple[str, ...]) -> Source:
     return source.each(lambda part: part.with_header(inputs=(*part.header.inputs, *paths)))
 
 
-def _candidates(path: Path, stated: Dataset | None, file_format: bool) -> list[type[Reader]]:
+def _candidates(path: Path, stated: Dataset | None, file_format: bool) -> list[str]:
     if stated is None or not stated.layout:
-        return [Files] if file_format else list(READERS)
-    readers = [reader for reader in READERS if reader.name == stated.layout]
-    if not readers:
+        return ["files"] if file_format else list(READERS)
+    if stated.layout not in READERS:
         raise DataError(
-            f"{stated.inputs[0]}: layout: {stated.layout!r} is not one of "
-            f"{listed(reader.name for reader in READERS)}"
+            f"{stated.inputs[0]}: layout: {stated.layout!r} is not one of {listed(READERS)}"
         )
     # One file may have been taken out of its dataset's folders.
-    return [*readers, Files] if path.is_file() and Files not in readers else readers
+    return (
+        [stated.layout, "files"] if path.is_file() and stated.layout != "files" else [stated.layout]
+    )
 
 
 def _named_dataset(name: str, path: Path) -> Dataset | None:
     """What --from names: a file format, a dataset, or a layout that holds no known dataset."""
     if name in clouds.FORMATS:
         return None
-    layouts = {reader.name for reader in READERS} - {d.name for d in built_in_datasets()}
+    layouts = READERS.keys() - {d.name for d in built_in_datasets()}
     if name in layouts:
         return Dataset.unknown(path, layout=name)
     try:

@@ -71,7 +71,7 @@ def classify(
     for frame in source.frames:
         plan = plans[frame.scene.source.name]
         columns, opener = plan.apply(frame)
-        frames.append(replace(frame, scene=scenes[frame.scene.name], columns=columns, open=opener))
+        frames.append(frame.with_content(columns, opener, scenes[frame.scene.name]))
     return replace(source, header=replace(source.header, label_set=target), frames=frames)
 
 

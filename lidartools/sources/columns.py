@@ -74,7 +74,7 @@ def without_unwanted_fields(source: Source, reading: Reading) -> Source:
     def change(part: Source) -> Source:
         if all(unwanted.isdisjoint(columns) for columns in {f.columns for f in part.frames}):
             return part
-        frames = [replace(frame, columns=frame.columns - unwanted) for frame in part.frames]
+        frames = [f.with_content(f.columns - unwanted, f.open) for f in part.frames]
         layers = part.header.layers
         if "prediction" in unwanted:
             layers = {name: settings for name, settings in layers.items() if name != "model"}

@@ -6,11 +6,13 @@ failed write leaves. So /checksums/<path> also holds the XXH3 of each chunk's ro
 
 import io
 import math
+import os
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import h5py
 import numpy as np
@@ -88,8 +90,9 @@ class Appender:
 class Checked:
     """Reads rows of a dataset, verifying each chunk that they touch."""
 
-    def __init__(self, file: h5py.File, path: str, name: str) -> None:
-        self._path, self._name = path, name
+    def __init__(self, file: h5py.File, path: str, name: str, raw: IO[bytes] | None = None) -> None:
+        """`raw` is the file on disk, if there is one, from which chunks are read the fastest."""
+        self._path, self._name, self._raw = path, name, raw
         with damage_is_an_error(name, path):
             self._dataset = file[path]
             self.shape, self.dtype = self._dataset.shape, self._dataset.dtype
@@ -139,8 +142,22 @@ class Checked:
         stored = np.empty(len(starts) * size + 4, np.uint8)
         for number, start in enumerate(starts):
             place = stored[number * size : (number + 1) * size + 4]
-            self._dataset.id.read_direct_chunk((start, *[0] * len(shape[1:])), out=place)
+            if self._raw is not None and (address := self._addresses.get(start)):
+                # HDF5 holds one lock for all threads. This takes none, and checksums follow.
+                if os.preadv(self._raw.fileno(), [place.data], address) < len(place):
+                    raise damaged(self._name, "a chunk is cut short", self._path)
+            else:
+                self._dataset.id.read_direct_chunk((start, *[0] * len(shape[1:])), out=place)
         return np.ndarray(shape, self.dtype, stored)
+
+    @cached_property
+    def _addresses(self) -> dict[int, int]:
+        """Where each chunk lies, by its first row. HDF5 before 1.12.3 cannot list them."""
+        chunks: list[Any] = []
+        if hasattr(self._dataset.id, "chunk_iter"):
+            self._dataset.id.chunk_iter(chunks.append)
+        size = os.fstat(self._raw.fileno()).st_size if self._raw else 0
+        return {c.chunk_offset[0]: c.byte_offset for c in chunks if c.byte_offset < size}
 
 
 def write_array(file: h5py.File, path: str, values: Array) -> None:

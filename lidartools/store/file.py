@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -82,11 +83,14 @@ class Stored:
     file: h5py.File
     name: str
     record: dict[str, Any]
+    #: The file on disk, unless it is in memory.
+    raw: IO[bytes] | None = None
 
     @classmethod
     def open(cls, target: Path | IO[bytes], name: str) -> Stored:
         with damage_is_an_error(name):
-            file = open_hdf5(target)
+            raw = io.FileIO(target) if isinstance(target, Path) else target
+            file = open_hdf5(raw)
             version = file.attrs.get("version") if "format" in file.attrs else None
             if "header" not in file or version is None:
                 raise DataError(f"{name} is not a complete lidartools file. Make it again.")
@@ -95,7 +99,8 @@ class Stored:
                     f"{name} has format version {version}, and lidartools {VERSION} reads up "
                     f"to {FORMAT_VERSION}. Upgrade lidartools."
                 )
-            return cls(file, name, json.loads(Checked(file, "header", name).read()[0]))
+            record = json.loads(Checked(file, "header", name).read()[0])
+            return cls(file, name, record, None if isinstance(raw, io.BytesIO) else raw)
 
     @property
     def kind(self) -> str:
@@ -132,7 +137,7 @@ class Stored:
             return list(self.file[group]) if group in self.file else []
 
     def checked(self, path: str) -> Checked:
-        return Checked(self.file, path, self.name)
+        return Checked(self.file, path, self.name, self.raw)
 
     def array(self, path: str) -> Array:
         return self.checked(path).read()

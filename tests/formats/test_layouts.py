@@ -1,6 +1,8 @@
 """Downloads with their known flaws, the folders of frameworks, and what else lies in folders."""
 
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -43,7 +45,9 @@ def test_a_new_reader_is_one_class_and_one_entry(monkeypatch):
 
             return Source.in_parts(map(part, self.path.read_text().split()))
 
-    monkeypatch.setattr(detect, "READERS", (Counts, *detect.READERS))
+    module = SimpleNamespace(Counts=Counts)
+    monkeypatch.setitem(sys.modules, f"lidartools.formats.layouts.{Counts.name}", module)
+    monkeypatch.setattr(detect, "READERS", {Counts.name: "Counts", **detect.READERS})
     Path("a.counts").write_text("2 3")
     assert result("info", "a.counts")["points"] == 5
     assert result("info", "a.counts", "--from", "counts")["frames"] == 2

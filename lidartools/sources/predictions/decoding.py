@@ -1,6 +1,5 @@
 """Giving a model's output the classes of the truth."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -71,4 +70,4 @@ class Decoder:
                 self._steps[source.name] = partial(Derived, recipes={"prediction": (column, table)})
         stale = {"raw_prediction"} if self._output.width else {"probability"}
         columns = (frame.columns - stale) | made
-        return replace(frame, columns=columns, open=partial(self._steps[source.name], frame))
+        return frame.with_content(columns, partial(self._steps[source.name], frame))

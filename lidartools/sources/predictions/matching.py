@@ -4,7 +4,7 @@ The coarser cloud's distinct positions are sites. Each point of the finer cloud 
 within the tolerance, and then the points that share a site are told apart by what else they hold.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,7 @@ _NOWHERE = 1e15
 _RIVAL_SITES = 8
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(NamedTuple):
     """One cloud."""
 
     #: In units of the tolerance, so that equal points are under 1 apart on every axis.
@@ -26,8 +25,7 @@ class Side:
     classes: Array
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(NamedTuple):
     #: For each point of the finer cloud, its point in the coarser. None if they differ.
     partner: Array | None
     #: How many of the finer cloud's points have no equal.

@@ -137,14 +137,9 @@ class Pairing:
             given = {ours: name for name, ours in role.names.items() if name in partner.columns}
             compared = self._by_position and "xyz" in frame.columns and "xyz" in partner.columns
             join = _ByPosition if compared else _ByRow
-            frames.append(
-                replace(
-                    frame,
-                    scene=scenes[frame.scene.name],
-                    columns=frame.columns.difference(role.names.values()).union(given),
-                    open=partial(join, frame, partner, {**given, _IDS: output.ids}),
-                )
-            )
+            columns = frame.columns.difference(role.names.values()).union(given)
+            opener = partial(join, frame, partner, {**given, _IDS: output.ids})
+            frames.append(frame.with_content(columns, opener, scenes[frame.scene.name]))
         return replace(source, frames=frames)
 
     def _check_orphans(self, source: Source, whole: Source, partners: dict[Key, Frame]) -> None:
