@@ -9,7 +9,7 @@ from lidartools.core.source import Source
 from lidartools.sources.classify import Derived, classify, present_ids
 from lidartools.sources.ids import prediction_table
 from lidartools.sources.predictions.files import Key, key_of
-from lidartools.sources.predictions.outputs import Output
+from lidartools.sources.predictions.output import Output
 from lidartools.sources.probabilities import Scored, ScoreReader, usual_reading, with_own_scores
 
 IdReading = str | Path | None

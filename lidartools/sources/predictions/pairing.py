@@ -18,7 +18,8 @@ from lidartools.sources.predictions import evidence
 from lidartools.sources.predictions.decoding import Decoder, with_predicted_classes
 from lidartools.sources.predictions.files import Key, key_of
 from lidartools.sources.predictions.first_frames import remembering_first
-from lidartools.sources.predictions.outputs import Output, open_outputs
+from lidartools.sources.predictions.opening import open_outputs
+from lidartools.sources.predictions.output import Output
 from lidartools.sources.predictions.positions import ByPosition
 from lidartools.sources.probabilities import find_scores
 from lidartools.sources.request import Request
