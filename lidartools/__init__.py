@@ -11,9 +11,9 @@ from lidartools.core.version import VERSION as __version__
 
 __all__ = [
     "DataError", "Frames", "LidarError", "Result", "UsageError", "__version__", "check", "compare",
-    "convert", "describe", "distance", "evaluate", "from_arrays", "info", "labels", "load",
-    "merge", "open", "predict", "project_bev", "project_range", "report", "sample", "select",
-    "simulate", "split", "train", "unproject", "view", "voxelize",
+    "convert", "describe", "distance", "evaluate", "filter", "from_arrays", "info", "labels",
+    "load", "merge", "open", "predict", "project_bev", "project_range", "report",
+    "sample", "select", "simulate", "split", "train", "unproject", "view", "voxelize",
 ]  # fmt: skip
 
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from lidartools.api.describe import describe
     from lidartools.api.distance import distance
     from lidartools.api.evaluate import evaluate
+    from lidartools.api.filter import filter
     from lidartools.api.frames import Frames
     from lidartools.api.info import info
     from lidartools.api.labels import labels

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -21,6 +22,8 @@ from lidartools.sources.spooling import with_random_access
 from lidartools.store import atomic
 
 Build = Callable[[Request], Source]
+#: Hands over what an operation without a layer has counted in this process.
+Counted = Callable[[], Totals]
 
 
 class Frames:
@@ -30,10 +33,16 @@ class Frames:
     """
 
     def __init__(
-        self, request: Request, build: Build, reads: tuple[Any, ...] = (), layer: str = ""
+        self,
+        request: Request,
+        build: Build,
+        reads: tuple[Any, ...] = (),
+        layer: str = "",
+        counted: Counted = Counter,
     ) -> None:
         """`build` reads `reads` besides the request's sources, and adds `layer`."""
         self._request, self._build, self._reads, self._layer = request, build, reads, layer
+        self._counted = counted
         self._opened: tuple[int, Source] | None = None
 
     def source(self) -> Source:
@@ -98,8 +107,11 @@ class Frames:
         destination.check(self.paths())
         build = partial(_without_points, self._built) if drop_points else self._built
         if self._request.scheduler is not None:
-            return _save_on_cluster(self._request, build, destination, self.paths())
-        return output.write(build(self._request), destination, self._request.threads, self.paths())
+            return _save_on_cluster(self._request, build, self._counted, destination, self.paths())
+        source = build(self._request)
+        totals = output.write(source, destination, self._request.threads, self.paths())
+        totals.update(self._counted())
+        return totals
 
     @property
     def _source(self) -> Source:
@@ -116,7 +128,7 @@ def _without_points(build: Build, request: Request) -> Source:
 
 
 def _save_on_cluster(
-    request: Request, build: Build, destination: Destination, inputs: list[Path]
+    request: Request, build: Build, counted: Counted, destination: Destination, inputs: list[Path]
 ) -> Totals:
     """Workers write shards beside the output, which they must be able to reach."""
     from lidartools.run import cluster, merge
@@ -125,14 +137,19 @@ def _save_on_cluster(
     with atomic.scratch((destination.path or Path("frames")).resolve()) as folder:
         folder.mkdir()
         parts = cluster.run_shards(
-            request, len(build(request).frames), partial(_save_shard, build, folder)
+            request, len(build(request).frames), partial(_save_shard, build, counted, folder)
         )
-        merged = merge.merge_frames([(str(part), read_stored(part)) for part in parts])
-        return output.write(merged, destination, request.threads, inputs)
+        merged = merge.merge_frames([(str(part), read_stored(part)) for part, _ in parts])
+        totals = output.write(merged, destination, request.threads, inputs)
+    for _, of_shard in parts:
+        totals.update(of_shard)
+    return totals
 
 
-def _save_shard(build: Build, folder: Path, request: Request) -> Path:
+def _save_shard(
+    build: Build, counted: Counted, folder: Path, request: Request
+) -> tuple[Path, Totals]:
     assert request.shard
     path = folder / f"{request.shard[0]}.h5"
     output.write(build(request), Destination(path), 1, [])
-    return path
+    return path, counted()

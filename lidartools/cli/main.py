@@ -20,6 +20,7 @@ SECTIONS = {
     "Make frames": [
         "convert",
         "simulate",
+        "filter",
         "voxelize",
         "project-range",
         "project-bev",

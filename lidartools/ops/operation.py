@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from lidartools.core.columns import PREDICTED
+from lidartools.core.columns import OF_LAYERS, PREDICTED
 from lidartools.core.content import Block, Content, Layer, Wrapped
 from lidartools.core.frame import Frame
 from lidartools.core.scene import Scene
@@ -80,6 +80,13 @@ def drop_points(source: Source) -> Source:
         return replace(part, frames=[replace(f, columns=frozenset()) for f in part.frames])
 
     return source.each(change)
+
+
+def without_layers(part: Source) -> Source:
+    """For frames whose points change. Only the record of which model predicted stays true."""
+    frames = [frame.with_content(frame.columns - OF_LAYERS, frame.open) for frame in part.frames]
+    layers = {name: settings for name, settings in part.header.layers.items() if name == "model"}
+    return replace(part, frames=frames).with_header(layers=layers)
 
 
 def as_totals(counts: dict[str, Any]) -> Layer:
