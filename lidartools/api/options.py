@@ -44,6 +44,12 @@ class SourceOptions(TypedDict, total=False):
     point_type: str | None
     label_type: str | None
     channel: str | None
+    topic: str | None
+    world_frame: str | None
+    pose_topic: str | None
+    salvage: bool | None
+    drive: bool | None
+    poses: File | None
     sensor: File | None
     intensity_scale: float | None
     origin: Sequence[float] | None

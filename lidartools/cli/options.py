@@ -87,7 +87,7 @@ match = click.option(
 sources = click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 
 _reading = partial(click.option, cls=Option, section="Reading")
-reading = _all(
+_formats = _all(
     _reading("--from", "format", metavar="FORMAT", help="A dataset, its YAML, or a file format."),
     _reading("--label-set", metavar="NAME|FILE", help="What the source's ids mean."),
     _reading("--labels", metavar="NAME|FILE", help="Map classes into this, such as common."),
@@ -112,6 +112,17 @@ reading = _all(
         "YAML file.",
     ),
     _reading("--origin", type=Numbers(), metavar="X,Y,Z", help="Where ranges are measured from."),
+)
+
+_recording = partial(click.option, cls=Option, section="Recordings")
+reading = _all(
+    _formats,
+    _recording("--topic", metavar="NAME", help="The PointCloud2 topic to read, in a bag."),
+    _recording("--world-frame", metavar="NAME", help="Take poses in this frame from /tf."),
+    _recording("--pose-topic", metavar="NAME", help="Take poses from this Odometry topic."),
+    _recording("--salvage", is_flag=True, help="Read what is whole of a bag that is cut short."),
+    _recording("--drive", is_flag=True, help="A folder's numbered scans are frames of one scene."),
+    _recording("--poses", metavar="FILE", help="A drive's poses, as KITTI or TUM text."),
 )
 
 _selection = partial(click.option, cls=Option, section="Selection")

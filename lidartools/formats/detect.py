@@ -12,8 +12,14 @@ from lidartools.formats.reader import Reader
 from lidartools.formats.reading import Reading
 
 #: Each reader's class, by its name, which is that of its module in `layouts`. They load one by one,
-#: and the first that recognises a path reads it. `Files` recognises any, so it comes last.
-READERS = {"sequences": "Sequences", "nuscenes": "NuScenes", "rooms": "Rooms", "files": "Files"}
+#: and the first that recognises a path reads it. `Files` recognises all but bags.
+READERS = {
+    "sequences": "Sequences",
+    "nuscenes": "NuScenes",
+    "rooms": "Rooms",
+    "files": "Files",
+    "bags": "Bags",
+}
 
 
 def open_foreign(path: Path, reading: Reading) -> Source:
@@ -24,6 +30,10 @@ def open_foreign(path: Path, reading: Reading) -> Source:
     for kind in map(_load, readers):
         reader = kind(path, reading, _laid_out(stated, kind))
         if reader.recognises() and (source := reader.list_frames()).frames:
+            if poses := reading.take("poses"):
+                from lidartools.formats.pose_files import with_poses
+
+                source = with_poses(source, path, Path(poses))
             return _also_reading(source, stated.inputs if stated else ())
     raise DataError(
         f"{path}: found no {stated.title + ' ' if stated else ''}frames. "

@@ -13,8 +13,8 @@ class Reading:
     have from `take`, and the request is refused if one is left that no source took.
     """
 
-    #: What `take` gives, by Python keyword: format, columns, point_type, label_type, channel,
-    #: label_field, prediction_field and instance_field. Those not stated are absent.
+    #: What `take` gives, by Python keyword: format, columns, topic and the others that only some
+    #: formats have. Those not stated are absent.
     stated: dict[str, Any] = field(default_factory=dict)
     #: These three go into every scene after reading. A reader needs them only as evidence.
     label_set: LabelSet | None = None

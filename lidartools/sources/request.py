@@ -37,6 +37,12 @@ _OF_FORMATS = (
     "label_field",
     "prediction_field",
     "instance_field",
+    "topic",
+    "world_frame",
+    "pose_topic",
+    "salvage",
+    "drive",
+    "poses",
 )
 _CHOICES = (
     "label_field",
@@ -50,6 +56,10 @@ _CHOICES = (
     "channel",
     "intensity_scale",
     "ignore_ids",
+    "topic",
+    "world_frame",
+    "pose_topic",
+    "drive",
 )
 Input = str | os.PathLike[str] | FrameSupplier
 
@@ -70,6 +80,12 @@ class Request:
     point_type: str | None = None
     label_type: str | None = None
     channel: str | None = None
+    topic: str | None = None
+    world_frame: str | None = None
+    pose_topic: str | None = None
+    salvage: bool = False
+    drive: bool = False
+    poses: str | Path | None = None
     sensor: str | Path | None = None
     intensity_scale: float | None = None
     prediction_ids: str | Path | None = None
@@ -119,6 +135,8 @@ class Request:
         stated["sensor"] = self.sensor and digest(repr(replace(load_sensor(self.sensor), name="")))
         if self.prediction_ids and Path(self.prediction_ids).is_file():
             stated["prediction_ids"] = digest(Path(self.prediction_ids).read_bytes())
+        if self.poses:
+            stated["poses"] = digest(Path(self.poses).read_bytes())
         return [f"{name}={value}" for name, value in stated.items() if value]
 
     def paths(self) -> list[Path]:
@@ -129,6 +147,7 @@ class Request:
             self.labels,
             self.prediction_ids,
             self.frames_from,
+            self.poses,
             self.sensor,
         )
         paths = [Path(name) for name in named if name]

@@ -23,7 +23,7 @@ from lidartools.formats.clouds.cloud import (
 KITTI = ("x", "y", "z", "intensity")
 NUSCENES = (*KITTI, "ring")
 #: No LiDAR reaches this many metres, so points beyond it are not in their sensor's frame.
-_FARTHEST = 5000
+FARTHEST = 5000
 
 
 class UnclearColumnsError(DataError):
@@ -208,7 +208,7 @@ def _plain_names(width: int) -> tuple[str, ...]:
 def _named(rows: Array, point_type: str, usual: tuple[str, ...]) -> Record:
     """Columns are named only as far as their values show what they are."""
     width = rows.shape[1]
-    far = len(rows) > bare_values.FEW_ROWS and (np.abs(rows[:, :2]).max(axis=1) > _FARTHEST).all()
+    far = len(rows) > bare_values.FEW_ROWS and (np.abs(rows[:, :2]).max(axis=1) > FARTHEST).all()
     if width == len(usual):
         return Record(usual, point_type, scan=not far)
     if width == 6 and _has_colours(rows):

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from lidartools.core.errors import DataError
+from lidartools.core.errors import DataError, log
 from lidartools.core.source import Source
 from lidartools.formats import clouds
 from lidartools.formats.clouds.text import bare_width
@@ -15,6 +15,7 @@ from lidartools.formats.layouts.companions import label_files_beside
 from lidartools.formats.layouts.equipment import borne_out
 from lidartools.formats.layouts.listing import Listing
 from lidartools.formats.reader import Reader
+from lidartools.formats.ros.names import METADATA, is_bag
 
 
 class Files(Reader):
@@ -22,6 +23,17 @@ class Files(Reader):
     looks_for = f"files that end in {' '.join(clouds.SUFFIXES)}"
 
     def recognises(self) -> bool:
+        """A folder of clouds and bags is its clouds, unless it is a bag or a topic is named."""
+        if (
+            not any(map(is_bag, self._present))
+            or self.reading.stated.get("format") in clouds.FORMATS
+        ):
+            return True
+        if "topic" in self.reading.stated or METADATA in self._present:
+            return False
+        if not any(clouds.reads(name, None) for name in self._without_notes(self._present)):
+            return False
+        log.warning("%s holds bags too: name one, or read them all with --from bags", self.path)
         return True
 
     def list_frames(self) -> Source:
@@ -38,7 +50,8 @@ class Files(Reader):
         present = self._present
         if self._alone and names:
             present = label_files_beside(self.path, dataset)
-        listing = Listing(self._root, names, present, dataset, self.reading)
+        drive = bool(names) and bool(self.reading.take("drive") or "poses" in self.reading.stated)
+        listing = Listing(self._root, names, present, dataset, self.reading, drive)
         return borne_out(listing.source(assumed), dataset, self.reading)
 
     @cached_property
@@ -71,6 +84,14 @@ class Files(Reader):
             names = self._matching(dataset.files)
         else:
             names = [n for n in self._present if clouds.reads(n, self.reading.take("format"))]
+        return self._without_notes(names)
+
+    def _without_notes(self, names: list[str]) -> list[str]:
+        if poses := self.reading.stated.get("poses"):
+            own = Path(poses).resolve()
+            names = [
+                n for n in names if not (n.endswith(own.name) and own == (self._root / n).resolve())
+            ]
         return [name for name in names if not strays.is_note(name)]
 
     def _recognised_dataset(self) -> Dataset | None:

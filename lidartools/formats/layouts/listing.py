@@ -22,17 +22,27 @@ from lidartools.formats.clouds.content import CloudContent
 from lidartools.formats.clouds.facts import SIDECAR
 from lidartools.formats.clouds.fields import find_roles
 from lidartools.formats.dataset import Dataset
-from lidartools.formats.layouts import split_clouds, strays
+from lidartools.formats.layouts import drives, split_clouds, strays
 from lidartools.formats.layouts.companions import Companions, stem_of
 from lidartools.formats.reading import Reading
 
 
 class Listing:
-    """`names` are the clouds below `root`, and `others` the files that may hold their labels."""
+    """`names` are the clouds below `root`, and `others` the files that may hold their labels.
+
+    With `drive`, the clouds of each folder are the frames of one scene.
+    """
 
     def __init__(
-        self, root: Path, names: list[str], others: list[str], dataset: Dataset, reading: Reading
+        self,
+        root: Path,
+        names: list[str],
+        others: list[str],
+        dataset: Dataset,
+        reading: Reading,
+        drive: bool = False,
     ) -> None:
+        self._drive = drive
         self._root, self._base = root, root.resolve()
         self._dataset, self._reading = dataset, reading
         self._companions = Companions(root, others, dataset, reading)
@@ -61,6 +71,10 @@ class Listing:
         frames = frames or list(self._companions.alone())
 
         files = [cloud for found in opened.values() for cloud in found]
+        if self._drive and files:
+            frames, unnumbered, note = drives.as_drives(frames)
+            passed_over += unnumbered
+            assumed = "; ".join(filter(None, [assumed, note]))
         notes = dict.fromkeys([assumed, *(n for cloud in files for n in cloud.assumed.split("; "))])
         source = self._dataset.provenance(self._label_set(files), "; ".join(filter(None, notes)))
         lists = self._dataset.find_split_lists(self._folders_of_lists())
@@ -170,9 +184,11 @@ class Listing:
             groups = found.groupdict()
             token = re.sub(r"{(\w+)}", lambda group: groups.get(group[1]) or "", dataset.token)
             return found["scene"], groups.get("frame") or scan, token
+        folder = str(stem.parent) if stem.parent.name else self._base.name
+        if self._drive:
+            return folder, stem.name, ""
         if dataset.files:
             return dataset.renames.get(stem.name, stem.name), scan, ""
-        folder = str(stem.parent) if stem.parent.name else self._base.name
         if PurePosixPath(name).name == split_clouds.COORDINATES and self._parts[name]:
             return folder, scan, ""
         if self._parts[name]:

@@ -18,7 +18,9 @@ class Odometry:
 
     FILES = ("poses.txt", "times.txt", "calib.txt")
 
-    def __init__(self, folder: Path, frames_spanned: Callable[[], int]) -> None:
+    def __init__(self, folder: Path, frames_spanned: Callable[[], int], posed: bool) -> None:
+        """`posed` says that poses come from elsewhere, so that poses.txt is not to be read."""
+        self._posed = posed
         self._folder, self._frames_spanned = folder, frames_spanned
         calibration = folder / "calib.txt"
         self._calibration = read_text(calibration) if calibration.is_file() else ""
@@ -29,7 +31,7 @@ class Odometry:
     def place(self, frame: str) -> Place:
         if not frame.isdecimal():
             return Place()
-        pose = self._line(self._poses, "poses.txt", frame)
+        pose = None if self._posed else self._line(self._poses, "poses.txt", frame)
         time = self._line(self._times, "times.txt", frame)
         return Place(pose, None if time is None else float(time[0]))
 
@@ -57,7 +59,7 @@ class Odometry:
                 "%s has no calib.txt with a Tr line, so its sensor poses are unknown", self._folder
             )
             return None
-        return np.linalg.inv(to_camera) @ _extend(camera_poses) @ to_camera
+        return np.linalg.inv(to_camera) @ as_matrices(camera_poses) @ to_camera
 
     def _read_rows(self, name: str, width: int, other: str) -> Array | None:
         """A blank line is a frame without a value or is stray, as the number of frames shows."""
@@ -87,7 +89,7 @@ def lidar_to_camera(calibration: str, name: object) -> Array | None:
     for line in calibration.splitlines():
         key, _, values = line.partition(":")
         if key.strip() == "Tr":
-            matrix = _extend(_parse([values.strip() or "none"], 12, name))[0]
+            matrix = as_matrices(_parse([values.strip() or "none"], 12, name))[0]
             if not abs(np.linalg.det(matrix)) > 1e-9:
                 raise DataError(f"{name}: its Tr cannot be inverted")
             return matrix
@@ -110,7 +112,7 @@ def _parse(lines: list[str], width: int, name: object) -> Array:
     return rows
 
 
-def _extend(rows: Array) -> Array:
+def as_matrices(rows: Array) -> Array:
     matrices = np.tile(np.eye(4), (len(rows), 1, 1))
     matrices[:, :3] = rows.reshape(-1, 3, 4)
     return matrices

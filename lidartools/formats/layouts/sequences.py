@@ -58,7 +58,10 @@ class Sequences(Reader):
             dataset = replace(dataset, splits=label_set.splits)
         source = dataset.provenance(label_set, "; ".join(filter(None, [assumed, scans.assumed])))
 
-        frames = [frame for each in sequences for frame in _list_sequence(each, dataset, source)]
+        # A sequence is a drive already.
+        self.reading.take("drive")
+        posed = "poses" in self.reading.stated
+        frames = [f for each in sequences for f in _list_sequence(each, dataset, source, posed)]
         lists = dataset.find_split_lists([folders[0].parent])
         if splits := dataset.listed_splits(lists):
             frames = [replace(f, split=splits.get(f.key, splits.get(f.scene.name))) for f in frames]
@@ -153,9 +156,11 @@ def _has_type(opened: SequenceFrames, label_type: str) -> bool:
     return False
 
 
-def _list_sequence(opened: SequenceFrames, dataset: Dataset, source: Provenance) -> Iterator[Frame]:
+def _list_sequence(
+    opened: SequenceFrames, dataset: Dataset, source: Provenance, posed: bool
+) -> Iterator[Frame]:
     sequence, scans = opened.sequence, opened.scans
-    odometry = Odometry(sequence.folder, partial(_frames_spanned, sequence.folder, dataset))
+    odometry = Odometry(sequence.folder, partial(_frames_spanned, sequence.folder, dataset), posed)
     extras: dict[str, Any] = {**odometry.extras(), "fields": dict(scans.fields)}
     for kind in sequence.names.keys() & {"labels", "predictions"}:
         extras["fields"][COLUMNS[kind][0]] = f"{dataset.folders[kind]}/"
