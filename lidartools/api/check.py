@@ -23,7 +23,7 @@ def check(*sources: Input, **options: Unpack[Options]) -> Result[Faults]:
     if frames := tuple(item.frames for item in given if item.frames):
         return run(replace(request, sources=frames), _check)
     refuse_frame_options(request, given[0].label)
-    sound: Faults = {
+    no_faults: Faults = {
         "kind": "check",
         "sources": [],
         "passed_over": [],
@@ -31,7 +31,9 @@ def check(*sources: Input, **options: Unpack[Options]) -> Result[Faults]:
         "points": 0,
         "faults": [],
     }
-    return Result.made_from([result for item in given for result in item.results], sound, request)
+    return Result.made_from(
+        [result for item in given for result in item.results], no_faults, request
+    )
 
 
 def _check(request: Request) -> Job:

@@ -57,7 +57,9 @@ class Node:
 
     def entries(self) -> list[Node]:
         """The members of a list. A single value counts as a list of one."""
-        values = self.value if isinstance(self.value, list) else [self.value] * (self.value != "")
+        if self.value == "":
+            return []
+        values = self.value if isinstance(self.value, list) else [self.value]
         return [Node(value, self.file, self.where) for value in values]
 
     def only(self, *keys: str) -> None:

@@ -35,7 +35,7 @@ _BEARING = 0.1
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampledValues:
     """Stretches from all over a file, as values of one type."""
 
     values: Array
@@ -43,7 +43,7 @@ class Sample:
     positions: Array
 
     @classmethod
-    def of(cls, path: StrPath, size: int, dtype: str = "<f4") -> "Sample":
+    def of(cls, path: StrPath, size: int, dtype: str = "<f4") -> "SampledValues":
         length, starts = size - size % 4, [0]
         if size > _STRETCHES * _STRETCH_BYTES:
             length = _STRETCH_BYTES
@@ -69,6 +69,7 @@ class Sample:
 
     @cached_property
     def _kinds(self) -> Array:
+        """A number for each value, from its size, its sign and whether it is whole. 0 is apart."""
         with np.errstate(invalid="ignore"):
             values = np.where(np.isfinite(self.values), self.values, 0)
         size = np.clip(np.frexp(values)[1] // 2 + 5, 0, _SIZES - 1)
@@ -117,7 +118,7 @@ class Sample:
         return [longer] if enough and min(x, y, z) > _ALIKE and not one_way else [width, longer]
 
 
-def plainly_usual(sample: Sample) -> bool:
+def plainly_usual(sample: SampledValues) -> bool:
     """A quick proof for most scans: were they of another width, some y would be an intensity."""
     if len(sample.values) < _STRETCHES * _STRETCH_BYTES // 4:
         return False
@@ -128,7 +129,7 @@ def plainly_usual(sample: Sample) -> bool:
     return bool(everywhere and rows[:, 3].min() >= 0 and rows[:, 3].max() <= 1)
 
 
-def fitting_widths(sample: Sample) -> list[int]:
+def fitting_widths(sample: SampledValues) -> list[int]:
     """The widths that the values point to: one if they prove it, none if they show no pattern."""
     odds = sample.odds
     best = max(WIDTHS, key=odds.__getitem__)
@@ -147,7 +148,7 @@ def fitting_widths(sample: Sample) -> list[int]:
     return list(dict.fromkeys([*widths, *rivals]))
 
 
-def _without_repeats(sample: Sample, longer: int) -> list[int]:
+def _without_repeats(sample: SampledValues, longer: int) -> list[int]:
     if longer == 6 and are_normals(sample.rows(6)[:, 3:]):
         return [longer]
     shorter = [width for width in WIDTHS if width < longer and longer % width == 0]
@@ -158,7 +159,7 @@ def _without_repeats(sample: Sample, longer: int) -> list[int]:
     return [*_without_repeats(sample, width), *verdict[1:]] if width in verdict else verdict
 
 
-def shown_type(sample: Sample) -> str:
+def shown_type(sample: SampledValues) -> str:
     """float32, float64, or nothing if the bytes are neither. `sample` must be of float32."""
     words = sample.values.view("<u4")
     # Bytes that are no float32 make numbers of any size, and whole numbers make tiny ones.
@@ -174,7 +175,7 @@ def shown_type(sample: Sample) -> str:
     return "" if extreme.sum() > 0.45 * counted.sum() else "float32"
 
 
-def _are_round_float64(sample: Sample) -> bool:
+def _are_round_float64(sample: SampledValues) -> bool:
     """As float32, round float64 numbers are zeros and small numbers by turns."""
     words = sample.values.view("<u4")
     if (words[::2] << 3).any():

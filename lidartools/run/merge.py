@@ -40,12 +40,16 @@ def _in_order(parts: list[tuple[str, Header, Any]]) -> list[int]:
         shards.append(header.shard)
     order = sorted(range(len(parts)), key=lambda position: shards[position].index)
 
+    has_open_columns = any(header.columns for _, header, _ in parts)
+
     def run(position: int) -> dict[str, Any]:
         _, header, settings = parts[position]
         return {
             "number of shards": shards[position].count,
             "list of frames": shards[position].digest,
             "label set": header.label_set,
+            # Release 0.1.0 recorded no digests, and dropped the fields that are now columns.
+            "release and columns": has_open_columns and bool(header.digests),
             "settings": (header.layers, header.choices, header.double, settings),
         }
 

@@ -41,6 +41,7 @@ def keep_and_drop(source: Source, keep: tuple[str, ...], drop: tuple[str, ...]) 
     def choose(part: Source) -> Source:
         present = set[str]().union(*{frame.columns for frame in part.frames})
         fields = {c.field: c.name for c in part.header.columns.values() if c.field}
+        fields |= _standard_fields(part, present)
         seen.update(fields | {name: name for name in in_order(present, part.header.columns)})
         kept = present & (_ALWAYS | {seen.get(name) for name in keep}) if keep else present
         for name in (seen.get(name, name) for name in drop):
@@ -52,12 +53,22 @@ def keep_and_drop(source: Source, keep: tuple[str, ...], drop: tuple[str, ...]) 
     def check() -> None:
         # A shard may happen to hold none of the frames that have a column.
         if not source.header.shard and (lost := [n for n in (*keep, *drop) if n not in seen]):
-            raise DataError(f"there is no column {listed(lost)}. The columns: {listed(seen, 60)}")
+            known = listed(dict.fromkeys(seen.values()), 60)
+            raise DataError(f"there is no column {listed(lost)}. The columns: {known}")
 
     if both := set(keep) & set(drop):
         raise UsageError(f"{min(both)} is given to both --keep and --drop")
     chosen = source.each(choose).finally_checking(check)
     return chosen.noting(f"keep {sorted(keep)} drop {sorted(drop)}")
+
+
+def _standard_fields(source: Source, present: set[str]) -> dict[str, str]:
+    """The standard column that each of the files' own fields went into."""
+    names = dict.fromkeys(("red", "green", "blue"), "rgb") if "rgb" in present else {}
+    for scene in source.scenes.values():
+        for column, field in scene.extras.get("fields", {}).items():
+            names |= {field: column.removeprefix("raw_")} if column in present else {}
+    return names
 
 
 def without_unwanted_fields(source: Source, reading: Reading) -> Source:

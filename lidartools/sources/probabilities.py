@@ -53,7 +53,9 @@ class ScoreReader:
         self._classes: dict[int, Array] = {}
 
     def fits(self, width: int) -> bool:
-        return bool(self._reading or usual_reading(width, self._source, self._current))
+        """Whether so many columns are evidence that a field holds scores for these classes."""
+        reading = usual_reading(width, self._source, self._current)
+        return bool(self._reading or (reading and not (reading == "raw" and self._current.sparse)))
 
     def predictions(self, scores: Array, name: str) -> Array:
         """The class of each row's highest score. A row of zeros has none."""
@@ -156,8 +158,12 @@ def with_own_scores(source: Source, reading: str | Path | None, named: str | Non
     readers = {
         name: ScoreReader(scene.source, label_set, reading) for name, scene in source.scenes.items()
     }
-    # Scores that were called by one of our names take that name's place.
-    replaced = {column.name} if column.field else set()
+    if not (named or all(reader.fits(column.shape[0]) for reader in readers.values())):
+        return source
+    # Our own exports give back the very column that they wrote.
+    ours = source.header.column("probability")
+    is_ours = (column.field, column.dtype, column.shape) == (ours.name, ours.dtype, ours.shape)
+    replaced = {column.name} if is_ours else set()
 
     def scored(frame: Frame) -> Frame:
         reader = readers[frame.scene.name]
@@ -165,13 +171,8 @@ def with_own_scores(source: Source, reading: str | Path | None, named: str | Non
             return frame
         columns = frame.columns - PREDICTED if named else frame.columns
         made = {"prediction", "probability"} - columns
-        if columns & {"prediction", "raw_prediction"}:
-            # Classes that were stated stand, and scores that cannot be theirs are just a column.
-            if not reader.fits(column.shape[0]):
-                return frame
+        if "raw_prediction" in columns:
             made.discard("prediction")
-        elif not (named or reader.fits(column.shape[0])):
-            return frame
         opener = partial(Scored, frame, column.name, reader, made)
         return replace(frame, columns=(columns | made) - replaced, open=opener)
 

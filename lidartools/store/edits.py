@@ -42,7 +42,9 @@ def find_edits(stored: Stored, points: dict[str, Checked], header: Header) -> Ed
         shape = dataset.shape[1:]
         # Scores for each class are worked on before they are predictions or probabilities.
         scores = name == "probability" or (name == "prediction" and shape > (1,))
-        if name in STANDARD and not scores:
+        layer = STANDARD[name].layer if name in STANDARD else ""
+        # Without its layer, a name such as `row` is the user's own.
+        if name in STANDARD and not scores and (not layer or layer in header.layers):
             if shape != STANDARD[name].shape:
                 wanted = ("N", *STANDARD[name].shape)
                 raise DataError(f"{file}: /points/{name} has shape {dataset.shape}, not {wanted}")

@@ -29,6 +29,11 @@ from lidartools.store.checked import (
 )
 
 LIBVER = ("v108", "v108")
+#: The columns of format version 1, in the order in which its `info` results count them.
+VERSION_1_COLUMNS = (
+    "xyz", "intensity", "rgb", "ring", "firing", "label", "raw_label", "instance", "confidence",
+    "prediction", "raw_prediction", "predicted_instance", "voxel", "row", "column", "cell",
+)  # fmt: skip
 
 
 @contextmanager
@@ -53,15 +58,22 @@ def seal(
     header: Header,
     scenes: Iterable[Scene] = (),
     columns: Iterable[Column] = (),
+    has_no_id: bool = False,
     **more: Any,
 ) -> None:
-    """Write the header, and last of all the attribute that says that the file is complete."""
+    """Write the header, and last of all the attribute that says that the file is complete.
+
+    `has_no_id` says that some raw id is `NO_ID`.
+    """
     record = {"kind": kind, **asdict(header), **_scenes_to_json(scenes), **more}
     record["columns"] = [asdict(column) for column in columns or header.columns.values()]
     if kind != "stream":
         del record["inputs"]
     write_texts(file, "header", [json.dumps(record)])
-    file.attrs["version"] = FORMAT_VERSION
+    # A file says the oldest version whose readers understand all of it.
+    is_new = any(column["name"] not in VERSION_1_COLUMNS for column in record["columns"])
+    holds_points = kind in ("frames", "stream") or header.shard is not None
+    file.attrs["version"] = 2 if holds_points and (is_new or has_no_id) else 1
     file.attrs["kind"] = kind
     file.attrs["producer"] = f"lidartools {VERSION}"
     file.attrs["label_set"] = json.dumps(record["label_set"])

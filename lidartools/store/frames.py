@@ -12,6 +12,7 @@ from lidartools.core.columns import Column
 from lidartools.core.content import BLOCK_POINTS, Block, Content, Layer, length
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
+from lidartools.core.labels import NO_ID
 from lidartools.core.source import Header, Source
 from lidartools.store import layout
 from lidartools.store.checked import Appender, Checked, damaged, write_array
@@ -35,7 +36,7 @@ def write_frames(source: Source, path: Path | IO[bytes], compress: bool = False)
         groups.close()
         layout.write_frame_table(file, frames)
         scenes = {frame.scene.name: frame.scene for frame in frames}
-        seal(file, "frames", header, scenes.values(), groups.columns.values())
+        seal(file, "frames", header, scenes.values(), groups.columns.values(), groups.has_no_id)
 
 
 class _Groups:
@@ -44,6 +45,7 @@ class _Groups:
     def __init__(self, file: h5py.File, header: Header, compress: bool) -> None:
         self._file, self._header, self._compress = file, header, compress
         self._appenders: dict[str, Appender] = {}
+        self.has_no_id = False
         self.columns: dict[str, Column] = {}
         self._offsets = {name: [0] for name in ("points", *header.layers) if name in layout.TABLES}
 
@@ -70,6 +72,8 @@ class _Groups:
         for block in content.blocks(frame.columns) if frame.columns else ():
             self._append("points", layout.point_rows(block, self.columns.values()))
             self._offsets["points"][-1] += length(block)
+            for name in block.keys() & {"raw_label", "raw_prediction"}:
+                self.has_no_id |= bool(block[name].min(initial=0) == NO_ID)
         for group, rows in layout.layer_rows(content, self._header).items():
             self._append(group, rows)
             if group in self._offsets:

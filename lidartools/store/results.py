@@ -9,13 +9,7 @@ import numpy as np
 from lidartools.core.source import Header
 from lidartools.core.tally import FrameTally, Summary, Tally, total_rows
 from lidartools.store.checked import write_array, write_texts
-from lidartools.store.file import Stored, creating, seal
-
-#: Release 0.1.0 saved an `info`'s columns as counts, in this order.
-_FIRST_COLUMNS = (
-    "xyz", "intensity", "rgb", "ring", "firing", "label", "raw_label", "instance", "confidence",
-    "prediction", "raw_prediction", "predicted_instance", "voxel", "row", "column", "cell",
-)  # fmt: skip
+from lidartools.store.file import VERSION_1_COLUMNS, Stored, creating, seal
 
 
 def write_result(path: Path, summary: Summary, header: Header, tally: Tally | None) -> None:
@@ -63,7 +57,7 @@ def read_tally(stored: Stored) -> Tally:
         for group in ("sums", "rows", "counts")
     )
     if "has" in sums:
-        counted = zip(_FIRST_COLUMNS, sums.pop("has").sum(axis=0), strict=True)
+        counted = zip(VERSION_1_COLUMNS, sums.pop("has").sum(axis=0), strict=True)
         remarks["columns"] = {name for name, frames in counted if frames}
     names: dict[str, list[str]] = {}
     for scene_name, name in zip(*map(stored.texts, ("frames/scene", "frames/name")), strict=True):

@@ -1,11 +1,13 @@
 """Columns that users add or edit, and choosing among them."""
 
 import shutil
+from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 from support import error, piped, result, run, shell, write_frame
+from writers import write_las, write_text
 
 import lidartools
 
@@ -131,3 +133,32 @@ def test_a_map_is_accumulated_under_other_labels_from_a_pipe_with_layers(drives)
     found = piped(f"{layered} | lidartools {accumulating} | lidartools describe")
     expected = piped(f"lidartools {accumulating} {drives} --scenes 00-urban | lidartools describe")
     assert found["total"] == expected["total"]
+
+
+def test_an_added_column_may_have_the_name_of_a_layers(mine):
+    with h5py.File("mine.h5", "r+") as file:
+        file["points/row"] = np.arange(mine)
+    run("project-range", "mine.h5", "--width", 32, "-o", "images.h5")
+    assert (joined("images.h5", "source_row") == np.arange(mine)).all()
+
+
+def test_columns_are_chosen_by_their_files_names_too():
+    write_las("tile.las", [2, 5, 6])
+    assert "label" not in lidartools.open("tile.las", drop="classification")[0]
+
+
+def test_a_file_has_the_oldest_version_whose_readers_understand_it(drives):
+    write_las("tile.las", [2, 5, 6])
+    write_text("blank.txt", [1, np.nan, 2])
+    for version, *arguments in (
+        (1, "convert", drives),
+        (1, "describe", drives, "--shard", "0/2"),
+        (1, "describe", "tile.las"),
+        (2, "describe", "tile.las", "--shard", "0/2"),
+        (2, "convert", "tile.las"),
+        (2, "convert", "blank.txt", "--columns", "x,y,z,label"),
+    ):
+        run(*arguments, "-o", "out.h5")
+        with h5py.File("out.h5") as file:
+            assert file.attrs["version"] == version, arguments
+        Path("out.h5").unlink()

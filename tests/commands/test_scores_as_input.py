@@ -4,9 +4,11 @@ import shutil
 from pathlib import Path
 
 import h5py
+import laspy
 import numpy as np
 import pytest
 from support import error, piped, result, run
+from writers import write_las
 
 import lidartools
 
@@ -105,7 +107,9 @@ def test_scores_for_cells_come_back_to_the_points(truth, command, layer, channel
     save_each([own.argmax(axis=-1) + 1 for own in logits], frames.keys, "npy")
     Path("p").rename("classes")
     shaped = [np.moveaxis(own, -1, 0) if channels_first else own for own in logits]
-    soft = lidartools.unproject("layers.h5", save_each(shaped, frames.keys, kind))
+    model = save_each(shaped, frames.keys, kind)
+    soft = lidartools.unproject("layers.h5", model)
+    assert result("evaluate", "layers.h5", model) == dict(lidartools.evaluate(soft))
     for found, hard in zip(soft, lidartools.unproject("layers.h5", "classes"), strict=True):
         assert (found["prediction"] == hard["prediction"]).all()
         placed = found["prediction"] > 0
@@ -157,3 +161,17 @@ def test_scores_that_cannot_be_the_classes_are_refused(truth):
         np.save("p.npy", array)
         assert words in error("evaluate", "one.h5", "p.npy")
     assert result("evaluate", "one.h5", "p.npy", "--prediction-ids", "zero-based")["accuracy"] > 0.8
+
+
+@pytest.mark.parametrize("name", ["probability", "scores"])
+def test_a_vector_in_a_las_file_is_no_prediction_until_it_is_named(name):
+    write_las("plain.las", [0, 1, 2])
+    cloud = laspy.read("plain.las")
+    cloud.add_extra_dim(laspy.ExtraBytesParams(name, "3f4"))
+    cloud[name] = np.eye(3) * 0.9
+    cloud.write("mine.las")
+    run("convert", "mine.las", "-o", "again.las")
+    assert laspy.read("again.las").points.array.tobytes() == cloud.points.array.tobytes()
+    for sources in (["mine.las"], ["plain.las", "mine.las"]):
+        assert name in error("evaluate", *sources)
+        assert result("evaluate", *sources, "--prediction-field", name)["accuracy"] == 1

@@ -9,7 +9,7 @@ import pyproj
 from pyproj.crs import CompoundCRS
 from pyproj.database import get_units_map
 
-from lidartools.formats.clouds.las_records import PROJECTION, Envelope, Record
+from lidartools.formats.clouds.las_records import PROJECTION, Envelope, LasRecord
 
 WKT_RECORD, _KEYS_RECORD, _DOUBLES_RECORD = 2112, 34735, 34736
 
@@ -50,7 +50,7 @@ def read_crs(envelope: Envelope) -> tuple[str | None, tuple[float, float, float]
     return wkt, (flat, flat, height)
 
 
-def without_empty_keys(record: Record) -> Record:
+def without_empty_keys(record: LasRecord) -> LasRecord:
     """Some programs end their keys with one of zeros, for which PDAL refuses them all."""
     if record.key != (PROJECTION, _KEYS_RECORD) or len(record.data) < 8:
         return record

@@ -37,7 +37,7 @@ _VLR, _EVLR = struct.Struct("<H16sHH32s"), struct.Struct("<H16sHQ32s")
 
 
 @dataclass(frozen=True)
-class Record:
+class LasRecord:
     user: str
     number: int
     data: bytes
@@ -56,10 +56,10 @@ class Record:
 @dataclass(frozen=True)
 class Envelope:
     header: bytes
-    vlrs: list[Record]
+    vlrs: list[LasRecord]
     #: What lies between the last record and the first point.
     padding: bytes
-    evlrs: list[Record]
+    evlrs: list[LasRecord]
     #: What a program added to the end of the public header.
     extension: bytes = b""
     #: What was too large to keep, in words.
@@ -73,7 +73,7 @@ class Envelope:
         return next((r.data for r in (*self.vlrs, *self.evlrs) if r.key == key), b"")
 
     def to_json(self) -> dict[str, Any]:
-        def listed(records: list[Record]) -> list[list[Any]]:
+        def listed(records: list[LasRecord]) -> list[list[Any]]:
             return [[r.user, r.number, encode(r.data), r.description] for r in records]
 
         return {
@@ -88,7 +88,10 @@ class Envelope:
     def from_json(cls, record: dict[str, Any]) -> Envelope:
         decode = base64.b64decode
         vlrs, evlrs = (
-            [Record(user, number, decode(data), words) for user, number, data, words in record[key]]
+            [
+                LasRecord(user, number, decode(data), words)
+                for user, number, data, words in record[key]
+            ]
             for key in ("vlrs", "evlrs")
         )
         header, padding, extension = (decode(record[k]) for k in ("header", "padding", "extension"))
@@ -130,7 +133,9 @@ def put(header: bytearray, place: tuple[int, str], value: int) -> None:
     struct.pack_into(place[1], header, place[0], value)
 
 
-def _read_waveforms(path: Path, file: IO[bytes], start: int, left_out: list[str]) -> list[Record]:
+def _read_waveforms(
+    path: Path, file: IO[bytes], start: int, left_out: list[str]
+) -> list[LasRecord]:
     """Tools that cut a file down often keep its pointer to waveforms, and the points still read."""
     size = path.stat().st_size - start - _EVLR.size
     if size < 0:
@@ -140,12 +145,12 @@ def _read_waveforms(path: Path, file: IO[bytes], start: int, left_out: list[str]
     if min(size, claimed) > _LARGEST:
         left_out.append("the waveforms")
         return []
-    return [Record(*WAVEFORMS, file.read(min(size, claimed)), _text(description))]
+    return [LasRecord(*WAVEFORMS, file.read(min(size, claimed)), _text(description))]
 
 
 def _read_records(
     path: Path, file: IO[bytes], head: struct.Struct, count: int, left_out: list[str]
-) -> list[Record]:
+) -> list[LasRecord]:
     records, end = [], path.stat().st_size
     for _ in range(count):
         _, user, number, size, description = head.unpack(file.read(head.size))
@@ -157,7 +162,7 @@ def _read_records(
             left_out.append(f"the record {_text(user)} {number}, of {size >> 20:,} MB")
             file.seek(size, 1)
         else:
-            records.append(Record(_text(user), number, file.read(size), _text(description)))
+            records.append(LasRecord(_text(user), number, file.read(size), _text(description)))
     return records
 
 

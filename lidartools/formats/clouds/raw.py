@@ -10,7 +10,7 @@ import numpy as np
 from lidartools.core.content import Array
 from lidartools.core.errors import DataError, UsageError
 from lidartools.formats import bare_values, binary
-from lidartools.formats.bare_values import USUAL_WIDTH, Sample
+from lidartools.formats.bare_values import USUAL_WIDTH, SampledValues
 from lidartools.formats.binary import POINT_TYPES
 from lidartools.formats.clouds.cloud import (
     CloudFile,
@@ -96,7 +96,7 @@ def find_record(
         return stated_or_usual
     size = binary.checked_size(path)
     with np.errstate(all="ignore"):
-        sample = Sample.of(path, size)
+        sample = SampledValues.of(path, size)
         if not (columns or point_type) and bare_values.plainly_usual(sample):
             return stated_or_usual
         if points and size == points * Record().size:
@@ -106,7 +106,7 @@ def find_record(
         if columns:
             return Record(columns, point_type)
         if point_type != "float32":
-            sample = Sample.of(path, size, POINT_TYPES[point_type])
+            sample = SampledValues.of(path, size, POINT_TYPES[point_type])
         width = _find_width(path, sample, size // sample.values.itemsize, usual, points)
         return _named(sample.rows(width), point_type, usual)
 
@@ -115,20 +115,20 @@ def doubts(path: Path, record: Record) -> list[str]:
     """Why a file's own values speak against the way that it is read."""
     size = binary.checked_size(path)
     with np.errstate(all="ignore"):
-        sample = Sample.of(path, size)
+        sample = SampledValues.of(path, size)
         if record.size == Record().size and bare_values.plainly_usual(sample):
             return []
         if (shown := _find_type(path, sample)) != record.type:
             found = shown
         else:
-            widths = bare_values.fitting_widths(Sample.of(path, size, POINT_TYPES[shown]))
+            widths = bare_values.fitting_widths(SampledValues.of(path, size, POINT_TYPES[shown]))
             if not widths or len(record.columns) in widths:
                 return []
             found = f"{' or '.join(map(str, widths))} columns"
     return [f"{path} is read as {record}, but its values look like {found}"]
 
 
-def _find_type(path: Path, sample: Sample) -> str:
+def _find_type(path: Path, sample: SampledValues) -> str:
     if shown := bare_values.shown_type(sample):
         return shown
     raise NoPointsError(
@@ -138,7 +138,7 @@ def _find_type(path: Path, sample: Sample) -> str:
 
 
 def _find_width(
-    path: Path, sample: Sample, count: int, usual: tuple[str, ...], points: int | None
+    path: Path, sample: SampledValues, count: int, usual: tuple[str, ...], points: int | None
 ) -> int:
     """`count` is the number of values in the file."""
     widths = bare_values.fitting_widths(sample)
@@ -162,7 +162,7 @@ def _find_width(
     )
 
 
-def _without_a_pattern(sample: Sample, count: int, in_layout: bool) -> list[int]:
+def _without_a_pattern(sample: SampledValues, count: int, in_layout: bool) -> list[int]:
     """Read with the wrong width, the intensity column fills with coordinates, some negative."""
     four = not (sample.rows(4)[:, 3] < 0).any()
     five = count % 5 == 0 and _has_rings(sample.rows(5))
@@ -175,7 +175,7 @@ def _without_a_pattern(sample: Sample, count: int, in_layout: bool) -> list[int]
     return [4] if four and (count % 4 == 0 or not others) else []
 
 
-def _refuse_other_contents(path: Path, sample: Sample, widths: list[int]) -> None:
+def _refuse_other_contents(path: Path, sample: SampledValues, widths: list[int]) -> None:
     if len(sample.values) <= 4 * bare_values.FEW_ROWS or widths not in ([], [3]):
         return
     found = bare_values.why_not_points(sample.rows(3))

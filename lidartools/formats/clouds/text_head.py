@@ -139,7 +139,7 @@ def head_lines(path: Path) -> Iterator[tuple[int, int, str]]:
 
 def _dialect(line: str) -> tuple[str, str] | None:
     """How to read a line as a row of points, if most of it is numbers."""
-    best, most = None, 0
+    best, most = None, (False, 0)
     for delimiter, decimal in _DIALECTS:
         cells = split(line, delimiter)
         filled = [cell for cell in cells if cell]
@@ -148,7 +148,8 @@ def _dialect(line: str) -> tuple[str, str] | None:
         plausible = len(cells) >= 3 and numbers >= 2 and (2 * numbers > len(filled) or numbers >= 3)
         if delimiter == " " and 2 * numbers < len(filled):
             plausible = False
-        score = numbers + 1000 * (numbers == len(filled))
+        # A reading in which every cell is a number beats any in which some are not.
+        score = numbers == len(filled), numbers
         if plausible and score > most:
             best, most = (delimiter, decimal), score
     return best

@@ -20,7 +20,7 @@ from lidartools.core.scene import Scene
 from lidartools.formats.clouds import ply
 from lidartools.formats.clouds.facts import MARK, SIDECAR, Facts
 from lidartools.formats.export.fields import RGB, Fields, FrameFields, Target
-from lidartools.formats.export.table import WIDENED, Limits, Table
+from lidartools.formats.export.table import WIDENED, FieldPlan, Limits
 
 _COUNT_WIDTH = 12
 _PLY_NAMES = {dtype: name for name, dtype in ply.TYPES.items()}
@@ -51,10 +51,12 @@ _NPZ = Limits(_as_member, {}, math.inf, reserved=("xyz", "rgb", MARK))
 _CSV = Limits(_as_heading, WIDENED)
 
 
-def _tabulate(frame: FrameFields, target: Target, limits: Limits) -> tuple[Facts, Iterator[Fields]]:
-    pieces = frame.pieces()
+def _tabulate(
+    frame: FrameFields, target: Target, limits: Limits, brightest: int = 255
+) -> tuple[Facts, Iterator[Fields]]:
+    pieces = frame.pieces(brightest)
     first = next(pieces)
-    table = Table(first, target, limits)
+    table = FieldPlan(first, target, limits)
     facts = target.facts(table.roles, list(table.others.values()))
     facts = replace(facts, double=first.roles["x"].dtype != np.float32)
     return facts, map(table.fields, chain([first], pieces))
@@ -125,7 +127,8 @@ def _write_records(
 
 
 def write_npz(frame: FrameFields, path: Path, target: Target) -> None:
-    facts, pieces = _tabulate(frame, target, _NPZ)
+    deep = frame.color == "source" and target.scene.rgb_scale == 65535
+    facts, pieces = _tabulate(frame, target, _NPZ, 65535 if deep else 255)
     fields = concatenate(list(pieces))
     arrays = {"xyz": np.column_stack([fields.pop(axis) for axis in "xyz"])}
     if frame.color:

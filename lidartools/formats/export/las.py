@@ -16,7 +16,7 @@ from lidartools.core.scene import Scene
 from lidartools.formats.clouds import las_records as records
 from lidartools.formats.clouds.las_crs import WKT_RECORD, read_crs, without_empty_keys
 from lidartools.formats.clouds.las_extra_bytes import UNDESCRIBED, ExtraField
-from lidartools.formats.clouds.las_records import Envelope, Record
+from lidartools.formats.clouds.las_records import Envelope, LasRecord
 from lidartools.formats.export.fields import FrameFields, Piece, Target
 from lidartools.formats.export.las_fields import LasFields
 
@@ -109,7 +109,7 @@ def _envelope(source: Envelope | None, number: int, fields: LasFields, target: T
     scene = target.scene
     envelope = source or _new_envelope(scene)
     vlrs = [r for r in envelope.vlrs if r.key not in (records.OWN, records.OLD_OWN)]
-    vlrs = _with_record(vlrs, Record(*records.EXTRA_BYTES, fields.description(), "Extra Bytes"))
+    vlrs = _with_record(vlrs, LasRecord(*records.EXTRA_BYTES, fields.description(), "Extra Bytes"))
     header = bytearray(envelope.header)
     encoding = envelope.value(records.ENCODING)
     if not source or number != source.value(records.POINT_FORMAT) & 0x3F:
@@ -122,7 +122,7 @@ def _envelope(source: Envelope | None, number: int, fields: LasFields, target: T
             key = records.PROJECTION, WKT_RECORD
             has_wkt = bool(envelope.find(key).strip(b"\0"))
             if scene.crs and not has_wkt:
-                vlrs = _with_record(vlrs, Record(*key, _as_wkt_record(scene.crs)))
+                vlrs = _with_record(vlrs, LasRecord(*key, _as_wkt_record(scene.crs)))
             if scene.crs or has_wkt or all(r.user != records.PROJECTION for r in vlrs):
                 encoding |= records.WKT
     if all(record.key != records.WAVEFORMS for record in envelope.evlrs):
@@ -133,7 +133,7 @@ def _envelope(source: Envelope | None, number: int, fields: LasFields, target: T
         packed = facts.packed().encode()
         for start in range(0, len(packed), _RECORD_BYTES):
             vlrs.append(
-                Record(*records.OWN, packed[start : start + _RECORD_BYTES], "label set, units")
+                LasRecord(*records.OWN, packed[start : start + _RECORD_BYTES], "label set, units")
             )
     return replace(envelope, header=bytes(header), vlrs=vlrs)
 
@@ -144,11 +144,11 @@ def _new_envelope(scene: Scene) -> Envelope:
     header = io.BytesIO()
     laspy.LasHeader(version="1.4", point_format=6).write_to(header)
     projection = scene.extras.get("las_projection", ())
-    vlrs = [Record(records.PROJECTION, n, base64.b64decode(data)) for n, data in projection]
+    vlrs = [LasRecord(records.PROJECTION, n, base64.b64decode(data)) for n, data in projection]
     return Envelope(header.getvalue(), list(map(without_empty_keys, vlrs)), b"", [])
 
 
-def _with_record(vlrs: list[Record], new: Record) -> list[Record]:
+def _with_record(vlrs: list[LasRecord], new: LasRecord) -> list[LasRecord]:
     """In the place of the first of its kind, if there is one. An empty record is left out."""
     place = next((i for i, record in enumerate(vlrs) if record.key == new.key), len(vlrs))
     changed = replace(vlrs[place], data=new.data) if place < len(vlrs) else new

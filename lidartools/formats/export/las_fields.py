@@ -12,7 +12,7 @@ from lidartools.formats.clouds.las import EXACT_INTENSITY
 from lidartools.formats.clouds.las_extra_bytes import UNDESCRIBED, ExtraField
 from lidartools.formats.export import las_classes
 from lidartools.formats.export.fields import RGB, Fields, Piece, Target
-from lidartools.formats.export.table import WIDENED, Limits, Table, cast, fits
+from lidartools.formats.export.table import WIDENED, FieldPlan, Limits, cast, fits
 
 _ID_ROLES = ("label", "prediction", "instance", "predicted_instance", "ring")
 #: Degrees in each step of `scan_angle`, which replaced whole degrees in the newer formats.
@@ -70,7 +70,7 @@ class LasFields:
         limits = Limits(
             _as_extra_name, WIDENED, longest_vector=3, reserved=reserved, most_fields=room
         )
-        self._table = Table(self._rest(first), target, limits)
+        self._table = FieldPlan(self._rest(first), target, limits)
         self.roles |= self._table.roles
         #: The extra fields, in their order.
         self.extra = self._extra_fields(first)

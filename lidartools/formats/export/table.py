@@ -33,7 +33,7 @@ class Limits:
     most_fields: float = math.inf
 
 
-class Table:
+class FieldPlan:
     """The fields of one file. They are chosen by its first piece."""
 
     def __init__(self, first: Piece, target: Target, limits: Limits) -> None:

@@ -19,7 +19,7 @@ Part = tuple[str, int, float, float, float, float, float, float]
 
 
 @dataclass(frozen=True)
-class Kind:
+class StreetKind:
     """Widths are metres, speeds metres a second, and the rest are counts on a side of a stretch."""
 
     half_road: float
@@ -39,10 +39,10 @@ class Kind:
 
 
 KINDS = {
-    "urban": Kind(7.0, 3.0, 1.5, 5, 8, 3.0, 1.5, 0.8, 0.4, 2.0, 3.0, 0.9, 1.5, 0.4),
-    "rural": Kind(3.6, 0.0, 12.0, 2, 14, 0.5, 5.0, 6.0, 0.9, 0.7, 0.0, 0.4, 0.15, 0.15),
-    "campus": Kind(4.2, 3.5, 9.0, 4, 4, 1.5, 4.0, 3.0, 0.3, 1.5, 0.7, 0.3, 5.0, 1.5),
-    "highway": Kind(8.0, 0.0, 30.0, 2, 25, 0.1, 3.0, 4.0, 4.0, 0.8, 0.0, 1.3, 0.0, 0.0),
+    "urban": StreetKind(7.0, 3.0, 1.5, 5, 8, 3.0, 1.5, 0.8, 0.4, 2.0, 3.0, 0.9, 1.5, 0.4),
+    "rural": StreetKind(3.6, 0.0, 12.0, 2, 14, 0.5, 5.0, 6.0, 0.9, 0.7, 0.0, 0.4, 0.15, 0.15),
+    "campus": StreetKind(4.2, 3.5, 9.0, 4, 4, 1.5, 4.0, 3.0, 0.3, 1.5, 0.7, 0.3, 5.0, 1.5),
+    "highway": StreetKind(8.0, 0.0, 30.0, 2, 25, 0.1, 3.0, 4.0, 4.0, 0.8, 0.0, 1.3, 0.0, 0.0),
 }
 
 _SHAPES: dict[str, list[Part]] = {
@@ -79,14 +79,14 @@ def raw_ids() -> dict[str, int]:
 class Street:
     """Solids are rows of (shape, x, y, z, three half-sizes, yaw, raw id, instance, reflectance)."""
 
-    def __init__(self, kind: Kind, seed: tuple[int, ...]) -> None:
+    def __init__(self, kind: StreetKind, seed: tuple[int, ...]) -> None:
         self.kind, self._seed = kind, seed
         self.lane = -min(kind.half_road / 2, 2.0)
         edge = kind.half_road
         #: What moves: (shape, count on a stretch, distance from the centre line, speed).
         self._flows = [
             ("vehicle", kind.traffic, -self.lane, -kind.speed),
-            ("vehicle", kind.traffic * (edge > 7), self.lane - 3.6, kind.speed - 3),
+            ("vehicle", kind.traffic if edge > 7 else 0, self.lane - 3.6, kind.speed - 3),
             ("bicyclist", kind.riders, edge - 0.5, -4.0),
             ("bicyclist", kind.riders, 0.5 - edge, 3.0),
             ("person", kind.people / 2, edge + 1.5, 1.3),
@@ -119,7 +119,11 @@ class Street:
                     scale * base + height,
                 )
                 raw_id = ids[f"moving-{name}" if strip else name]
-                looks = raw_id, instance * (name in dynamic), _REFLECTANCE.get(name, 0.3) * tone
+                looks = (
+                    raw_id,
+                    instance if name in dynamic else 0,
+                    _REFLECTANCE.get(name, 0.3) * tone,
+                )
                 yield shape, *centre, length, width, height, yaw, *looks
 
     def _moving(self, random: np.random.Generator, flow: int) -> Iterator["_Placed"]:
@@ -127,7 +131,13 @@ class Street:
         for x in _spaced(random, count, 12 if name == "vehicle" else 2.5):
             shape = name.replace("vehicle", "truck" if random.random() < 0.2 else "car")
             sway = random.uniform(-0.6, 0.6) if name == "person" else 0
-            yield _SHAPES[shape], x, y + sway, np.pi * (speed < 0), random.uniform(0.92, 1.08)
+            yield (
+                _SHAPES[shape],
+                x,
+                y + sway,
+                np.pi if speed < 0 else 0.0,
+                random.uniform(0.92, 1.08),
+            )
 
     def _standing(self, random: np.random.Generator) -> Iterator["_Placed"]:
         kind, uniform = self.kind, random.uniform

@@ -28,7 +28,7 @@ def load_array(path: Path, named: str | None) -> Array:
     if path.suffix == ".npy":
         return arrays.load(path)
     if path.suffix in HDF5:
-        return StackedArrays(path, "points", named).read(slice(None))
+        return StackedArrays(path, ["points"], named).read(slice(None))
     try:
         with np.load(path) as archive:
             return archive[choose_array(path, archive.files, named)]
@@ -66,7 +66,7 @@ def _bare(name: str) -> str:
 class StackedArrays:
     """One HDF5 dataset for many frames, in the order of its /frames table or else of theirs."""
 
-    def __init__(self, path: Path, group: str, named: str | None) -> None:
+    def __init__(self, path: Path, groups: Collection[str], named: str | None) -> None:
         import h5py
 
         from lidartools.store.checked import damage_is_an_error, decode_texts, open_hdf5
@@ -76,7 +76,7 @@ class StackedArrays:
             file = open_hdf5(path)
             found = {
                 name: node
-                for place in (file, file.get(group))
+                for place in (file, *map(file.get, groups))
                 if isinstance(place, h5py.Group)
                 for name, node in place.items()
                 if isinstance(node, h5py.Dataset) and name != "offsets"

@@ -12,6 +12,7 @@ from lidartools.core.frame import Frame
 from lidartools.core.source import Source
 from lidartools.formats.clouds.values import whole_numbers
 from lidartools.formats.sidecars import IdFile
+from lidartools.ops.unproject import MAKERS
 from lidartools.sources.predictions import arrays
 from lidartools.sources.predictions.files import Key, key_of
 from lidartools.sources.predictions.output import Output
@@ -19,14 +20,16 @@ from lidartools.sources.request import Request
 
 
 def output_of_stacked(path: Path, whole: Source, request: Request) -> Output:
-    stacked = arrays.StackedArrays(path, "points", request.prediction_field)
+    stacked = arrays.StackedArrays(path, [*MAKERS, "points"], request.prediction_field)
     read = stacked.by_frame(whole, _count_points)
     width = stacked.shape[-1] if stacked.dtype.kind == "f" and stacked.shape[1:] > (1,) else 0
     frames = {
         key_of(f): _array_frame(f, f"{path} ({f.key})", partial(read, f), width)
         for f in whole.frames
     }
-    return Output(frames, f"the dataset {stacked.name} of {path.name}", _column(width), width)
+    return Output(
+        frames, f"the dataset {stacked.name} of {path.name}", _column(width), width, is_bare=True
+    )
 
 
 def _count_points(frame: Frame) -> int:
@@ -55,7 +58,7 @@ def output_of_bare_files(
             if path == first and (own := next((f for f in truth.frames if key_of(f) == key), None)):
                 ids.confirm_type(partial(_count_points, own))
             frames[key] = Frame(truth.frames[0].scene, key[1], ids.columns, ids.open, file=path)
-    return Output(frames, _place_of(root, paths), _column(width), width)
+    return Output(frames, _place_of(root, paths), _column(width), width, is_bare=True)
 
 
 def _place_of(root: Path, paths: dict[Key, str]) -> str:

@@ -16,7 +16,7 @@ from lidartools.formats.dataset import OWN_DEFINITION
 from lidartools.sources.opening import open_whole
 from lidartools.sources.predictions.files import key_of
 from lidartools.sources.predictions.output import Output
-from lidartools.sources.probabilities import find_scores
+from lidartools.sources.probabilities import SCORE_NAMES, find_scores
 from lidartools.sources.request import Request
 
 _AS_PREDICTED = {
@@ -32,6 +32,13 @@ def output_of_source(source: Source, name: str, request: Request) -> Output:
     extras = first.extras if first else {}
     scores = find_scores(source, request.prediction_field)
     present = set[str]().union(*{frame.columns for frame in source.frames})
+    if (
+        scores
+        and header.label_set.sparse
+        and not (request.prediction_field or request.prediction_ids)
+    ):
+        # Beside ASPRS's classes any width could be right, so the name alone proves nothing.
+        scores = None
     frames, insist, role = source.frames, "", "raw_prediction"
     if not (scores or present & {"prediction", "raw_prediction"}):
         role, insist = "raw_label", _check_labels_may_stand_in(source, name, extras)
@@ -72,7 +79,8 @@ def _check_labels_may_stand_in(source: Source, name: str, extras: dict[str, Any]
             + (f": it has {listed(others, 40)}." if others else ".")
         )
     own = extras.get("fields", {}).get("raw_label", "label").removesuffix("/")
-    if rivals := [other for other in others if "pred" in other.lower()]:
+    rivals = [o for o in others if "pred" in o.lower() or o.lower() in SCORE_NAMES]
+    if rivals:
         raise DataError(
             f"{name}: the predictions could be {' or '.join([*rivals, own])}. Say which, as in "
             f"--prediction-field {rivals[0]}."

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from lidartools.core.content import Array, Layer, concatenate
+from lidartools.core.content import Array, Content, Layer, concatenate, length
 from lidartools.core.errors import DataError, UsageError
 from lidartools.core.frame import Frame
 from lidartools.core.source import Source
 from lidartools.formats.clouds.values import whole_numbers
-from lidartools.ops.unproject import MAKERS, LayerClasses
+from lidartools.ops.operation import add_layers
+from lidartools.ops.unproject import MAKERS, LayerClasses, Unproject, Voting
 from lidartools.sources import identity
 from lidartools.sources.ids import IdTable, prediction_table
 from lidartools.sources.predictions import arrays, evidence, files
@@ -47,6 +49,16 @@ class LayerPredictions:
             self.place = f"{path.resolve().name}, through the layer {layer}"
         #: Whether the arrays hold a score for each class. It is known after `examine`.
         self.scored = False
+
+    def fits(self, frame: Frame, content: Content) -> bool:
+        """Whether a frame's array has the shape of its layer, and not of its points."""
+        layer = content.layer(self._layer)
+        try:
+            self._values(frame, layer)
+        except DataError:
+            return False
+        points = sum(map(length, content.blocks({"xyz"}))) if "xyz" in frame.columns else 0
+        return layer["label"].shape != (points,)
 
     def examine(self, source: Source) -> Source:
         """Look into the first frames, and refuse ids that another reading fits far better."""
@@ -155,7 +167,7 @@ class LayerPredictions:
         def count_rows(frame: Frame) -> int:
             return len(frame.open().layer(self._layer)["label"])
 
-        stacked = arrays.StackedArrays(path, self._layer, self._field)
+        stacked = arrays.StackedArrays(path, [self._layer], self._field)
         read = stacked.by_frame(whole, count_rows if self._layer in _RAGGED else None)
 
         def digests() -> dict[str, str]:
@@ -169,3 +181,26 @@ class LayerPredictions:
 
         self._digests = digests
         return lambda frame, layer: (read(frame), str(path))
+
+
+def through_layer(path: Path, whole: Source, source: Source, request: Request) -> Source | None:
+    """The frames with predictions, if the arrays have the shape of just one of their layers.
+
+    Each point takes its own cell's. The source must be `remembering_first`.
+    """
+    fitting: dict[str, LayerPredictions] = {}
+    for frame, content in islice(first_contents(source), 1):
+        for name in MAKERS.keys() & source.header.layers.keys():
+            with suppress(DataError, UsageError):
+                model = LayerPredictions(path, name, whole, source, request)
+                fitting |= {name: model} if model.fits(frame, content) else {}
+    if len(fitting) > 1:
+        raise UsageError(
+            f"{path} has the shape of {' and of '.join(sorted(fitting))}. Choose one with "
+            "`lidartools unproject --layer`."
+        )
+    if not fitting:
+        return None
+    name, model = fitting.popitem()
+    source = model.examine(source)
+    return add_layers(source, Unproject(name, model, Voting(), model.scored, model.place))

@@ -25,7 +25,7 @@ class Side(NamedTuple):
     classes: Array
 
 
-class Match(NamedTuple):
+class Matching(NamedTuple):
     #: For each point of the finer cloud, its point in the coarser. None if they differ.
     partner: Array | None
     #: How many of the finer cloud's points have no equal.
@@ -34,7 +34,7 @@ class Match(NamedTuple):
     undecided: int = 0
 
 
-def match_points(fine: Side, coarse: Side) -> Match:
+def match_points(fine: Side, coarse: Side) -> Matching:
     fine_xyz, coarse_xyz = _finite(fine.xyz), _finite(coarse.xyz)
     coarse_site = _number_rows(list(coarse_xyz.T))
     room = np.bincount(coarse_site)
@@ -42,19 +42,19 @@ def match_points(fine: Side, coarse: Side) -> Match:
     sites[coarse_site] = coarse_xyz
     fine_site, strays = _assign_sites(fine_xyz, sites, room)
     if strays:
-        return Match(None, strays)
+        return Matching(None, strays)
 
     alone = np.empty(len(room), np.int64)
     alone[coarse_site] = np.arange(len(coarse_site))
     partner = alone[fine_site]
     ours, theirs = (np.flatnonzero(room[site] > 1) for site in (fine_site, coarse_site))
     if not len(ours):
-        return Match(partner)
+        return Matching(partner)
     fine_keys = [key[ours] for key in (fine_site, *fine.hints, fine.classes)]
     coarse_keys = [key[theirs] for key in (coarse_site, *coarse.hints, coarse.classes)]
     partner[ours] = theirs[_pair_coincident(fine_keys, coarse_keys)]
     differing = (_number_rows(list(fine_xyz[ours].T)), fine_keys[-1], coarse.classes[partner[ours]])
-    return Match(partner, undecided=_count_varied(_number_rows(fine_keys[:-1]), differing))
+    return Matching(partner, undecided=_count_varied(_number_rows(fine_keys[:-1]), differing))
 
 
 def _finite(xyz: Array) -> Array:

@@ -26,3 +26,5 @@ class Output:
     insist: str = ""
     #: Whether the meaning of the ids is known, and not a guess.
     certain: bool = False
+    #: Whether it is arrays alone, which could be of a layer's cells and not of the points.
+    is_bare: bool = False

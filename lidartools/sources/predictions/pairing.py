@@ -13,11 +13,13 @@ from lidartools.core.frame import Frame
 from lidartools.core.scene import Scene
 from lidartools.core.source import Source
 from lidartools.formats.sidecars import Joined
+from lidartools.ops.unproject import MAKERS
 from lidartools.sources import identity
 from lidartools.sources.predictions import evidence
 from lidartools.sources.predictions.decoding import Decoder, with_predicted_classes
 from lidartools.sources.predictions.files import Key, key_of
 from lidartools.sources.predictions.first_frames import remembering_first
+from lidartools.sources.predictions.layers import through_layer
 from lidartools.sources.predictions.opening import open_outputs
 from lidartools.sources.predictions.output import Output
 from lidartools.sources.predictions.positions import ByPosition
@@ -110,6 +112,12 @@ class Pairing:
         source = replace(source, frames=self._paired(source, set(partners), name))
         if fault := next(filter(None, (partners[key_of(f)].fault for f in source.frames)), ""):
             raise DataError(fault)
+
+        is_bare = all(output.is_bare for output in outputs)
+        if is_bare and role is _MAIN and MAKERS.keys() & source.header.layers.keys():
+            source = remembering_first(source)
+            if (unprojected := through_layer(target, whole, source, self._request)) is not None:
+                return unprojected
 
         guessed = next((output for output in outputs if output.insist), None)
         source = with_random_access(source) if guessed else source

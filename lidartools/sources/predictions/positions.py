@@ -11,7 +11,7 @@ from lidartools.core.content import Array, Block, Wrapped, concatenate, in_block
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
 from lidartools.core.poses import transform
-from lidartools.sources.predictions.matching import Match, Side, match_points
+from lidartools.sources.predictions.matching import Matching, Side, match_points
 from lidartools.sources.predictions.precision import coordinate_steps
 
 #: Columns that tell apart the points at one position, where both files have them unchanged.
@@ -117,7 +117,7 @@ class ByPosition(Wrapped):
         """For each true point, the row of its prediction."""
         hints = [name for name in self._hints if _same_values(points[name], other[name])]
         labels = points.get("label", np.zeros(length(points), np.uint16))
-        total, failures = passed + length(points), list[Match]()
+        total, failures = passed + length(points), list[Matching]()
         for space in self._spaces(points["xyz"], other["xyz"]):
             truth = Side(space.truth / space.tolerance, [points[h] for h in hints], labels)
             predicted = Side(
@@ -130,7 +130,7 @@ class ByPosition(Wrapped):
             failures.append(match)
         raise self._refusal(min(failures, key=lambda match: match.strays), total)
 
-    def _refusal(self, match: Match, total: int) -> DataError:
+    def _refusal(self, match: Matching, total: int) -> DataError:
         predicted, truth = self._predicted.file, self._truth.key
         if match.strays:
             return DataError(
