@@ -1,6 +1,7 @@
 """`describe`: what a dataset holds."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Unpack
 
@@ -9,6 +10,7 @@ from lidartools.api.result import Job, Result, run
 from lidartools.core.errors import UsageError
 from lidartools.ops.describe.shape import Description
 from lidartools.ops.describe.tally import DEFAULT_EDGES, Describe
+from lidartools.ops.sensor.sample import Quota
 from lidartools.sources.opening import open_source
 from lidartools.sources.request import Input, Request
 
@@ -27,9 +29,13 @@ def describe(
 
 
 def plan_description(
-    size: float | None, edges: tuple[float, ...] | None, pixels: bool, request: Request
+    size: float | None,
+    edges: tuple[float, ...] | None,
+    pixels: bool,
+    request: Request,
+    quota: Quota | None = None,
 ) -> Job:
-    source = open_source(request)
+    source = open_source(replace(request, needs_sensor=pixels))
     # One shard or one part of a pipe cannot tell whether the others hold scans.
     whole = not (source.header.shard or source.streamed)
     if edges and whole and all(scene.viewpoint is None for scene in source.scenes.values()):
@@ -37,4 +43,5 @@ def plan_description(
             "--range-edges needs a sensor position, and a map has none. "
             "Give one with --origin X,Y,Z."
         )
-    return Job(source, Describe(source.header, size, edges or DEFAULT_EDGES, pixels))
+    op = Describe(source.header, size, edges or DEFAULT_EDGES, pixels, quota)
+    return Job(source.each(op.choose_scans), op)

@@ -98,6 +98,7 @@ class _Evaluation:
     scoring: Scoring
 
     def __call__(self, request: Request) -> Job:
+        request = replace(request, needs_sensor=self.scoring.border)
         pairing = Pairing(request, self.partial, self.match, need_labels=True)
         if self.predictions:
             whole = open_whole(replace(request, prediction_field="none"), paired=True)

@@ -1,5 +1,6 @@
 """`predict`: a model's class for each point."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Unpack
@@ -16,6 +17,7 @@ from lidartools.core.labels import LabelSet
 from lidartools.core.scene import Provenance
 from lidartools.core.source import Source
 from lidartools.learn.predict import Predict
+from lidartools.learn.registry import find_model
 from lidartools.ops.operation import add_layers
 from lidartools.run.tiles import with_tiles
 from lidartools.sources.opening import open_whole, selected_frames
@@ -57,6 +59,7 @@ def _predict(path: Path, device: str | None, probabilities: bool, request: Reque
             )
         renumbered = _renumbering(trained.label_set, wanted, str(request.labels))
     op = Predict(trained, device, probabilities, renumbered)
+    request = replace(request, needs_sensor=find_model(trained.model).NEEDS_SENSOR)
     source = selected_frames(open_whole(request, of_model=trained.label_set), request)
     return add_layers(with_tiles(source, op.tiles, request.threads), op)
 

@@ -7,7 +7,6 @@ from typing import Any, Unpack
 from lidartools.api.frames import Frames
 from lidartools.api.options import FrameOptions, public
 from lidartools.core.errors import DataError
-from lidartools.core.sensor import load_sensor
 from lidartools.core.source import Source
 from lidartools.ops.operation import add_layers
 from lidartools.ops.project_range import ProjectRange, View, choose_view
@@ -16,6 +15,8 @@ from lidartools.run.windows import with_windows
 from lidartools.sources.opening import open_whole, selected_frames
 from lidartools.sources.request import Input, Request
 from lidartools.sources.spooling import with_random_access
+
+_EDGES = ("height", "width", "fov_up", "fov_down")
 
 
 @public
@@ -45,7 +46,8 @@ def project_range(
 
 def _project_range(stated: dict[str, Any], residuals: int, request: Request) -> Source:
     window = residual_window(residuals) if residuals else None
-    whole = open_whole(request)
+    whole_view = None not in map(stated.get, _EDGES) and stated["rows"] != "beams"
+    whole = open_whole(replace(request, needs_sensor=not whole_view))
     if window:
         whole = with_windows(with_random_access(whole) if request.shard else whole, window)
     source, view = _with_one_view(selected_frames(whole, request), stated, request)
@@ -54,7 +56,7 @@ def _project_range(stated: dict[str, Any], residuals: int, request: Request) -> 
 
 def _with_one_view(source: Source, stated: dict[str, Any], request: Request) -> tuple[Source, View]:
     """The view of the first frames, and the source, which refuses later ones that need another."""
-    named = load_sensor(request.sensor) if request.sensor else None
+    named = request.named_sensor()
     # A selection may leave the first parts of a pipe empty, with no sensor to tell.
     while not source.sensors and source.later and (part := next(source.later, None)):
         source = replace(part, later=source.later)

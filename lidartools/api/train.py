@@ -64,6 +64,7 @@ def train(
     for target in (path, checkpoint):
         atomic.check_target(target, request.paths())
 
+    request = replace(request, needs_sensor=module.NEEDS_SENSOR)
     source, threads = with_random_access(open_source(request)), request.threads or usable_cpus()
     for target in (path, checkpoint):
         atomic.check_target(target, source.header.inputs)

@@ -6,9 +6,9 @@ from typing import Unpack
 from lidartools.api import convert
 from lidartools.api.options import File, SourceOptions, public
 from lidartools.core.errors import DataError, UsageError
-from lidartools.core.sensor import load_sensor
 from lidartools.ops import snapshot
 from lidartools.render.output import PICTURES
+from lidartools.sources.measuring import with_measured_sensors
 from lidartools.sources.predictions.pairing import Match
 from lidartools.sources.request import Input
 from lidartools.store import atomic
@@ -39,15 +39,14 @@ def view(
     if format not in PICTURES:
         raise UsageError(f"{path}: view draws .png, .svg or .pdf")
     atomic.check_target(path, frames.paths())
-    named = load_sensor(sensor) if (sensor := options.get("sensor")) else None
-    picture = None
+    picture, project = None, bool(options.get("sensor"))
     # To the end of a pipe, so that a stage that failed upstream fails this one.
-    for source in frames.source().parts():
+    for source in with_measured_sensors(frames.source(), stated=False).parts():
         atomic.check_target(path, source.header.inputs)
         if source.frames and picture is None:
             first = source.frames[0]
             panels = frame.figures(
-                snapshot.take(first, source.header, color, named, reach), source.header.label_set
+                snapshot.take(first, source.header, color, project, reach), source.header.label_set
             )
             caption = ["Synthetic data"] if first.scene.source.synthetic else []
             picture = sheet.save(panels, format, caption)

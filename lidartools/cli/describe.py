@@ -31,6 +31,7 @@ def command(sources: tuple[str, ...], shown: str | None, **settings: Any) -> Non
     """Say what a dataset holds, and what it is short of.
 
     Into a pipe it writes JSON, which `distance` reads; --format table overrides that.
+    It measures the sensor of scans, which -o FILE.yaml saves for --sensor.
 
     \b
     Example:

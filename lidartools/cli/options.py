@@ -102,7 +102,8 @@ _formats = _all(
     _reading(
         "--sensor",
         metavar="NAME|FILE",
-        help="hdl64e, hdl32e, vlp16, vlp32c, pandar40, os1-64, os1-64-gen1 or YAML.",
+        help="auto to measure it, a preset such as hdl64e, vlp16 or os1-128, or YAML. "
+        "[default: the dataset's, or else auto]",
     ),
     _reading("--intensity-scale", type=float, metavar="FULL", help="A full return's intensity."),
     _reading(

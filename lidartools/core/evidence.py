@@ -4,7 +4,7 @@ import numpy as np
 
 from lidartools.core.content import Array, Block
 from lidartools.core.scene import Scene
-from lidartools.core.sensor import Sensor, presets
+from lidartools.core.sensor import Sensor, recognised_presets
 
 #: Fewer points than this, such as those of a hand-made frame, say nothing of what recorded them.
 ENOUGH = 500
@@ -43,7 +43,7 @@ def fitting_sensor(usual: Sensor, angles: Array) -> Sensor | None:
     if len(angles) < ENOUGH:
         return usual
     ends = np.sort(angles)[[len(angles) // 1000, -1 - len(angles) // 1000]]
-    shown = [sensor for sensor in presets() if _is_shown(sensor, angles, *ends)]
+    shown = [sensor for sensor in recognised_presets() if _is_shown(sensor, angles, *ends)]
     if shown and usual not in shown:
         return min(shown, key=lambda s: (not _on_beams(s, angles), abs(s.fov_down - ends[0])))
     return None if why_not_sensor(usual, angles) else usual

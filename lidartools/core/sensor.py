@@ -11,6 +11,10 @@ from typing import Any
 
 from lidartools.core import document
 
+#: What --sensor takes for the sensor that the scans themselves show.
+AUTO = "auto"
+_RECOGNISED = document.DATA / "recognised_sensors.yaml"
+
 
 @dataclass(frozen=True)
 class Sensor:
@@ -35,8 +39,9 @@ def load_sensor(name: str | os.PathLike[str]) -> Sensor:
 
 
 @cache
-def presets() -> list[Sensor]:
-    return [load_sensor(name) for name in document.built_in("sensors")]
+def recognised_presets() -> list[Sensor]:
+    """Those that elevations alone tell apart. Others share their fields of view."""
+    return [load_sensor(name) for name in document.read(_RECOGNISED).texts()]
 
 
 def _read(path: Path) -> Sensor:

@@ -72,6 +72,8 @@ class Model(Protocol):
     #: It starts by taking the mean of each cube of this many metres, so a tile may arrive as those
     #: means, which bounds its memory however dense it is. None if it needs the points themselves.
     CELL: float | None
+    #: Whether it makes range images, so that the sensor of scans must be known or measured.
+    NEEDS_SENSOR: bool
 
     def train(self, training: Training, resume: Weights | None) -> Weights: ...
 

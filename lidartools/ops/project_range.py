@@ -63,7 +63,7 @@ def choose_view(own: list[Sensor | None], named: Sensor | None, **stated: Any) -
     found = listed(sensor.name if sensor else "unknown" for sensor in own)
     raise UsageError(
         f"the source has no single known sensor ({found}). Name one with --sensor, or give "
-        "--height, --width, --fov-up and --fov-down."
+        "--height, --width, --fov-up and --fov-down. `describe` says what its scans show."
     )
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from lidartools.core.content import Array, Block, Layer, concatenate, length
 from lidartools.core.errors import DataError, UsageError
 from lidartools.core.frame import Frame
-from lidartools.core.sensor import Sensor
 from lidartools.core.source import Header
 from lidartools.ops.project_range import View, range_image
 from lidartools.ops.withheld import hiding_withheld
@@ -42,8 +41,9 @@ class Snapshot:
 
 
 def take(
-    frame: Frame, header: Header, color: str | None, sensor: Sensor | None, reach: float | None
+    frame: Frame, header: Header, color: str | None, project: bool, reach: float | None
 ) -> Snapshot:
+    """`project` makes a range image with the scene's sensor, even where one is stored."""
     color = color or ("label" if "label" in frame.columns else "height")
     if color not in COLORS or not 0 < (1 if reach is None else reach) < np.inf:
         raise UsageError(f"--color is one of {', '.join(COLORS)}, and --reach a length above 0")
@@ -52,7 +52,7 @@ def take(
         frame.need(column, "Choose another --color, or give --predictions.")
 
     scene, content = frame.scene, hiding_withheld(frame, frame.open())
-    stored = header.layers.get("range_image") if sensor is None else None
+    stored = None if project else header.layers.get("range_image")
     wanted = {"xyz", *COLORS[color], *(("row", "column") if stored else ())}
     points = _thinned(content.blocks(wanted), frame)
     if not length(points):
@@ -66,8 +66,8 @@ def take(
         image = _image(values, points, xyz - scene.viewpoint, (stored["height"], stored["width"]))
         if (residual := content.layer("range_image").get("residual")) is not None:
             image["residual"] = residual[0]
-    elif seen_by := sensor or scene.sensor:
-        made = View.of(seen_by)
+    elif scene.sensor:
+        made = View.of(scene.sensor)
         view, index = vars(made), range_image(made, frame, {"xyz": points["xyz"]})[0]["index"]
         image = {"value": values[index], "filled": index >= 0}
 

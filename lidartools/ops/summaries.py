@@ -8,6 +8,7 @@ from lidartools.core.content import Array
 from lidartools.core.labels import LabelSet
 from lidartools.core.shapes import Among, Matches, OnePer
 from lidartools.core.tally import Tally
+from lidartools.ops.sensor.shape import MeasuredSensor
 
 Color = Annotated[str, Matches("#[0-9a-fA-F]{6}")]
 ClassCounts = Annotated[dict[str, int], OnePer("classes")]
@@ -22,6 +23,8 @@ class SourceFacts(TypedDict):
     assumed: str | None
     synthetic: bool
     classes_not_labelled: list[str]
+    #: In a description, and in what is made from one.
+    sensor: NotRequired[MeasuredSensor | None]
 
 
 class Basis(TypedDict):

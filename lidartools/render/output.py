@@ -11,7 +11,7 @@ from lidartools.render.basis import with_basis
 from lidartools.render.kinds import is_empty, kind_of, page_of
 
 PICTURES = ("png", "svg", "pdf")
-FILE_FORMATS = ("json", "csv", "md", "tex", "html", *PICTURES)
+FILE_FORMATS = ("json", "csv", "md", "tex", "html", *PICTURES, "yaml")
 _encode = json.JSONEncoder(allow_nan=False).encode
 
 
@@ -41,6 +41,10 @@ def as_bytes(summary: Summary, format: str) -> bytes:
         from lidartools.render.figures.sheet import draw
 
         return draw(summary, format)
+    if format == "yaml":
+        from lidartools.render.results.sensors import as_yaml
+
+        return as_yaml(summary).encode()
     return as_text(summary, format).encode()
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from lidartools.core.errors import DataError, UsageError, listed
 from lidartools.core.labels import LabelSet
 from lidartools.core.scene import Scene
-from lidartools.core.sensor import load_sensor
+from lidartools.core.sensor import AUTO
 from lidartools.core.source import Source
 from lidartools.formats.detect import open_foreign
 from lidartools.formats.reading import Reading
@@ -84,7 +84,12 @@ def open_whole(
         if of_model is not None:
             source = source.each(partial(for_model, of_model, native))
             native = None
-        parts.append(source.each(_Preparation(request, target, native, name)))
+        source = source.each(_Preparation(request, target, native, name))
+        if request.sensor == AUTO or request.needs_sensor:
+            from lidartools.sources.measuring import with_measured_sensors
+
+            source = with_measured_sensors(source, request.sensor == AUTO)
+        parts.append(source)
     source = join(parts).each(Consistency(request.command)).noting(*request.choices())
     return source.reading(request.paths())
 
@@ -165,7 +170,7 @@ class _Preparation:
         self._first: LabelSet | None = None
         facts = {
             "origin": request.origin,
-            "sensor": request.sensor and load_sensor(request.sensor),
+            "sensor": request.named_sensor(),
             "intensity_scale": request.intensity_scale,
         }
         self._facts: dict[str, Any] = {name: value for name, value in facts.items() if value}

@@ -11,7 +11,7 @@ from typing import Any, Protocol, runtime_checkable
 from lidartools.core.command import COMMAND
 from lidartools.core.errors import UsageError
 from lidartools.core.label_files import load_label_set
-from lidartools.core.sensor import load_sensor
+from lidartools.core.sensor import AUTO, Sensor, load_sensor
 from lidartools.core.source import Source
 from lidartools.formats.reading import Reading
 from lidartools.sources.identity import digest
@@ -103,6 +103,8 @@ class Request:
     scheduler: Any = None
     #: Whether one process hands out all the shards, which then need no proof of being of one run.
     one_run: bool = False
+    #: Whether the command uses a sensor, so that scans without one should be measured.
+    needs_sensor: bool = False
     #: Recorded in what is written.
     command: str = field(default_factory=COMMAND.get)
 
@@ -119,12 +121,15 @@ class Request:
         """Each source's stated name, and its path (None for standard input) or frames."""
         return [_named(source) for source in self.sources or ("-",)]
 
+    def named_sensor(self) -> Sensor | None:
+        return load_sensor(self.sensor) if self.sensor and self.sensor != AUTO else None
+
     def reading(self) -> Reading:
         stated = {name: value for name in _OF_FORMATS if (value := getattr(self, name))}
         return Reading(
             stated,
             label_set=load_label_set(self.label_set) if self.label_set else None,
-            sensor=load_sensor(self.sensor) if self.sensor else None,
+            sensor=self.named_sensor(),
             intensity_scale=self.intensity_scale,
         )
 
@@ -132,7 +137,8 @@ class Request:
         """The stated options that change what frames hold, and that no label set records."""
         stated = {name: getattr(self, name) for name in _CHOICES}
         # Files are told by what they hold, since each node may keep its own copy.
-        stated["sensor"] = self.sensor and digest(repr(replace(load_sensor(self.sensor), name="")))
+        named = self.named_sensor()
+        stated["sensor"] = digest(repr(replace(named, name=""))) if named else self.sensor
         if self.prediction_ids and Path(self.prediction_ids).is_file():
             stated["prediction_ids"] = digest(Path(self.prediction_ids).read_bytes())
         if self.poses:

@@ -14,6 +14,7 @@ from lidartools.learn.model import ModelInput, Segmented, Segmenter, Training, W
 OPTIONS = ("trees", "samples")
 COLUMNS = ("xyz", "intensity")
 CELL = features.LEVELS[0]
+NEEDS_SENSOR = False
 #: A point's class comes from the finest cells beside its own, and theirs from the coarsest cells
 #: beside their own. Each step spans two cells, and the upright columns are narrower.
 REACH = 2 * CELL + 2 * features.LEVELS[-1]

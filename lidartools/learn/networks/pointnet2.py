@@ -15,6 +15,7 @@ from lidartools.ops.tree import PointTree, farthest_points
 
 OPTIONS = loop.OPTIONS
 COLUMNS, REACH, CELL = points.COLUMNS, points.REACH, points.CELL
+NEEDS_SENSOR = False
 _BLOCK, _GROUP = 4096, 16
 _RADII = (0.6, 1.5, 3.5, 8.0)
 _DOWN = ((32, 32, 64), (64, 64, 128), (128, 128, 256), (256, 256, 512))

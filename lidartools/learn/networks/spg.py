@@ -14,6 +14,7 @@ from lidartools.learn.networks.recipe import Change, Recipe, stacked
 
 OPTIONS = loop.OPTIONS
 COLUMNS, REACH, CELL = points.COLUMNS, points.REACH, points.CELL
+NEEDS_SENSOR = False
 _STATE, _ROUNDS, _EDGE_FEATURES = 32, 10, 13
 #: Points that stand for a superpoint; superpoints in a crop; and its voxels that are scored.
 _SAMPLED, _CROP, _SCORED = 32, 96, 1024

@@ -22,6 +22,7 @@ OPTIONS = (*loop.OPTIONS, "crf")
 COLUMNS = ("xyz", "intensity")
 #: A range image is of a whole scan's points, so even a large scan is one tile.
 REACH, CELL = math.inf, None
+NEEDS_SENSOR = True
 #: The columns of a sector, and about how many make a full turn once a wide image is thinned.
 _SECTOR, _TURN = 96, 1024
 _SCENE = Scene("cloud", Provenance("cloud", "arrays", NO_LABELS, {}), scan=True)

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal, NotRequired, TypedDict
 
 from lidartools.core.shapes import Among, OnePer
+from lidartools.ops.sensor.shape import Profile
 from lidartools.ops.summaries import Basis, ClassCounts, ClassScores, ClassShares, Heading
 
 
@@ -43,6 +44,7 @@ class SceneTotals(Totals):
     source: str
     split: str | None
     stretches: list[Stretch]
+    scans: NotRequired[list[Profile]]
 
 
 class Instances(TypedDict):

@@ -7,6 +7,7 @@ from lidartools.core.tally import SceneTally, Tally, total, total_counts, total_
 from lidartools.kernels.voxels import SHARE_UNIT
 from lidartools.ops.describe import instances, training
 from lidartools.ops.describe.shape import Coverage, Description, Ranges, Stretch, Totals
+from lidartools.ops.sensor.summary import measurements
 from lidartools.ops.summaries import ShownClasses, as_json, basis_of, ratio
 
 STRETCHES = 4
@@ -26,11 +27,14 @@ def summarise(tally: Tally) -> Description:
     channels = {"points": training.channel_statistics(total_rows(parts, "moments"))}
     if tally.settings["pixels"]:
         channels["pixels"] = training.channel_statistics(total_rows(parts, "pixel_moments"))
+    basis, (sensors, profiles) = basis_of(tally), measurements(tally)
+    for source in basis["sources"]:
+        source["sensor"] = sensors.get(source["name"])
     return {
         "kind": "description",
         **shown.heading(),
         "voxel_size": tally.settings["voxel_size"],
-        **basis_of(tally),
+        **basis,
         "total": overall,
         "scenes": {
             part.scene.name: {
@@ -38,6 +42,7 @@ def summarise(tally: Tally) -> Description:
                 "split": part.scene.split,
                 **_describe([part], shown, edges),
                 "stretches": _stretches(part, shown),
+                "scans": profiles.get(part.scene.name, []),
             }
             for part in parts
         },

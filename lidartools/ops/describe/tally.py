@@ -9,13 +9,17 @@ from lidartools.core.content import Array, Block, Content, Layer, length
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
 from lidartools.core.scene import Scene
-from lidartools.core.source import Header
+from lidartools.core.source import Header, Source
 from lidartools.core.tally import FrameTally
 from lidartools.kernels import labels, statistics, voxels
 from lidartools.kernels.arrays import records
 from lidartools.ops.grids import DEFAULT_SIZE, Cartesian
 from lidartools.ops.operation import need_points
 from lidartools.ops.project_range import RangePass, choose_view
+from lidartools.ops.sensor.layout import layout_of
+from lidartools.ops.sensor.profile import profile_of
+from lidartools.ops.sensor.returns import SCAN_COLUMNS, returns_of
+from lidartools.ops.sensor.sample import Name, Quota, Sample, packed
 from lidartools.ops.withheld import hiding_withheld
 
 DEFAULT_EDGES = (0.0, 10.0, 30.0, 50.0, 70.0)
@@ -35,6 +39,7 @@ class Describe:
         size: float | None = None,
         range_edges: tuple[float, ...] = DEFAULT_EDGES,
         pixels: bool = False,
+        quota: Quota | None = None,
     ) -> None:
         layer = header.layers.get("voxels", {})
         cubes = layer["size"][0] if len(set(layer.get("size", ()))) == 1 else None
@@ -50,6 +55,17 @@ class Describe:
             "range_edges": self._edges.tolist(),
             "pixels": self._pixels,
         }
+        if quota:
+            self.settings["quota"] = list(quota)
+        self._sample = Sample(quota or Quota())
+        self._first, self._profiled = set[Name](), set[Name]()
+
+    def choose_scans(self, part: Source) -> Source:
+        """Pick the frames to measure the sensor on, from each part before it is tallied."""
+        self._sample.add((frame.scene, frame.name) for frame in part.frames)
+        self._first.update(*self._sample.first.values())
+        self._profiled.update(*self._sample.spread.values())
+        return part
 
     def tally(self, frame: Frame, content: Content) -> FrameTally:
         scene, labelled = frame.scene, "label" in frame.columns
@@ -65,7 +81,12 @@ class Describe:
         columns = frame.columns & _READ
         if labelled and "instance" in frame.columns:
             columns |= {"instance", "raw_label"}
+        name, measured = (scene.name, frame.name), None
+        if name in self._first or name in self._profiled:
+            columns |= frame.columns & SCAN_COLUMNS
         for block in content.blocks(columns) if "xyz" in columns else ():
+            if measured is None:
+                measured = self._measure(frame, block)
             xyz = scene.in_metres(block["xyz"])
             points.add(xyz, block)
             if table is not None:
@@ -82,10 +103,21 @@ class Describe:
             points.add_voxels(cells[1], int(content.layer("voxel_totals")["points"]))
         tally = points.finish("xyz" in columns, "instance" in columns)
         self._add_shares(tally, scene, cells)
+        if measured:
+            tally.counts["sensor"] = packed(frame.name, measured)
         if self._pixels:
             layer = image.finish()["range_image"] if image else content.layer("range_image")
             tally.rows["pixel_moments"] = _pixel_moments(layer, frame)
         return tally
+
+    def _measure(self, frame: Frame, block: Block) -> dict[str, Any]:
+        name = frame.scene.name, frame.name
+        if name not in self._first and name not in self._profiled:
+            return {}
+        returns = returns_of(frame.scene, block)
+        layout = layout_of(returns) if name in self._first else None
+        profile = profile_of(returns) if name in self._profiled else None
+        return {**(layout or {}), **(profile or {})}
 
     def _add_shares(
         self, tally: FrameTally, scene: Scene, cells: tuple[Layer, Layer] | None

@@ -10,6 +10,7 @@ from lidartools.ops.describe.shape import Description
 from lidartools.ops.describe.summary import summarise
 from lidartools.render.basis import basis_notes
 from lidartools.render.kind import Kind
+from lidartools.render.results import sensors
 from lidartools.render.table import Page, Table, bin_name
 
 _MOSTLY_UNLABELLED = 0.5
@@ -32,7 +33,9 @@ def page(summary: Summary) -> Page:
             tables.append(_ranges(total["range"]))
         if summary["instances"]:
             tables.append(_instances(summary))
-    return Page(title, basis_notes(summary), tables, _findings(summary), _config(summary))
+    tables += sensors.tables(summary)
+    findings = _findings(summary) + sensors.findings(summary)
+    return Page(title, basis_notes(summary), tables, findings, _config(summary))
 
 
 def rows(summary: Summary) -> list[list[Any]]:

@@ -1,0 +1,1 @@
+"""Measuring a sensor from its scans: its beams, its height, and what it returns."""

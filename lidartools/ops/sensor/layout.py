@@ -1,0 +1,140 @@
+"""Where a sensor's rays point, from the first scans of a source."""
+
+import math
+
+import numpy as np
+
+from lidartools.core.content import Array
+from lidartools.core.evidence import ENOUGH
+from lidartools.core.sensor import Sensor
+from lidartools.ops.sensor.beams import Beams, find_beams, traces_a_pattern
+from lidartools.ops.sensor.returns import Returns, median, quantiles
+from lidartools.ops.sensor.shape import Layout
+
+#: A layout comes from this many frames at the start of a source, which a pipe can hold back.
+FIRST_FRAMES = 3
+#: Within this many metres, where the lasers sit in their housing bends the angles.
+_NEAR = 2.5
+
+
+UNKNOWN: Layout = {
+    "fixed_beams": None,
+    "beam_count": None,
+    "beams": None,
+    "fov_up": None,
+    "fov_down": None,
+    "fov_horizontal": None,
+    "columns": None,
+    "dropouts": None,
+}
+
+
+def layout_of(returns: Returns) -> Layout | None:
+    """What one scan shows. Values have four decimals at most, which a tally keeps exactly."""
+    if len(returns) < ENOUGH:
+        return None
+    azimuth = np.sort(returns.azimuth(returns.sample))
+    blind = float(np.diff(azimuth, append=azimuth[0] + 360).max())
+    span = 360 - round(blind) if blind > 20 else 360
+    down, up = elevation_span(returns)
+    layout = UNKNOWN.copy()
+    if beams := find_beams(returns):
+        elevations = sorted(np.round(beams.elevations, 3).tolist(), reverse=True)
+        down, up = min(down, elevations[-1]), max(up, elevations[0])
+        layout["fixed_beams"], layout["beam_count"] = True, len(elevations)
+        layout["beams"] = elevations
+        layout["columns"], layout["dropouts"] = _firings(returns, beams, span)
+    elif traces_a_pattern(returns):
+        layout["fixed_beams"] = False
+    # Outwards to a tenth of a degree, so that the outer beams lie inside.
+    layout["fov_up"] = min(math.floor(round(up, 2) * 10 + 1) / 10, 90)
+    layout["fov_down"] = max(math.ceil(round(down, 2) * 10 - 1) / 10, -90)
+    layout["fov_horizontal"] = span
+    return layout
+
+
+def elevation_span(returns: Returns) -> list[float]:
+    """The lowest and highest elevations, but for one return in five hundred at each end."""
+    chosen = returns.sample
+    if (far := returns.range[chosen] > _NEAR).mean() > 0.5:
+        chosen = chosen[far]
+    sines = quantiles(returns.points(chosen)[2] / returns.range[chosen], (0.002, 0.998))
+    return np.degrees(np.arcsin(np.clip(sines, -1, 1))).tolist()
+
+
+def _firings(returns: Returns, beams: Beams, span: float) -> tuple[int | None, float | None]:
+    """A beam's firings in a full turn, and the share of rays in view that gave no return."""
+    fullest = beams.numbers[np.argsort(-beams.counts, kind="stable")[:3]].tolist()
+    gaps = np.concatenate(
+        [np.diff(np.sort(returns.azimuth(np.flatnonzero(beams.number == n)))) for n in fullest]
+    )
+    # The second return of a ray lies in the same direction as the first.
+    steps = gaps[gaps > 0.01]
+    if len(steps) < 100:
+        return None, None
+    usual = median(steps)
+    # In a thinned scan, gaps are of any number of steps.
+    if np.mean(np.abs(steps / usual - 1) < 0.4) < 0.6:
+        return None, None
+    columns = round(360 / steps[steps < 1.4 * usual].mean())
+    stored, spare = divmod(returns.stored, max(round(returns.stored / columns), 1))
+    if not spare and abs(stored / columns - 1) < 0.01:
+        columns = stored
+    rays = len(beams.numbers) * columns * span / 360
+    answered = len(returns) * (len(steps) / len(gaps) if len(steps) < 0.95 * len(gaps) else 1)
+    return columns, round(max(1 - answered / rays, 0), 4)
+
+
+def common_layout(layouts: list[Layout]) -> Layout:
+    """One layout of several scans. A beam that met only sky in some is taken from the others."""
+    if not layouts:
+        return UNKNOWN.copy()
+    fullest = max(layouts, key=lambda own: (own["beam_count"] or 0, own["fixed_beams"] is False))
+    if not all(_fits(own, fullest) for own in layouts):
+        return UNKNOWN.copy()
+    alike = [own for own in layouts if own["beam_count"] == fullest["beam_count"]]
+    layout = fullest.copy()
+    for key, choose in (("fov_up", max), ("fov_down", min), ("fov_horizontal", max)):
+        layout[key] = choose(own[key] for own in layouts)  # type: ignore[literal-required]
+    if fired := sorted((o["columns"], o["dropouts"] or 0) for o in alike if o["columns"]):
+        layout["columns"] = fired[len(fired) // 2][0]
+        layout["dropouts"] = median(np.array(fired)[:, 1])
+    return layout
+
+
+def _fits(own: Layout, fullest: Layout) -> bool:
+    """Whether one scan's beams can be some of another's."""
+    if not (own["beams"] and fullest["beams"]):
+        return own["fixed_beams"] in (None, fullest["fixed_beams"])
+    table: Array = np.array(fullest["beams"])
+    top, bottom = own["beams"][0], own["beams"][-1]
+    between = np.abs(table - bottom).argmin() - np.abs(table - top).argmin() + 1
+    inside = table[-1] - 2 < bottom and top < table[0] + 2
+    return bool(inside and abs(between / len(own["beams"]) - 1) < 0.2)
+
+
+def why_no_sensor(layout: Layout) -> str:
+    """Why a layout gives no range image, or nothing if it does."""
+    if layout["fov_up"] is None:
+        return "its scans have too few points to measure, or are from different sensors"
+    if layout["fixed_beams"] is False:
+        return "its sensor has no fixed beams"
+    if not layout["beams"]:
+        return "its points show no fixed beams"
+    if not layout["columns"]:
+        return "its points show no even steps along each beam"
+    if len(set(layout["beams"])) < len(layout["beams"]):
+        return "two of its beams have the same elevation"
+    return ""
+
+
+def as_sensor(layout: Layout) -> Sensor:
+    """For a layout that `why_no_sensor` passes."""
+    beams, columns, up, down = (
+        layout["beams"],
+        layout["columns"],
+        layout["fov_up"],
+        layout["fov_down"],
+    )
+    assert beams and columns and up is not None and down is not None
+    return Sensor("measured", len(beams), columns, float(up), float(down), tuple(beams))

@@ -1,0 +1,74 @@
+"""A few numbers that say what one scan is like, quick enough to take from many."""
+
+import numpy as np
+
+from lidartools.core.content import Array
+from lidartools.core.evidence import ENOUGH
+from lidartools.ops.sensor.layout import elevation_span
+from lidartools.ops.sensor.returns import Returns, quantiles
+from lidartools.ops.sensor.shape import INTENSITY_SHARES, RANGE_EDGES, Profile
+
+#: In metres: how far out the ground is sought, and how far from a plane it may be.
+_GROUND_REACH, _GROUND_SLACK = 12.0, 0.06
+#: Where, in a list of points, the corners of each trial plane are.
+_TRIALS = np.arange(1, 97) * np.array([[0.8191725134], [0.6710436067], [0.5497004779]]) % 1
+
+
+def profile_of(returns: Returns) -> Profile | None:
+    """Values have four decimals at most, which a tally keeps exactly."""
+    if len(returns) < ENOUGH:
+        return None
+    lowest, highest = _rounded(elevation_span(returns))
+    beyond = [int(np.count_nonzero(returns.range >= edge)) for edge in RANGE_EDGES]
+    intensity = np.zeros(0)
+    if "intensity" in returns.block:
+        intensity = returns.block["intensity"][returns.rows[returns.sample]]
+        intensity = intensity[np.abs(intensity) < 1e12]
+    return {
+        "returns": len(returns),
+        "lowest": lowest,
+        "highest": highest,
+        "mount_height": mount_height(returns.points(returns.sample)),
+        "range_quartiles": _rounded(
+            quantiles(returns.range[returns.sample], (0.25, 0.5, 0.75)).clip(max=1e12)
+        ),
+        "returns_by_range": (-np.diff(beyond, append=0)).tolist(),
+        "intensity_quantiles": (
+            _rounded(quantiles(intensity, INTENSITY_SHARES)) if len(intensity) else None
+        ),
+    }
+
+
+def _rounded(values: Array | list[float]) -> list[float]:
+    return [round(float(value), 4) for value in values]
+
+
+def mount_height(points: Array) -> float | None:
+    """The distance to the ground: a near-level plane with many points on it, and few beneath."""
+    x, y, z = points
+    points = points[:, (z < 0) & (x * x + y * y < _GROUND_REACH**2)]
+    points = points[:, :: points.shape[1] // 512 + 1]
+    if points.shape[1] < 50:
+        return None
+    # Each plane is z = ax + by + c.
+    terms, z = np.stack([*points[:2], np.ones(points.shape[1])], axis=1), points[2]
+    corners = (_TRIALS.T * len(z)).astype(np.int64)
+    corners = corners[np.abs(np.linalg.det(terms[corners])) > 1]
+    planes = np.linalg.solve(terms[corners], z[corners][..., None])[..., 0]
+    planes = planes[np.hypot(planes[:, 0], planes[:, 1]) < 0.35]
+    if not len(planes):
+        return None
+    above = z - planes @ terms.T
+    support = (np.abs(above) < _GROUND_SLACK).sum(axis=1) - (above < -0.3).sum(axis=1)
+    plane = planes[support.argmax()]
+    for _ in range(2):
+        on = np.abs(z - terms @ plane) < _GROUND_SLACK
+        plane = np.linalg.lstsq(terms[on], z[on])[0]
+
+    # Any plane cuts the walls of a room, but there as many points lie just over it as on it.
+    over = np.abs(z - terms @ plane - 3 * _GROUND_SLACK) < _GROUND_SLACK
+    beneath = z - terms @ plane < -0.3
+    height = -plane[2] / np.hypot(1, np.hypot(*plane[:2]))
+    if on.mean() < 0.2 or over.sum() > on.sum() / 3 or beneath.sum() > on.sum() / 2 or height < 0.1:
+        return None
+    return round(float(height), 3)
