@@ -69,20 +69,28 @@ def _firings(returns: Returns, beams: Beams, span: float) -> tuple[int | None, f
         [np.diff(np.sort(returns.azimuth(np.flatnonzero(beams.number == n)))) for n in fullest]
     )
     # The second return of a ray lies in the same direction as the first.
-    steps = gaps[gaps > 0.01]
-    if len(steps) < 100:
+    second = float(np.mean(gaps < 0.01)) if len(gaps) else 0
+    second = second if second > 0.25 else 0
+    if not (step := _step(gaps[gaps >= 0.01] if second else gaps)):
         return None, None
-    usual = median(steps)
-    # In a thinned scan, gaps are of any number of steps.
-    if np.mean(np.abs(steps / usual - 1) < 0.4) < 0.6:
-        return None, None
-    columns = round(360 / steps[steps < 1.4 * usual].mean())
+    columns = round(360 / step)
     stored, spare = divmod(returns.stored, max(round(returns.stored / columns), 1))
     if not spare and abs(stored / columns - 1) < 0.01:
         columns = stored
     rays = len(beams.numbers) * columns * span / 360
-    answered = len(returns) * (len(steps) / len(gaps) if len(steps) < 0.95 * len(gaps) else 1)
-    return columns, round(max(1 - answered / rays, 0), 4)
+    return columns, round(max(1 - len(returns) * (1 - second) / rays, 0), 4)
+
+
+def _step(gaps: Array) -> float | None:
+    """The angle between firings, from the gaps between returns, unless too many are missing."""
+    if np.count_nonzero(gaps >= 0.01) < 100:
+        return None
+    usual = median(gaps[gaps >= 0.01])
+    single = np.abs(gaps / usual - 1) < 0.4
+    if np.mean(gaps < 0.6 * usual) < 0.05:
+        return float(gaps[single].mean()) if single.mean() > 0.6 else None
+    # Some drivers' azimuths are coarse, so that short gaps and long ones make up for each other.
+    return float(gaps[gaps < 3.5 * usual].mean()) if np.mean(gaps > 1.4 * usual) < 0.15 else None
 
 
 def common_layout(layouts: list[Layout]) -> Layout:

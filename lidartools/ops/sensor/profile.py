@@ -65,10 +65,11 @@ def mount_height(points: Array) -> float | None:
         on = np.abs(z - terms @ plane) < _GROUND_SLACK
         plane = np.linalg.lstsq(terms[on], z[on])[0]
 
-    # Any plane cuts the walls of a room, but there as many points lie just over it as on it.
-    over = np.abs(z - terms @ plane - 3 * _GROUND_SLACK) < _GROUND_SLACK
-    beneath = z - terms @ plane < -0.3
+    # Any plane cuts the walls of a room, but a slice as thin above the kerbs then holds as many.
+    above = z - terms @ plane
+    higher = np.count_nonzero((above > 0.3) & (above < 0.3 + 4 * _GROUND_SLACK)) / 2
+    beneath = np.count_nonzero(above < -0.3)
     height = -plane[2] / np.hypot(1, np.hypot(*plane[:2]))
-    if on.mean() < 0.2 or over.sum() > on.sum() / 3 or beneath.sum() > on.sum() / 2 or height < 0.1:
+    if on.mean() < 0.2 or higher > on.sum() / 4 or beneath > on.sum() / 2 or height < 0.1:
         return None
     return round(float(height), 3)
