@@ -12,7 +12,7 @@ from lidartools.core.version import VERSION as __version__
 __all__ = [
     "DataError", "Frames", "LidarError", "Result", "UsageError", "__version__", "check", "compare",
     "convert", "describe", "distance", "evaluate", "filter", "from_arrays", "info", "labels",
-    "load", "merge", "open", "predict", "project_bev", "project_range", "report",
+    "load", "merge", "open", "predict", "project_bev", "project_range", "register", "report",
     "sample", "select", "simulate", "split", "train", "unproject", "view", "voxelize",
 ]  # fmt: skip
 
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from lidartools.api.predict import predict
     from lidartools.api.project_bev import project_bev
     from lidartools.api.project_range import project_range
+    from lidartools.api.register import register
     from lidartools.api.report import report
     from lidartools.api.result import Result
     from lidartools.api.sample import sample

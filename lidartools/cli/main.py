@@ -20,6 +20,7 @@ SECTIONS = {
     "Make frames": [
         "convert",
         "simulate",
+        "register",
         "filter",
         "voxelize",
         "project-range",

@@ -138,8 +138,9 @@ _running = partial(click.option, cls=Option, section="Running")
 threads = _running(
     "-j", "--threads", type=int, metavar="N", help="Threads. [default: the usable CPUs]"
 )
+shard = _running("--shard", metavar="I/N", help="Take part I, from 0, of N; `merge` joins them.")
 scale_out = _all(
-    _running("--shard", metavar="I/N", help="Take part I, from 0, of N; `merge` joins them."),
+    shard,
     _running("--scheduler", metavar="WHERE", help="Run on Dask: an address, a file, or local."),
 )
 

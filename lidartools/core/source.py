@@ -49,6 +49,8 @@ class Header:
     inputs: tuple[str, ...] = ()
     #: Files that look like data and gave no frame, each with the reason. Results name them.
     passed_over: tuple[str, ...] = ()
+    #: Whether more parts are known to follow, so that work which needs the whole list can wait.
+    continues: bool = False
 
     def column(self, name: str) -> Column:
         """The declaration of any column that the frames have."""

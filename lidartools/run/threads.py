@@ -122,6 +122,8 @@ def loading(
     with ExitStack() as stack:
 
         def change(part: Source) -> Source:
+            # The part before has been written, and would keep its threads and its last frames.
+            stack.close()
             progress = stack.enter_context(Progress(len(part.frames), shown=shown))
             load = partial(_load, list(part.header.layers))
             contents = map_frames(part.frames, load, threads, progress)

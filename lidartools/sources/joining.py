@@ -46,6 +46,7 @@ def join_headers(headers: list[Header]) -> Header:
         columns=join_columns(header.columns for header in headers),
         inputs=_each_once(header.inputs for header in headers),
         passed_over=_each_once(header.passed_over for header in headers),
+        continues=any(header.continues for header in headers),
     )
 
 

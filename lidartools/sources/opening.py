@@ -20,7 +20,7 @@ from lidartools.sources.joining import Consistency, join
 from lidartools.sources.label_sets import common_label_set, native_label_sets
 from lidartools.sources.probabilities import find_scores, with_own_scores
 from lidartools.sources.request import FrameSupplier, Request
-from lidartools.sources.selection import select, take_shard
+from lidartools.sources.selection import counts_from_end, select, take_shard
 from lidartools.sources.spooling import with_random_access
 from lidartools.store.sniff import is_ours
 
@@ -91,6 +91,8 @@ def open_whole(
             source = with_measured_sensors(source, request.sensor == AUTO)
         parts.append(source)
     source = join(parts).each(Consistency(request.command)).noting(*request.choices())
+    if source.header.continues and (paired or counts_from_end(request)):
+        source = with_random_access(source)
     return source.reading(request.paths())
 
 

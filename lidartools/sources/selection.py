@@ -22,7 +22,18 @@ def select(source: Source, request: Request) -> Source:
     if not (request.split or request.scenes or request.frames or request.frames_from):
         return source
     selection = _Selection(request)
-    return source.each(selection.apply).finally_checking(selection.check)
+    source = source.each(selection.apply).finally_checking(selection.check)
+    # Commands set themselves up from the first part, so it must not be an empty one.
+    while not source.frames and source.later and (part := next(source.later, None)):
+        inputs = tuple(dict.fromkeys(source.header.inputs + part.header.inputs))
+        source = replace(part, later=source.later).with_header(inputs=inputs)
+    return source
+
+
+def counts_from_end(request: Request) -> bool:
+    """Whether --frames needs to know how many frames each scene has."""
+    chosen = request.frames
+    return bool(chosen and min(chosen.start or 0, chosen.stop or 0, chosen.step or 0) < 0)
 
 
 def asked_for(request: Request) -> bool:

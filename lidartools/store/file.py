@@ -68,7 +68,7 @@ def seal(
     record = {"kind": kind, **asdict(header), **_scenes_to_json(scenes), **more}
     record["columns"] = [asdict(column) for column in columns or header.columns.values()]
     if kind != "stream":
-        del record["inputs"]
+        del record["inputs"], record["continues"]
     write_texts(file, "header", [json.dumps(record)])
     # A file says the oldest version whose readers understand all of it.
     is_new = any(column["name"] not in VERSION_1_COLUMNS for column in record["columns"])
@@ -133,6 +133,7 @@ class Stored:
             digests=record.get("digests", {}),
             passed_over=tuple(record.get("passed_over", ())),
             inputs=tuple(record.get("inputs", ())),
+            continues=record.get("continues", False),
         )
 
     @property

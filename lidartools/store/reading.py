@@ -59,7 +59,8 @@ def _read_run(inlet: pipe.Inlet) -> Contents:
     if first.kind == "frames" and not inlet.peek():
         return read_frames(first)
     if first.kind in _FRAMES:
-        return Source.in_parts(_frame_parts(first, inlet))
+        source = Source.in_parts(_frame_parts(first, inlet))
+        return source.with_header(continues=True) if first.kind == "frames" else source
     results: list[Stored | Summary] = [first]
     while inlet.peek():
         results.append(_next_file(inlet))
