@@ -122,6 +122,8 @@ def _of_the_lidar(poses: Array, source: Source, path: Path) -> tuple[Array, Sour
                 "`Tr: 1 0 0 0 0 1 0 0 0 0 1 0`."
             )
         return poses, source
+    if np.array_equal(to_camera, np.eye(4)):
+        return poses, source
     moved = np.linalg.inv(to_camera) @ poses @ to_camera
     if _way_along(poses, 0) > 0.8 > _way_along(moved, 0):
         # They go forward along x as they are, which only a LiDAR's do.

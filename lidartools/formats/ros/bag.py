@@ -14,7 +14,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from lidartools.core import document
-from lidartools.core.errors import DataError, listed
+from lidartools.core.errors import DataError, listed, plural
 from lidartools.formats.binary import checked_size
 from lidartools.formats.clouds.cloud import library_errors
 from lidartools.formats.ros.bag_file import BagFile
@@ -56,7 +56,9 @@ class Bag:
             raise DataError(
                 " ".join([f"{self.path} has no {kind} topic. It has: {others}.", *self.cuts])
             )
-        counts = listed((f"{t.name} ({len(self.messages(t)):,} messages)" for t in topics), 24)
+        counts = listed(
+            (f"{t.name} ({plural(len(self.messages(t)), 'message')})" for t in topics), 24
+        )
         problem = f"no {kind} topic {stated}" if stated else f"several {kind} topics"
         raise DataError(f"{self.path} has {problem}. Choose with {option}: {counts}.")
 
