@@ -1,5 +1,6 @@
 """--poses: a trajectory in KITTI or TUM text, paired with the frames of one drive."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,8 @@ from lidartools.formats.trajectory import Trajectory, as_pose, is_unit
 
 _KITTI, _TUM = 12, 8
 _FORMS = "KITTI has 12 (a 3 x 4 matrix, row by row) and TUM has 8 (time x y z qx qy qz qw)"
+#: A heading such as EuRoC's, whose files have 8 numbers too.
+_W_FIRST = re.compile(r"\bq\w*w\b.*\bq\w*x\b", re.IGNORECASE)
 #: A trajectory must cover this many metres to show which way is forward.
 _TELLING = 2.0
 
@@ -55,22 +58,25 @@ def _interpolated(trajectory: Trajectory, frame: Frame) -> Place:
     return Place(None if time is None else trajectory.at(time), time)
 
 
-def _stated(frame: Frame, pose: Array, time: float | None = None) -> Place:
+def _stated(frame: Frame, pose: Array, time: float = np.nan) -> Place:
     known = pose if np.isfinite(pose).all() else None
-    return Place(known, frame.place().time if time is None else float(time))
+    return Place(known, frame.place().time if np.isnan(time) else float(time))
 
 
 def _read_rows(path: Path) -> Array:
     rows: list[list[float]] = []
     for number, line in enumerate(read_text(path).splitlines(), 1):
-        words = line.partition("#")[0].replace(",", " ").split()
-        if not words:
-            continue
         where = f"{path}, line {number}"
+        if not rows and _W_FIRST.search(line):
+            raise DataError(f"{where} puts a quaternion's w first. Reorder the columns: {_FORMS}.")
+        if not (words := re.findall(r"[^\s,;]+", line.partition("#")[0])):
+            continue
         try:
             row = [float(word) for word in words]
         except ValueError as error:
-            raise DataError(f"{where}: {error}. Start a line of other text with #.") from None
+            raise DataError(
+                f"{where}: {error}. Start comments with #. Of numbers, {_FORMS}."
+            ) from None
         if len(row) not in (_KITTI, _TUM) or (rows and len(row) != len(rows[0])):
             before = f", after lines of {len(rows[0])}" if rows else ""
             raise DataError(f"{where} has {plural(len(row), 'number')}{before}. {_FORMS}.")
@@ -79,7 +85,7 @@ def _read_rows(path: Path) -> Array:
         rows.append(row)
     if not rows:
         raise DataError(f"{path} holds no poses")
-    return np.array(rows)
+    return np.where(np.isfinite(rows), rows, np.nan)
 
 
 def _is_rigid(row: Array) -> bool:

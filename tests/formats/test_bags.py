@@ -1,6 +1,8 @@
 """ROS bags as sources."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -203,6 +205,30 @@ def test_no_cut_gives_wrong_points(kind):
         assert_sweeps(frames, range(count), 600)
         salvaged += 1
     assert salvaged
+
+
+def test_a_ros_1_recorder_that_was_killed():
+    """It leaves no index, and a last chunk that claims no size."""
+    whole = drive().write(HERE).read_bytes()
+    size = whole.index(b"size=") + 5
+    end = size + 8 + int.from_bytes(whole[size : size + 4], "little")
+    index = whole.index(b"index_pos=") + 10
+    active = bytearray(whole[: end - 100])
+    active[size : size + 8] = active[index : index + 8] = bytes(8)
+    Path("drive.bag.active").write_bytes(active)
+    assert "4 clouds" in error("info", "drive.bag.active")
+    assert_sweeps(lidartools.open("drive.bag.active", salvage=True), range(4))
+
+
+def test_messages_that_are_still_in_sqlites_log():
+    with closing(sqlite3.connect(drive("db3", 2).write(HERE))) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+        _, _, time, data = drive("db3", 3).rows[-1]
+        with database:
+            database.execute("INSERT INTO messages VALUES (3, 1, ?, ?)", (time, data))
+        for ending in ("", "-wal"):
+            shutil.copy(f"drive.db3{ending}", f"killed.db3{ending}")
+    assert_sweeps(lidartools.open("killed.db3"), range(3))
 
 
 def test_damage_within_a_chunk_stops_only_its_frames():

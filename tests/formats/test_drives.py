@@ -140,6 +140,7 @@ def test_poses_for_a_bag():
         ("", "no poses"),
         ("0 1 2 3\n", "line 1 has 4 numbers"),
         ("0 0 0 0 0 0 0 1\n1 0 0 0 1 2 3 4\n", "line 2 holds no rotation"),
+        ("#t,p_x,p_y,p_z,q_w,q_x,q_y,q_z\n0,0,0,0,1,0,0,0\n", "w first"),
         ("time x y z qx qy qz qw\n", "line 1"),
     ],
 )

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Iterator
-from functools import cache
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,6 @@ from typing import Any
 import zstandard
 from mcap.exceptions import McapError
 from rosbags.serde import SerdeError
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from rosbags.typesys.store import Typestore
 
 from lidartools.core import document
 from lidartools.core.errors import DataError, listed, plural
@@ -20,13 +17,10 @@ from lidartools.formats.clouds.cloud import library_errors
 from lidartools.formats.ros.bag_file import BagFile
 from lidartools.formats.ros.compression import ZSTD_MAGIC, unpack
 from lidartools.formats.ros.mcap_file import McapFile
+from lidartools.formats.ros.messages import decoder
 from lidartools.formats.ros.names import METADATA
 from lidartools.formats.ros.sqlite_file import SqliteFile
 from lidartools.formats.ros.storage import Bytes, Message, Storage, Topic
-
-CLOUD = "sensor_msgs/msg/PointCloud2"
-ODOMETRY = "nav_msgs/msg/Odometry"
-TRANSFORMS = "tf2_msgs/msg/TFMessage"
 
 
 class Bag:
@@ -79,7 +73,7 @@ class Bag:
     def decode(self, topic: Topic, payload: Bytes, what: str) -> Any:
         if topic.encoding not in ("ros1", "cdr"):
             raise DataError(f"{self.path}: {topic.name} is in {topic.encoding}, not ros1 or cdr")
-        types = _types(topic.encoding)
+        types = decoder(topic.type, topic.encoding == "ros1")
         with library_errors(Path(f"{self.path}: {what}"), topic.type, SerdeError):
             if topic.encoding == "ros1":
                 return types.deserialize_ros1(payload, topic.type)
@@ -127,22 +121,3 @@ class Bag:
         with file.open("rb") as packed, plain.open("wb") as copy:
             zstandard.ZstdDecompressor().copy_stream(packed, copy)
         return plain
-
-
-@cache
-def _types(encoding: str) -> Typestore:
-    """The messages that we read are the same in every release of ROS 1, and in every one of 2."""
-    if encoding == "cdr":
-        return get_typestore(Stores.ROS2_HUMBLE)
-    types = get_typestore(Stores.ROS1_NOETIC)
-    types.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", TRANSFORMS))
-    return types
-
-
-def seconds(header: Any) -> float:
-    return header.stamp.sec + header.stamp.nanosec / 1e9
-
-
-def frame_name(frame_id: str) -> str:
-    """Older ROS code starts a coordinate frame's name with a slash, which means nothing."""
-    return frame_id.lstrip("/")

@@ -2,18 +2,18 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from lidartools.core.content import BLOCK_POINTS, Array, Block, Content
-from lidartools.core.errors import DataError, listed
+from lidartools.core.errors import DataError
 from lidartools.formats.clouds.cloud import Cells, CloudFile, fields_of, is_double
 from lidartools.formats.clouds.content import CloudContent
 from lidartools.formats.clouds.fields import Roles
-from lidartools.formats.ros.bag import Bag, frame_name, seconds
+from lidartools.formats.ros.bag import Bag
+from lidartools.formats.ros.messages import frame_name, seconds
 from lidartools.formats.ros.storage import Topic
 
 #: By PointField's `datatype`.
@@ -21,11 +21,14 @@ _TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8", "i8", "
 
 
 class Clouds:
-    """The first cloud with points says which fields all of them have."""
+    """The clouds of one topic. `read_first` must come before any is opened."""
 
     def __init__(self, bag: Bag, topic: Topic) -> None:
         self._bag, self._topic = bag, topic
         self.messages = bag.messages(topic)
+        #: The first cloud's time and coordinate frame.
+        self.start, self.frame = 0.0, ""
+        self._fields: Mapping[str, np.dtype[Any]] = {}
         # Kept from each reading, so that asking for a frame's time afterwards decodes nothing.
         self._headers: dict[int, tuple[float, str]] = {}
 
@@ -35,30 +38,31 @@ class Clouds:
             self._decode(number)
         return self._headers[number]
 
-    @cached_property
-    def first(self) -> tuple[int, CloudFile]:
+    def read_first(self) -> CloudFile:
+        """The first cloud with points, whose fields and coordinate frame the others must have."""
         for number in range(len(self.messages)):
             # A damaged message stops only the commands that select it.
             with suppress(DataError):
                 if (cloud := self._cloud(number)).bound:
-                    return number, cloud
-        return 0, self._cloud(0)
+                    break
+        else:
+            number, cloud = 0, self._cloud(0)
+        self.start, self.frame = self.header(number)
+        self._fields = cloud.fields
+        return cloud
 
     def may_be_long(self, number: int) -> bool:
-        point_size = sum(dtype.itemsize for dtype in self.first[1].fields.values())
+        point_size = sum(dtype.itemsize for dtype in self._fields.values())
         return self.messages[number].bound > point_size * BLOCK_POINTS
 
     def open(self, number: int) -> CloudFile:
-        first_number, first = self.first
-        if number == first_number:
-            return first
         cloud = self._cloud(number)
         if not cloud.bound:
-            return _as_file(cloud.path, np.zeros(0, list(first.fields.items())))
-        if _words(cloud) != _words(first):
-            change = f"the fields {listed(_words(cloud), 24)}", listed(_words(first), 24)
-        elif self.header(number)[1] != self.header(first_number)[1]:
-            change = f"the frame_id {self.header(number)[1]}", self.header(first_number)[1]
+            return _as_file(cloud.path, np.zeros(0, list(self._fields.items())))
+        if cloud.fields != self._fields and _words(cloud.fields) != _words(self._fields):
+            change = f"the fields {_words(cloud.fields)}", _words(self._fields)
+        elif (frame := self.header(number)[1]) != self.frame:
+            change = f"the frame_id {frame}", self.frame
         else:
             return cloud
         raise DataError(
@@ -148,15 +152,16 @@ def _as_file(where: Path, points: Array) -> CloudFile:
         return {name: points[name] for name in names}
 
     def read(names: Mapping[str, Cells]) -> Iterator[dict[str, Array]]:
-        yield sample(names)
+        # NumPy interleaves x, y and z several times faster once they are aligned.
+        yield {name: np.require(points[name], requirements="A") for name in names}
 
     fields, double = fields_of(points.dtype), is_double(points.dtype)
     return CloudFile(where, fields, read, len(points), double, names_own_fields=True, sample=sample)
 
 
-def _words(cloud: CloudFile) -> list[str]:
+def _words(fields: Mapping[str, np.dtype[Any]]) -> str:
     """The fields, without what may differ harmlessly: their order, offsets and byte order."""
-    return sorted(
-        f"{name} ({dtype.base.name}{list(dtype.shape) or ''})"
-        for name, dtype in cloud.fields.items()
+    return ", ".join(
+        f"{name} ({fields[name].base.name}{list(fields[name].shape) or ''})"
+        for name in sorted(fields)
     )

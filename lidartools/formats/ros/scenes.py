@@ -6,13 +6,15 @@ from pathlib import Path
 from lidartools.core.errors import DataError, UsageError, log, plural
 from lidartools.core.frame import Frame, Place
 from lidartools.core.source import Header, Source
+from lidartools.formats.clouds.cloud import CloudFile
 from lidartools.formats.clouds.content import CloudContent
 from lidartools.formats.clouds.fields import Roles, find_roles
 from lidartools.formats.dataset import Dataset
 from lidartools.formats.layouts.drives import AS_MAPS, lies_far_away
 from lidartools.formats.reading import Reading
-from lidartools.formats.ros.bag import CLOUD, Bag
+from lidartools.formats.ros.bag import Bag
 from lidartools.formats.ros.clouds import Clouds, MessageContent
+from lidartools.formats.ros.messages import CLOUD
 from lidartools.formats.ros.transforms import Link, find_chain, pose_through
 from lidartools.formats.trajectory import Trajectory
 
@@ -33,10 +35,10 @@ def read_bag(
     # A bag is a drive already.
     reading.take("drive")
 
-    first = clouds.first[1]
+    first = clouds.read_first()
     roles = find_roles(first, {**dataset.fields, **reading.take_fields()})
     chain = _chain(bag, clouds, reading)
-    scan, assumed = _is_scan(clouds, roles, chain)
+    scan, assumed = _is_scan(first, clouds.frame, roles, chain)
     scene = dataset.make_scene(
         name,
         dataset.provenance(reading.label_set, assumed if dataset.scan is None else ""),
@@ -86,7 +88,7 @@ def _chain(bag: Bag, clouds: Clouds, reading: Reading) -> list[Link] | None:
         return None
     if "poses" in reading.stated:
         raise UsageError("--poses cannot go with --world-frame or --pose-topic. Choose one.")
-    start, sensor = clouds.header(clouds.first[0])
+    start, sensor = clouds.start, clouds.frame
     chain = find_chain(bag, sensor, world, pose_topic)
     for link in chain:
         if isinstance(link.poses, Trajectory):
@@ -96,10 +98,10 @@ def _chain(bag: Bag, clouds: Clouds, reading: Reading) -> list[Link] | None:
     return chain
 
 
-def _is_scan(clouds: Clouds, roles: Roles, chain: list[Link] | None) -> tuple[bool, str]:
+def _is_scan(
+    first: CloudFile, frame: str, roles: Roles, chain: list[Link] | None
+) -> tuple[bool, str]:
     """Whether the clouds' coordinates move with the sensor, and what that assumes."""
-    number, first = clouds.first
-    frame = clouds.header(number)[1]
     kind = frame.rpartition("/")[2].lower()
     # Only a sensor's own frame has its missing returns at (0, 0, 0), whatever it is called.
     if not roles.scene.get("scan"):

@@ -29,12 +29,12 @@ class SqliteFile(Storage):
             self.cut = f"it has {size:,} of its {claimed:,} bytes"
         with self._connect() as database:
             rows = database.execute("SELECT id, name, type, serialization_format FROM topics")
-            self.topics = {number: Topic.of(*names) for number, *names in rows}
+            self.topics = {number: Topic.of(*names) for number, *names in rows if all(names)}
             self._last = self._last_whole(database, size) if self.cut else 2**63 - 1
 
-    def messages(self, number: int) -> list[Message]:
+    def messages(self, number: int) -> Iterator[Message]:
         rows = self._rows("id, timestamp, length(data)", number)
-        return [Message(time, size, partial(self._payload, row)) for row, time, size in rows]
+        return (Message(time, size, partial(self._payload, row)) for row, time, size in rows)
 
     def payloads(self, number: int) -> Iterator[Bytes]:
         return (data for (data,) in self._rows("data", number))

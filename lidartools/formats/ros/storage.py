@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -48,7 +49,7 @@ class Storage(ABC):
         self.cut = ""
 
     @abstractmethod
-    def messages(self, number: int) -> list[Message]:
+    def messages(self, number: int) -> Iterator[Message]:
         """Where a topic's messages are. None of them is read."""
 
     def payloads(self, number: int) -> Iterator[Bytes]:
@@ -113,16 +114,14 @@ class ChunkedStorage(Storage):
     def payload(self, chunk: Chunk, offset: int) -> Bytes:
         """The message in the record at an offset."""
 
-    def messages(self, number: int) -> list[Message]:
-        listed = [
+    def messages(self, number: int) -> Iterator[Message]:
+        listed = (
             (time, chunk, offset)
             for chunk in self.chunks
             for time, offset in self.entries(chunk.index.get(number, b""))
-        ]
-        return [
-            Message(time, chunk.size - offset, partial(self.payload, chunk, offset))
-            for time, chunk, offset in [*listed, *self.unlisted.get(number, ())]
-        ]
+        )
+        for time, chunk, offset in chain(listed, self.unlisted.get(number, ())):
+            yield Message(time, chunk.size - offset, partial(self.payload, chunk, offset))
 
     def read(self, chunk: Chunk, offset: int, size: int) -> Bytes:
         if not 0 <= size <= chunk.size - offset:

@@ -10,7 +10,8 @@ import numpy as np
 
 from lidartools.core.content import Array
 from lidartools.core.errors import DataError, listed
-from lidartools.formats.ros.bag import ODOMETRY, TRANSFORMS, Bag, frame_name, seconds
+from lidartools.formats.ros.bag import Bag
+from lidartools.formats.ros.messages import ODOMETRY, TRANSFORMS, frame_name, seconds
 from lidartools.formats.trajectory import Trajectory, as_pose, is_unit
 
 
