@@ -309,6 +309,16 @@ def test_clouds_in_the_world_are_not_moved_twice():
     assert np.array_equal(frames[2]["pose"], np.eye(4))
 
 
+@pytest.mark.parametrize(
+    ("frame", "world"), [("/robot/odom", True), ("lio_map", True), ("os_lidar", False)]
+)
+def test_the_frames_name_tells_maps_from_scans(frame, world):
+    done = run(
+        "filter", drive(frame=frame).write(HERE), "--range", "2,60", "-o", "x.h5", status=None
+    )
+    assert ("is a map" in done.stderr, done.returncode) == (world, int(world))
+
+
 def test_poses_that_cannot_be_had():
     bag = on_a_bend()
     assert "join 'lidar' to: base_link, dock, map, odom" in error("info", bag, "--world-frame", "x")

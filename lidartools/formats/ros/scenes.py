@@ -1,5 +1,6 @@
 """One bag as a scene: which clouds, whether they are scans, and where each was taken."""
 
+import re
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from lidartools.formats.ros.transforms import Link, find_chain, pose_through
 from lidartools.formats.trajectory import Trajectory
 
 #: What ROS's conventions, and the common SLAM packages, call frames that stay where they are.
-_WORLDS = ("map", "odom", "earth", "world", "utm", "camera_init", "odom_combined", "odom_lidar")
+_WORLD = re.compile(r"(.*_)?(map|odom|earth|world|utm|camera_init)|odom_(combined|lidar)")
 _VEHICLES = ("base_link", "base_footprint")
 
 
@@ -106,7 +107,7 @@ def _is_scan(
     # Only a sensor's own frame has its missing returns at (0, 0, 0), whatever it is called.
     if not roles.scene.get("scan"):
         xyz = next(CloudContent(first, roles).blocks({"xyz"}))["xyz"]
-        if chain == [] or kind in _WORLDS or lies_far_away(xyz):
+        if chain == [] or _WORLD.fullmatch(kind) or lies_far_away(xyz):
             return False, f"{frame} is a frame of the world, {AS_MAPS}"
     if kind in _VEHICLES:
         return True, f"the sensor is at the origin of {frame}, which is the clouds' frame"

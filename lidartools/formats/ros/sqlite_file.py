@@ -49,7 +49,8 @@ class SqliteFile(Storage):
 
     def _payload(self, row: int) -> bytes:
         with self._connect() as database:
-            return database.execute("SELECT data FROM messages WHERE id = ?", (row,)).fetchone()[0]
+            # Unlike a query, this copies the bytes only once.
+            return database.blobopen("messages", "data", row, readonly=True).read()
 
     def _last_whole(self, database: sqlite3.Connection, size: int) -> int:
         """The row before the first that the cut touches."""
