@@ -5,7 +5,9 @@ import click
 import lidartools
 from lidartools.cli import deliver, options
 
-_FORMATS = "semantickitti las laz ply pcd npz csv semantickitti-submission nuscenes-submission"
+_FORMATS = (
+    "semantickitti pointcept las laz ply pcd npz csv semantickitti-submission nuscenes-submission"
+)
 
 
 @options.command("convert")

@@ -17,6 +17,7 @@ READERS = {
     "sequences": "Sequences",
     "nuscenes": "NuScenes",
     "rooms": "Rooms",
+    "pointcept": "Pointcept",
     "files": "Files",
     "bags": "Bags",
 }

@@ -89,6 +89,23 @@ class Changed(Wrapped):
             yield {**block, name: self._change(block[name])} if name in block else block
 
 
+class WithMissing(Wrapped):
+    """An exported map, whose points without a position were written as zeros and listed."""
+
+    def __init__(self, inner: Content, listing: Path) -> None:
+        super().__init__(inner)
+        self._rows = np.fromfile(listing, "<i8")
+
+    def blocks(self, columns: Collection[str]) -> Iterator[Block]:
+        start = 0
+        for block in self.inner.blocks(columns):
+            if "xyz" in block:
+                missing = np.isin(np.arange(start, start + length(block)), self._rows)
+                block = {**block, "xyz": np.where(missing[:, None], np.nan, block["xyz"])}
+            start += length(block)
+            yield block
+
+
 class Sidecar:
     path: Path | str
     columns: frozenset[str]

@@ -15,6 +15,10 @@ from lidartools.ops import sweeps
 _FEWEST_POINTS = 30
 #: Steps that differ by less than this factor differ by the jitter of their clock.
 _JITTER = 1.3
+#: A column of voxels is level ground if its points span less than this share of a voxel's height.
+_LEVEL = 0.25
+#: How many points of level ground are fitted, for each of the others.
+_LEVEL_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -127,14 +131,36 @@ def _kiss_icp(settings: Settings, threads: int) -> Any:
     from kiss_icp.config import KISSConfig, config
     from kiss_icp.kiss_icp import KissICP
 
+    class WithLessGround(KissICP):
+        def voxelize(self, scan: Array) -> tuple[Array, Array]:
+            fitted, mapped = super().voxelize(scan)
+            return _with_less_ground(fitted, mapped, settings.voxel_size), mapped
+
     # Unlike the constructor, this takes no settings from the environment.
-    return KissICP(
+    return WithLessGround(
         KISSConfig.model_construct(
             data=config.DataConfig(max_range=settings.max_range),
             mapping=config.MappingConfig(voxel_size=settings.voxel_size),
             registration=config.RegistrationConfig(max_num_threads=threads),
         )
     )
+
+
+def _with_less_ground(fitted: Array, around: Array, size: float) -> Array:
+    """The rings that beams draw on level ground move with the sensor, and say that it stood still.
+
+    They can outvote all else, so just enough of them stay to fix height and tilt.
+    """
+    cells = np.floor(np.vstack([fitted, around])[:, :2] / size).astype(np.int64)
+    columns, column = np.unique((cells[:, 0] << 32) + cells[:, 1], return_inverse=True)
+    low, high = np.full(len(columns), np.inf), np.full(len(columns), -np.inf)
+    np.minimum.at(low, column[len(fitted) :], around[:, 2])
+    np.maximum.at(high, column[len(fitted) :], around[:, 2])
+    keep = (high - low)[column[: len(fitted)]] > _LEVEL * size
+    level = np.flatnonzero(~keep)
+    wanted = max(int(_LEVEL_SHARE * keep.sum()), _FEWEST_POINTS)
+    keep[level[:: max(len(level) // wanted, 1)]] = True
+    return fitted[keep]
 
 
 def _scaled(motion: Array, ratio: float) -> Array:

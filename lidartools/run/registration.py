@@ -161,4 +161,4 @@ class _Registration:
             "with" if self._deskewed else "without",
         )
         if all(len(path) == 1 for path in self._paths.values()):
-            log.warning("each scene has one frame, whose pose is the identity")
+            log.warning("each scene has one frame, whose pose is the identity. See --drive.")

@@ -312,13 +312,13 @@ def test_withheld_points_keep_their_place_and_enter_nothing():
 def test_misnamed_predictions_are_told_the_names_that_are_wanted():
     write_frame("data", [10, 40], scene="08")
     Path("p").mkdir()
-    np.save("p/08_000000_pred.npy", [10, 10])
+    np.save("p/08-000000-out.npy", [10, 10])
     message = error("evaluate", "data", "p")
     assert (
-        "08/000000.npy" in message and "08_000000_pred.npy" in message and "partial" not in message
+        "08/000000.npy" in message and "08-000000-out.npy" in message and "partial" not in message
     )
     Path("p/08").mkdir()
-    Path("p/08_000000_pred.npy").rename("p/08/000000.npy")
+    Path("p/08-000000-out.npy").rename("p/08/000000.npy")
     assert result("evaluate", "data", "p")["accuracy"] == 0.5
 
 

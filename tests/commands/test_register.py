@@ -16,9 +16,9 @@ pytest.importorskip("kiss_icp")
 @pytest.fixture(scope="module")
 def posed(tmp_path_factory):
     path = tmp_path_factory.mktemp("posed") / "drives"
-    lidartools.simulate(kinds="urban", sensor="hdl32e", scenes=2, frames=8, interval=0.1).save(
-        path, to="semantickitti"
-    )
+    lidartools.simulate(
+        kinds="urban,rural", sensor="hdl32e", scenes=2, frames=8, interval=0.1
+    ).save(path, to="semantickitti")
     return path
 
 
@@ -36,7 +36,7 @@ def test_each_scene_starts_afresh_and_its_points_are_untouched(posed, bare):
     for scene in ("00", "01"):
         true, found = poses(posed, scenes=scene), poses("found.h5", scenes=scene)
         np.testing.assert_allclose(found[0], np.eye(4), atol=1e-9)
-        np.testing.assert_allclose(found, np.linalg.inv(true[0]) @ true, rtol=0.1, atol=0.2)
+        np.testing.assert_allclose(found, np.linalg.inv(true[0]) @ true, atol=0.15)
     for before, after in zip(lidartools.open(bare), lidartools.open("found.h5"), strict=True):
         for name, values in before.items():
             np.testing.assert_array_equal(after[name], values)

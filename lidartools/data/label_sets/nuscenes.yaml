@@ -66,3 +66,27 @@ maps:
     building: [manmade]
     bicycle/motorcycle: [bicycle, motorcycle]
     ground: [driveable_surface, other_flat, sidewalk, terrain]
+  cross-7:
+    car: [car, vehicle.emergency.police]
+    person: [
+      pedestrian, human.pedestrian.personal_mobility, human.pedestrian.stroller,
+      human.pedestrian.wheelchair
+    ]
+    road: [driveable_surface]
+    sidewalk: [sidewalk]
+    terrain: [terrain]
+    manmade: [manmade]
+    vegetation: [vegetation]
+  cross-10:
+    car: [car]
+    bicycle: [bicycle]
+    motorcycle: [motorcycle]
+    truck: [truck]
+    other-vehicle: [
+      bus, construction_vehicle, trailer, vehicle.emergency.ambulance, vehicle.emergency.police
+    ]
+    person: [pedestrian, human.pedestrian.personal_mobility]
+    road: [driveable_surface]
+    sidewalk: [sidewalk]
+    terrain: [terrain]
+    vegetation: [vegetation]

@@ -13,7 +13,8 @@ from lidartools.formats.clouds import SUFFIXES
 
 CLOUDS = ("las", "laz", "ply", "pcd", "npz", "csv")
 SUBMISSIONS = ("semantickitti-submission", "nuscenes-submission")
-FORMATS = ("semantickitti", *CLOUDS, *SUBMISSIONS)
+LAYOUTS = ("semantickitti", "pointcept")
+FORMATS = (*LAYOUTS, *CLOUDS, *SUBMISSIONS)
 
 _HDF5 = (".h5", ".hdf5", ".hdf", ".he5")
 #: No ending at all, or the tail of a number, as in `voxels-0.5` or `voxels-0.5m`.
@@ -36,10 +37,12 @@ class Export:
 
     def writer(self) -> Writer:
         """It gets frames that open once each, in order."""
-        from lidartools.formats.export import kitti, submissions
+        from lidartools.formats.export import kitti, pointcept, submissions
 
         if self.format == "semantickitti":
             return kitti.write
+        if self.format == "pointcept":
+            return pointcept.write
         if self.format in CLOUDS:
             return partial(_write_clouds, self)
         is_nuscenes = self.format == "nuscenes-submission"
@@ -62,7 +65,7 @@ def choose_export(path: Path, to: str | None, color: str | None, compress: bool)
     if format not in FORMATS:
         raise UsageError(f"--to is one of {', '.join(FORMATS)}")
     own = ".zip" if format in SUBMISSIONS else f".{format}"
-    is_file = ending == own and format != "semantickitti"
+    is_file = ending == own and format not in LAYOUTS
     if not is_file and ending in _OF_FILES:
         raise UsageError(f"{path} does not end as --to {format} does. Choose another name.")
     if path.name.lower().endswith((".copc.laz", ".copc.las")):

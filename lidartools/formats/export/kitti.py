@@ -9,13 +9,14 @@ import numpy as np
 
 from lidartools.core.columns import OF_LAYERS
 from lidartools.core.content import Array, Block, length
-from lidartools.core.errors import DataError, log
+from lidartools.core.errors import DataError, log, plural
 from lidartools.core.frame import Frame
 from lidartools.core.scene import Scene
 from lidartools.core.source import Source
 from lidartools.formats.export.common import Ids, layers_of, mention_lost
 from lidartools.formats.export.kitti_definitions import NAMES, dump, write_definitions
-from lidartools.formats.layouts.odometry import lidar_to_camera
+from lidartools.formats.export.training import Coordinates, Intensities
+from lidartools.formats.layouts.odometry import UNKNOWN, lidar_to_camera
 from lidartools.formats.layouts.sequence_files import TAG_SHAPE
 
 _CARRIED = {
@@ -23,14 +24,12 @@ _CARRIED = {
     "predicted_instance",
 }  # fmt: skip
 _TAGGED = {"ring", "firing"}
-#: Beyond this many metres float32 no longer holds millimetres.
-_FAR = 8192
 _LAST_FRAME = 10**6
 _NO_CALIBRATION = "Tr: 1 0 0 0 0 1 0 0 0 0 1 0\n"
 
 
 def write(source: Source, root: Path) -> None:
-    ids = Ids(source, 0, 0xFFFF)
+    ids, intensities = Ids(source, 0, 0xFFFF), Intensities(source)
     tagged = all(frame.columns >= _TAGGED for frame in source.frames)
     members: dict[str, list[Frame]] = {}
     for frame in source.frames:
@@ -42,8 +41,11 @@ def write(source: Source, root: Path) -> None:
     for frame in source.frames:
         scene, number = frame.scene.name, numbers[frame.scene.name][frame.name]
         folder = root / "sequences" / folders[scene]
-        poses[scene][int(number)], has_tags = _write_frame(frame, folder, number, ids, tagged)
+        poses[scene][int(number)], has_tags = _write_frame(
+            frame, folder, number, ids, intensities, tagged
+        )
         tagged = tagged and has_tags
+    intensities.finish(lambda path: np.memmap(path, "<f4", "r+")[3::4])
     if not tagged:
         # Loaders need tags for every frame or for none.
         for folder in root.glob("sequences/*/tag"):
@@ -89,20 +91,19 @@ def pack_labels(ids: Array, instances: Array | None, name: str) -> Array:
 
 
 def _write_frame(
-    frame: Frame, folder: Path, number: str, ids: Ids, tagged: bool
+    frame: Frame, folder: Path, number: str, ids: Ids, intensities: Intensities, tagged: bool
 ) -> tuple[Array | None, bool]:
     """Returns the pose of the coordinates that were written, and whether tags were."""
-    shift: Array | None = None
+    coordinates, scan = Coordinates(frame), f"velodyne/{number}.bin"
     with ExitStack() as stack:
         files: dict[str, Any] = {}
         for block in frame.open().blocks(frame.columns):
             rows = {}
             if "xyz" in block:
-                xyz = frame.scene.in_metres(block["xyz"])
-                shift = _shift(xyz) if shift is None else shift
-                intensity = block.get("intensity", np.zeros(length(block), np.float32))
-                near = xyz - shift if shift.any() else xyz
-                rows[f"velodyne/{number}.bin"] = np.column_stack([near.astype("<f4"), intensity])
+                intensity = np.zeros(length(block), np.float32)
+                if "intensity" in block:
+                    intensity = intensities.of(frame, block["intensity"], folder / scan)
+                rows[scan] = np.column_stack([coordinates.of(block["xyz"]), intensity])
             if "label" in block:
                 labels = ids.labels(block)
                 if "withheld" in block:
@@ -124,26 +125,8 @@ def _write_frame(
                     (folder / name).parent.mkdir(parents=True, exist_ok=True)
                     files[name] = stack.enter_context((folder / name).open("wb"))
                 files[name].write(np.ascontiguousarray(values).data)
-    return _pose(frame, shift), tagged
-
-
-def _pose(frame: Frame, shift: Array | None) -> Array | None:
-    """In metres, for coordinates from which `shift` was taken."""
-    pose = frame.place().pose
-    if pose is not None and frame.scene.units != (1.0, 1.0, 1.0):
-        pose = np.column_stack([pose[:, :3], [*frame.scene.in_metres(pose[:3, 3]), 1]])
-    if shift is None or not shift.any():
-        return pose
-    moved = np.eye(4)
-    moved[:3, 3] = shift
-    return moved if pose is None else pose @ moved
-
-
-def _shift(xyz: Array) -> Array:
-    """Map coordinates would lose decimetres in float32, so their offset moves into the pose."""
-    finite = xyz[np.isfinite(xyz).all(axis=1)] if xyz.dtype == np.float64 else xyz[:0]
-    middle = np.median(finite, axis=0).round() if len(finite) else np.zeros(3)
-    return middle if abs(middle).max() > _FAR / 2 else np.zeros(3)
+    coordinates.note_missing(folder / "missing" / f"{number}.rows")
+    return coordinates.pose, tagged
 
 
 def _tags(block: Block) -> Array | None:
@@ -160,19 +143,27 @@ def _tags(block: Block) -> Array | None:
 def _write_odometry(
     folder: Path, scene: Scene, poses: dict[int, Array | None], times: dict[int, float | None]
 ) -> None:
-    """Line n belongs to frame n, so frames that are absent get lines of nan."""
-    lines = range(max(poses) + 1)
     calibration = scene.extras.get("calibration", "")
-    if any(pose is not None for pose in poses.values()):
+    if known := {number: pose for number, pose in poses.items() if pose is not None}:
         if lidar_to_camera(calibration, scene.name) is None:
             calibration = f"{calibration.rstrip()}\n{_NO_CALIBRATION}".lstrip()
         to_camera = lidar_to_camera(calibration, scene.name)
         assert to_camera is not None
-        unknown = np.full((4, 4), np.nan)
-        stacked = np.array([unknown if (pose := poses.get(n)) is None else pose for n in lines])
-        rows = (to_camera @ stacked @ np.linalg.inv(to_camera))[:, :3].reshape(-1, 12)
-        np.savetxt(folder / "poses.txt", rows, "%.15g")
-    if any(time is not None for time in times.values()):
-        np.savetxt(folder / "times.txt", np.array([times.get(n) for n in lines], float), "%.17g")
+        rows = (to_camera @ np.array([*known.values()]) @ np.linalg.inv(to_camera))[:, :3]
+        lines = (" ".join(f"{value:.15g}" for value in row.flat) for row in rows)
+        _write_lines(folder / "poses.txt", dict(zip(known, lines, strict=True)), max(poses))
+        if len(known) < len(poses):
+            log.warning(
+                "%s has no pose for %s, which other programs will read as the identity",
+                scene.name,
+                plural(len(poses) - len(known), "frame"),
+            )
+    if timed := {number: f"{time:.17g}" for number, time in times.items() if time is not None}:
+        _write_lines(folder / "times.txt", timed, max(poses))
     if calibration:
         (folder / "calib.txt").write_text(calibration, "utf-8")
+
+
+def _write_lines(path: Path, lines: dict[int, str], last: int) -> None:
+    """Line n belongs to frame n, so frames that are absent get a line too."""
+    path.write_text("".join(f"{lines.get(n, UNKNOWN[path.name])}\n" for n in range(last + 1)))

@@ -34,27 +34,26 @@ def write_definitions(
         "synthetic": any(scene.source.synthetic for scene in scenes),
         "splits": splits,
         "folders": {"tags": "tag"} if tagged else {},
+        "intensity_scale": 1.0,
     }
-    if scale := shared("the intensity scale", {scene.intensity_scale for scene in scenes}):
-        definition["intensity_scale"] = scale
     if sensor := shared("the sensor", {scene.sensor for scene in scenes}):
         dump(root / "sensor.yaml", {**vars(sensor), "beams": list(sensor.beams)})
         definition["sensor"] = "sensor.yaml"
     if stated := shared("the CRS", {(s.crs, s.units) if s.crs else None for s in scenes}):
         crs, units = stated
-        definition["crs"] = crs if units == _METRES else _in_metres(crs)
+        definition["crs"] = crs if units == _METRES else crs_in_metres(crs)
     if any(not scene.crs and scene.extras.get("las_projection") for scene in scenes):
         lost.append("a CRS that only GeoTIFF keys spell out")
     if any(scene.origin for scene in scenes):
         lost.append("the origin")
     if label_set.classes:
-        definition["label_set"] = _own_form(label_set)
+        definition["label_set"] = own_form(label_set)
         dump(root / LABELS, _devkit_form(label_set, splits))
     dump(root / OWN_DEFINITION, definition)
     return lost
 
 
-def _in_metres(crs: str) -> str:
+def crs_in_metres(crs: str) -> str:
     """The same CRS for coordinates that were turned into metres."""
     from pyproj import CRS
 
@@ -75,7 +74,7 @@ def _in_metres(crs: str) -> str:
     return CRS.from_json_dict(record).to_wkt()
 
 
-def _own_form(label_set: LabelSet) -> dict[str, Any]:
+def own_form(label_set: LabelSet) -> dict[str, Any]:
     def members(number: int, first: int | None = None) -> list[int]:
         return sorted(
             (i for i, n in label_set.ids.items() if n == number), key=lambda i: i != first

@@ -8,6 +8,7 @@ import yaml
 
 from lidartools.formats.dataset import OWN_DEFINITION
 from lidartools.formats.export.kitti_definitions import LABELS, NAMES, dump
+from lidartools.formats.layouts.odometry import UNKNOWN
 
 #: For each YAML file, the key that lists the sequences of each split.
 _SPLITS = {OWN_DEFINITION: "splits", LABELS: "split"}
@@ -26,17 +27,17 @@ def can_add_up(root: Path) -> bool:
 
 def join(old: Path, new: Path) -> bool:
     """Add to `new` what the file of that name from earlier shards says, if the two can be one."""
-    if new.name in ("poses.txt", "times.txt"):
+    if unknown := UNKNOWN.get(new.name):
         pairs = zip_longest(*(path.read_text().splitlines() for path in (old, new)))
         lines = [
-            before if now is None or (before and "nan" in now) else now for before, now in pairs
+            before if now is None or (before and now == unknown) else now for before, now in pairs
         ]
         new.write_text("".join(f"{line}\n" for line in lines))
     elif new.name == NAMES:
         dump(new, dict(sorted((_load(old) | _load(new)).items())))
     elif key := _SPLITS.get(new.name):
         before, now = _load(old), _load(new)
-        if {**before, key: None} != {**now, key: None}:
+        if key not in now or {**before, key: None} != {**now, key: None}:
             return False
         now[key] = {
             split: sorted({*before[key].get(split, ()), *now[key].get(split, ())})

@@ -12,6 +12,10 @@ from lidartools.core.errors import DataError, log
 from lidartools.core.frame import Place
 from lidartools.formats.dataset import read_text
 
+#: The line that our exports give a frame without a value. Code written for KITTI needs finite
+#: numbers there, and the plus signs tell us that they mean nothing.
+UNKNOWN = {"poses.txt": "+1 +0 +0 +0 +0 +1 +0 +0 +0 +0 +1 +0", "times.txt": "+0"}
+
 
 class Odometry:
     """Read on first use. Line n of each file belongs to frame n, whichever frames are present."""
@@ -64,7 +68,7 @@ class Odometry:
     def _read_rows(self, name: str, width: int, other: str) -> Array | None:
         """A blank line is a frame without a value or is stray, as the number of frames shows."""
         path = self._folder / name
-        lines = _lines(path)
+        lines = ["nan " * width if line == UNKNOWN[name] else line for line in _lines(path)]
         if not any(lines):
             return None
         rows = _parse(list(filter(None, lines)), width, path)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from lidartools.core.content import Array
+from lidartools.core.content import Array, Content
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
 from lidartools.core.scene import Provenance
@@ -25,6 +25,7 @@ from lidartools.formats.layouts.odometry import Odometry
 from lidartools.formats.layouts.scans import Scans
 from lidartools.formats.layouts.sequence_files import COLUMNS, Sequence, SequenceFrames
 from lidartools.formats.reader import Reader
+from lidartools.formats.sidecars import Opener, WithMissing
 
 _SAMPLED_SEQUENCES = 24
 
@@ -174,17 +175,24 @@ def _list_sequence(
     full, full_columns = (*plain, "predictions"), plain_columns.union(COLUMNS["predictions"])
     predicted = sequence.names.get("predictions", set())
     whole = set.intersection(*(sequence.names[kind] for kind in plain))
+    gaps = sequence.folder.glob("missing/*.rows") if dataset.exported else ()
+    listings = {path.stem: path for path in gaps}
     for name in sequence.frames:
         kinds, columns = (full, full_columns) if name in predicted else (plain, plain_columns)
+        opener: Opener = partial(opened.open, kinds, name)
         yield Frame(
             scene,
             name,
             columns,
-            partial(opened.open, kinds, name),
+            partial(_with_missing, opener, listings[name]) if name in listings else opener,
             partial(odometry.place, name),
             fault="" if name in whole else sequence.orphan(name),
             doubts=partial(opened.doubts, name),
         )
+
+
+def _with_missing(opener: Opener, listing: Path) -> Content:
+    return WithMissing(opener(), listing)
 
 
 def _frames_spanned(folder: Path, dataset: Dataset) -> int:

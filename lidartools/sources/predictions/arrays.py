@@ -1,5 +1,6 @@
 """A model's output as bare arrays: .npy, .npz, and HDF5 that another program wrote."""
 
+import json
 import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -18,7 +19,7 @@ from lidartools.formats.clouds import arrays
 from lidartools.sources.probabilities import SCORE_NAMES
 
 HDF5 = (".h5", ".hdf5")
-SUFFIXES = (".npy", ".npz", *HDF5)
+SUFFIXES = (".npy", ".npz", ".json", *HDF5)
 _POINTS = {"x", "xyz", "points", "coord", "coords", "coordinates", "pos", "positions", "data"}
 _NAMES = ("prediction", "predictions", "pred", "preds", *SCORE_NAMES)
 
@@ -27,6 +28,8 @@ def load_array(path: Path, named: str | None) -> Array:
     """One frame's array. `named` chooses among the several that a file may hold."""
     if path.suffix == ".npy":
         return arrays.load(path)
+    if path.suffix == ".json":
+        return _inferred_mask(path)
     if path.suffix in HDF5:
         return StackedArrays(path, ["points"], named).read(slice(None))
     try:
@@ -34,6 +37,17 @@ def load_array(path: Path, named: str | None) -> Array:
             return archive[choose_array(path, archive.files, named)]
     except (ValueError, EOFError, BadZipFile) as error:
         raise DataError(f"{path} cannot be read as a NumPy archive: {error}") from None
+
+
+def _inferred_mask(path: Path) -> Array:
+    """The ids in a file of MMDetection3D's inferencer."""
+    try:
+        return np.array(json.loads(path.read_bytes())["pts_semantic_mask"], np.float64)
+    except (ValueError, KeyError, TypeError):
+        raise DataError(
+            f"{path} is not JSON with a list of ids called pts_semantic_mask, as MMDetection3D's "
+            "segmenters write"
+        ) from None
 
 
 def has_points(archive: Path) -> bool:

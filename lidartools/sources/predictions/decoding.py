@@ -24,6 +24,8 @@ def with_predicted_classes(truth: Source, outputs: list[Output], reading: IdRead
     for output in outputs:
         if output.header.label_set != NO_LABELS:
             ids |= output.header.label_set.ids.keys() if output.header.label_set.inferred else set()
+        elif (reading or output.reading or "raw") != "raw":
+            continue
         elif not output.width:
             frames = [frame for key, frame in output.frames.items() if key in wanted]
             ids |= present_ids(frames, [output.ids])
@@ -41,7 +43,9 @@ class Decoder:
     def __init__(self, output: Output, truth: Source, reading: IdReading) -> None:
         self._output, self._label_set = output, truth.header.label_set
         # What an export writes is always raw ids, whatever its benchmark's submissions hold.
-        self._reading = reading or ("raw" if output.certain and not output.width else None)
+        self._reading = reading or (
+            "raw" if output.certain and not output.width else output.reading
+        )
         self._frames = output.frames
         self._knows_classes = output.header.label_set != NO_LABELS
         if self._knows_classes and truth.frames:

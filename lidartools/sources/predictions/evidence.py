@@ -17,6 +17,7 @@ _FAR_BETTER = 0.25
 #: And by this many standard errors, so that a handful of points proves nothing.
 _SIGNIFICANT = 2.4
 _FEWEST_READ = 0.95
+_FEWEST_TO_JUDGE = 1000
 
 
 def refuse_copied_truth(source: Source, predicted: str, place: str, insist: str) -> None:
@@ -37,8 +38,13 @@ def refuse_copied_truth(source: Source, predicted: str, place: str, insist: str)
         )
 
 
-def check_reading(source: Source, ids: str, predicted: str, place: str) -> None:
-    """`ids` is the column of ids or scores, and `predicted` that of the classes read from them."""
+def check_reading(
+    source: Source, ids: str, predicted: str, place: str, implied: str | None = None
+) -> None:
+    """`ids` is the column of ids or scores, and `predicted` that of the classes read from them.
+
+    A reading that only the files' names have `implied` must also beat chance.
+    """
     samples: dict[str, tuple[Provenance, list[Block]]] = {}
     points = 0
     for frame, content in first_contents(source):
@@ -56,7 +62,26 @@ def check_reading(source: Source, ids: str, predicted: str, place: str) -> None:
         if points >= ENOUGH_POINTS:
             break
     for origin, blocks in samples.values():
-        refuse_better_reading(concatenate(blocks), origin, source.header.label_set, place)
+        sample = concatenate(blocks)
+        refuse_better_reading(sample, origin, source.header.label_set, place)
+        if implied:
+            _refuse_chance(sample, place, implied)
+
+
+def _refuse_chance(sample: Block, place: str, reading: str) -> None:
+    """A config may order its classes, or a loader its points, in a way that no file records."""
+    _, truth, taken, counts = _counted(sample)
+    if (points := counts.sum()) < _FEWEST_TO_JUDGE:
+        return
+    shares = np.bincount(truth, counts, taken.max() + 1) / points
+    accuracy, chance = counts[truth == taken].sum() / points, counts @ shares[taken] / points
+    if accuracy - chance < _FAR_BETTER * (1 - chance):
+        raise DataError(
+            f"{place}: read as {reading}, its ids agree with {accuracy:.1%} of the first true "
+            f"labels, where chance gives {chance:.1%}. If the model's classes come in another "
+            "order, give --prediction-ids a YAML file of `id: class name`. If the model is "
+            f"just weak, give --prediction-ids {reading}."
+        )
 
 
 def _what_the_truth_says(frame: Frame, content: Remembering, ids: str, source: Source) -> str:

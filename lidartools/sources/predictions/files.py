@@ -1,6 +1,7 @@
 """Finding the file that holds each frame's predictions."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from lidartools.core.errors import DataError, listed
@@ -11,6 +12,8 @@ from lidartools.sources.predictions.arrays import HDF5
 
 CLOUDS = (".las", ".laz", ".ply", ".pcd", ".csv", ".npz")
 SUFFIXES = (*IdFile.SUFFIXES, *CLOUDS, *HDF5)
+#: How Pointcept's tester ends a file's name, and the folder of MMDetection3D's inferencer.
+POINTCEPT, MMDETECTION3D = "_pred.npy", "preds"
 #: What datasets call the folders of their true labels.
 TRUTH_FOLDERS = frozenset({"labels", "label", "gt", "ground_truth"})
 #: A scene's name and a frame's.
@@ -25,6 +28,11 @@ class Found:
     stray: str | None = None
     #: Whether the files are those of the folder that the user named with --prediction-field.
     named: bool = False
+
+
+def counts_from_zero(path: str) -> bool:
+    """Whether a file is named as by a framework that writes its training ids."""
+    return path.endswith((POINTCEPT, ".json"))
 
 
 def key_of(frame: Frame) -> Key:
@@ -43,7 +51,12 @@ def find_files(
         return Found({key_of(chosen[0]): str(root)})
     folder = root.parent if root.is_file() else root
     names = [root.name] if root.is_file() else folders.walk(root, ordered=False)
+    if suffixes == SUFFIXES and not any(name.endswith(suffixes) for name in names):
+        suffixes = (".json",)
     names = sorted(name for name in names if name.endswith(suffixes))
+    if any(name.endswith(POINTCEPT) for name in names):
+        # Pointcept writes the same predictions again there, in a benchmark's form.
+        names = [name for name in names if not name.startswith("submit/")]
     named = _within(names, folder_name) or _within(names, f"{folder_name}s") if folder_name else []
     # Predictions often lie in the dataset itself, beside the labels.
     names = named or _within(names, "predictions") or names
@@ -55,6 +68,8 @@ def find_files(
         place, _, file = name.rpartition("/")
         stem = next(file[: -len(suffix)] for suffix in suffixes if file.endswith(suffix))
         key, subfolder = matcher.match(place, stem)
+        if counts_from_zero(file) and key not in matcher.known:
+            key, subfolder = matcher.match_sample(place, stem.removesuffix("_pred"))
         if key is None:
             stray = stray or f"{folder}/{name}"
         else:
@@ -130,8 +145,34 @@ class _Matcher:
         self._tokens = {frame.token: key_of(frame) for frame in frames if frame.token}
         selected = {frame.scene.name for frame in chosen}
         self._only = min(selected) if len(selected) == 1 else None
-        self._bare_places = {"", "predictions", named}
+        self._bare_places = {"", "predictions", MMDETECTION3D, named}
         self._folders: dict[str, tuple[str | None, str]] = {}
+        self.known = set(map(key_of, frames))
+
+    @cached_property
+    def _flat_scenes(self) -> dict[str, str]:
+        """Scenes by the names that they have without folders, where no two share one."""
+        found: dict[str, set[str]] = {}
+        for name, scene in self._scenes.items():
+            for joint in "_-":
+                found.setdefault(name.replace("/", joint), set()).add(scene)
+        return {name: min(scenes) for name, scenes in found.items() if len(scenes) == 1}
+
+    def match_sample(self, place: str, name: str) -> tuple[Key | None, str]:
+        """For a framework's name of a sample, such as 08_000000 or Area_5-office_1."""
+        if (scene := self._flat_scenes.get(name)) and len(self._members[scene]) == 1:
+            return key_of(self._members[scene][0]), ""
+        cuts = [at for at, letter in enumerate(name) if letter == "_"]
+        keys = [
+            (self._flat_scenes[name[:at]], name[at + 1 :])
+            for at in reversed(cuts)
+            if name[:at] in self._flat_scenes
+        ]
+        if keys:
+            return next((key for key in keys if key in self.known), keys[0]), ""
+        key, subfolder = self.match(place, name)
+        # In one folder for all scenes, an unknown name is another scene's frame.
+        return key if key in self.known or name.isdecimal() else None, subfolder
 
     def match(self, place: str, stem: str) -> tuple[Key | None, str]:
         """The frame of a file in the folder `place`, and which subfolder of its scene that is."""

@@ -14,7 +14,7 @@ from lidartools.formats.clouds.values import whole_numbers
 from lidartools.formats.sidecars import IdFile
 from lidartools.ops.unproject import MAKERS
 from lidartools.sources.predictions import arrays
-from lidartools.sources.predictions.files import Key, key_of
+from lidartools.sources.predictions.files import Key, counts_from_zero, key_of
 from lidartools.sources.predictions.output import Output
 from lidartools.sources.request import Request
 
@@ -44,7 +44,7 @@ def output_of_bare_files(
         return path.endswith(arrays.SUFFIXES) and not path.endswith("_panoptic.npz")
 
     first = next(iter(paths.values()))
-    if field and (not is_array(first) or first.endswith(".npy")):
+    if field and (not is_array(first) or first.endswith((".npy", ".json"))):
         raise UsageError(f"{root} has no field or folder {field}. Drop --prediction-field.")
     width = _width_of(arrays.load_array(Path(first), field)) if is_array(first) else 0
     in_bytes = any(scene.extras.get("byte_predictions") for scene in truth.scenes.values())
@@ -58,7 +58,18 @@ def output_of_bare_files(
             if path == first and (own := next((f for f in truth.frames if key_of(f) == key), None)):
                 ids.confirm_type(partial(_count_points, own))
             frames[key] = Frame(truth.frames[0].scene, key[1], ids.columns, ids.open, file=path)
-    return Output(frames, _place_of(root, paths), _column(width), width, is_bare=True)
+    reading = _training_ids(truth) if counts_from_zero(first) and not width else None
+    place = _place_of(root, paths)
+    return Output(frames, place, _column(width), width, is_bare=True, reading=reading)
+
+
+def _training_ids(truth: Source) -> str:
+    """A framework counts from 0 the classes of the dataset that it was given."""
+    scene = truth.frames[0].scene
+    if scene.extras.get("fields", {}).get("raw_label") in ("segment", "segment20"):
+        return "raw"
+    own = scene.source.label_set
+    return "zero-based" if own == truth.header.label_set or not own.ids else "source-zero-based"
 
 
 def _place_of(root: Path, paths: dict[Key, str]) -> str:

@@ -26,5 +26,7 @@ class Output:
     insist: str = ""
     #: Whether the meaning of the ids is known, and not a guess.
     certain: bool = False
+    #: The value of --prediction-ids that the files' names imply, if they imply one.
+    reading: str | None = None
     #: Whether it is arrays alone, which could be of a layer's cells and not of the points.
     is_bare: bool = False

@@ -125,7 +125,10 @@ class Pairing:
         source = _recording(self._joined(source, outputs, role), outputs, partners, role)
         if outputs and not reading and all(out.ids and not out.certain for out in outputs):
             source = remembering_first(source)
-            evidence.check_reading(source, _IDS, role.names["prediction"], outputs[0].place)
+            first = outputs[0]
+            evidence.check_reading(
+                source, _IDS, role.names["prediction"], first.place, first.reading
+            )
         if guessed:
             predicted = role.names["prediction"]
             insist = guessed.insist if role is _MAIN else ""

@@ -176,7 +176,9 @@ def _in_world(frame: Frame, pose: Array | None, xyz: Array, step: Array) -> tupl
 def _are_close(space: _Space) -> bool:
     with np.errstate(invalid="ignore"):
         near = (np.abs(space.truth - space.predicted) < space.tolerance).all(axis=1)
-    lost = [~np.isfinite(xyz[~near]).all(axis=1) for xyz in (space.truth, space.predicted)]
+    # Exports for training write (0, 0, 0) for a point that is not finite.
+    rest = space.truth[~near], space.predicted[~near]
+    lost = [~np.isfinite(xyz).all(axis=1) | ~xyz.any(axis=1) for xyz in rest]
     return bool((lost[0] & lost[1]).all())
 
 
