@@ -10,7 +10,6 @@ from lidartools.api.result import Job, Result, run
 from lidartools.core.errors import UsageError
 from lidartools.ops.describe.shape import Description
 from lidartools.ops.describe.tally import DEFAULT_EDGES, Describe
-from lidartools.ops.sensor.sample import Quota
 from lidartools.sources.opening import open_source
 from lidartools.sources.request import Input, Request
 
@@ -29,11 +28,7 @@ def describe(
 
 
 def plan_description(
-    size: float | None,
-    edges: tuple[float, ...] | None,
-    pixels: bool,
-    request: Request,
-    quota: Quota | None = None,
+    size: float | None, edges: tuple[float, ...] | None, pixels: bool, request: Request
 ) -> Job:
     source = open_source(replace(request, needs_sensor=pixels))
     # One shard or one part of a pipe cannot tell whether the others hold scans.
@@ -43,5 +38,5 @@ def plan_description(
             "--range-edges needs a sensor position, and a map has none. "
             "Give one with --origin X,Y,Z."
         )
-    op = Describe(source.header, size, edges or DEFAULT_EDGES, pixels, quota)
+    op = Describe(source.header, size, edges or DEFAULT_EDGES, pixels)
     return Job(source.each(op.choose_scans), op)

@@ -72,6 +72,7 @@ def train(
     frames = [(frame.scene.name, frame.name) for frame in clouds.frames]
     label_set = source.header.label_set
     blank = Trained(model, label_set, seed, clouds.columns, frames, clouds.fingerprints, {}, {})
+    blank = replace(blank, domain=clouds.domain)
     start = _stopped_run(checkpoint, blank) if resume else None
     weights = module.train(Training(clouds, len(label_set), seed, threads, own), start)
 

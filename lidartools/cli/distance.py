@@ -9,6 +9,11 @@ from lidartools.cli import deliver, options
 @options.command("distance")
 @options.sources
 @click.option(
+    "--by",
+    type=click.Choice(["classes", "geometry"]),
+    help="Compare the labels, or the scans themselves: beams, height, density and intensity.",
+)
+@click.option(
     "--size",
     type=float,
     metavar="M",
@@ -30,6 +35,7 @@ def command(sources: tuple[str, ...], **settings: Any) -> None:
     \b
     Examples:
       lidartools distance semantickitti/ semanticposs/ --labels common
+      lidartools distance mine/ semantickitti/ --by geometry
       lidartools describe semantickitti/ | lidartools distance --group split
     """
     deliver.result(lidartools.distance, *sources, **settings)

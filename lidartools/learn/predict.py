@@ -1,15 +1,15 @@
 """The operation that adds a model's predictions to frames."""
 
+import threading
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
 from lidartools.core.content import Array, Block, Content, Layer, length
-from lidartools.core.errors import DataError
+from lidartools.core.errors import DataError, log
 from lidartools.core.frame import Frame
-from lidartools.core.scene import Scene
-from lidartools.learn import inputs
+from lidartools.learn import domain, inputs
 from lidartools.learn.model import Segmented, Weights
 from lidartools.learn.registry import find_model
 from lidartools.ops.context import Tile, tiling_of
@@ -36,6 +36,8 @@ class Predict:
         self._segment = self._model.load(weights, self._classes, device)
         self._reads, self._renumbered = frozenset(trained.columns), renumbered
         self._seen = frozenset(trained.fingerprints)
+        self._domain = trained.domain
+        self._mentioned, self._lock = set[tuple[str, str]](), threading.Lock()
         self.tiles = inputs.tiles_for(self._model, self._reads)
         self.columns = frozenset({"prediction", "probability"} if probabilities else {"prediction"})
         self.layers = {"model": trained.heading()}
@@ -46,11 +48,12 @@ class Predict:
         need_points(frame)
         self._check_columns(frame)
         if not content.long:
-            return _Predicting(self._reads, partial(self._of_frame, frame.scene), self._seen)
+            return _Predicting(self._reads, partial(self._of_frame, frame), self._seen)
         content.hold()
         survey = inputs.Survey(frame.scene, content.blocks({"xyz"}))
         if not survey.needs_tiles:
-            return _Predicting(self._reads, partial(self._of_frame, frame.scene), self._seen)
+            return _Predicting(self._reads, partial(self._of_frame, frame), self._seen)
+        self._mention_departures(frame, {"xyz": np.zeros((0, 3))})
         tile_inputs = inputs.TileInputs(frame.scene, survey.origin, self._model.CELL)
         blocks = tiling_of(content).columns(partial(self._of_tile, tile_inputs), self._blank)
         return _Predicting(
@@ -63,8 +66,24 @@ class Predict:
                 hint = " One trained with --no-intensity does not." if column == "intensity" else ""
                 raise DataError(f"{lack}, and the model relies on {column}.{hint}")
 
-    def _of_frame(self, scene: Scene, block: Block) -> Block:
-        cloud, rows = inputs.frame_input(scene, {name: block[name] for name in self._reads})
+    def _mention_departures(self, frame: Frame, points: Block) -> None:
+        """Warn of each way in which a source departs from the training frames, once."""
+        found = domain.departures(self._domain, frame.scene, points) if self._domain else {}
+        ways = {(frame.scene.source.name, key) for key in found}
+        with self._lock:
+            known = ways <= self._mentioned
+            self._mentioned |= ways
+        if not known:
+            log.warning(
+                "%s lies outside what the model was trained on: %s. Expect worse predictions for "
+                "it and for frames like it.",
+                *(frame.key, "; ".join(found.values())),
+            )
+
+    def _of_frame(self, frame: Frame, block: Block) -> Block:
+        points = {name: block[name] for name in self._reads}
+        self._mention_departures(frame, points)
+        cloud, rows = inputs.frame_input(frame.scene, points)
         added = self._blank(length(block))
         if cloud is not None:
             segmented = self._segment(cloud)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from lidartools.core.content import Content
 from lidartools.core.errors import DataError, listed, log, plural
 from lidartools.core.frame import Frame
 from lidartools.core.source import Source
-from lidartools.learn import inputs
+from lidartools.learn import domain, inputs
 from lidartools.learn.model import Model, ModelInput
 from lidartools.ops.context import Tile, tiling_of
 from lidartools.ops.operation import need_points
@@ -34,13 +35,16 @@ class TrainingSet(Sequence[ModelInput]):
         self._cell, self._readers = model.CELL, list[Reader]()
         tiles = inputs.tiles_for(model, [*self.columns, "label"])
         labelled = with_tiles(Source(source.header, labelled), tiles, threads, Spool()).frames
+        measured = []
         with Progress(len(labelled)) as progress:
             surveys = map_frames(labelled, self._survey, threads, progress)
-            for frame, (fingerprint, readers) in zip(labelled, surveys, strict=True):
+            for frame, (fingerprint, readers, measures) in zip(labelled, surveys, strict=True):
                 if readers:
                     self.frames.append(frame)
                     self.fingerprints.append(fingerprint)
                     self._readers += readers
+                    measured.append(measures)
+        self.domain = domain.domain_of([frame.scene for frame in self.frames], measured)
         self._mention_unlabelled(source)
 
     def __len__(self) -> int:
@@ -51,19 +55,22 @@ class TrainingSet(Sequence[ModelInput]):
             return [read() for read in self._readers[index]]
         return self._readers[index]()
 
-    def _survey(self, frame: Frame, content: Content) -> tuple[int, list[Reader]]:
-        """The frame's fingerprint, and what reads each input that it gives."""
+    def _survey(self, frame: Frame, content: Content) -> tuple[int, list[Reader], dict[str, float]]:
+        """The frame's fingerprint, what reads each input that it gives, and what it is like."""
         need_points(frame)
         content.hold()
-        blocks = hiding_withheld(frame, content).blocks({"xyz", "label"})
-        survey = inputs.Survey(frame.scene, blocks)
+        blocks = hiding_withheld(frame, content).blocks({*self.columns, "label"})
+        first = next(blocks)
+        measures = domain.measures_of(frame.scene, first)
+        survey = inputs.Survey(frame.scene, chain([first], blocks))
         if not survey.labelled:
-            return survey.fingerprint, []
+            return survey.fingerprint, [], measures
         if not survey.needs_tiles:
-            return survey.fingerprint, [partial(self._read_frame, frame)]
+            return survey.fingerprint, [partial(self._read_frame, frame)], measures
         tile_inputs = inputs.TileInputs(frame.scene, survey.origin, self._cell)
         tiles = filter(_has_labels, tiling_of(content).tiles)
-        return survey.fingerprint, [partial(_read_tile, tile_inputs, tile) for tile in tiles]
+        readers: list[Reader] = [partial(_read_tile, tile_inputs, tile) for tile in tiles]
+        return survey.fingerprint, readers, measures
 
     def _read_frame(self, frame: Frame) -> ModelInput:
         block = hiding_withheld(frame, frame.open()).whole({*self.columns, "label"})

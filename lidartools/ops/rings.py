@@ -27,7 +27,8 @@ class RingRows:
             if "ring" in block and len(ring) and not 0 <= ring.min() <= ring.max() < height:
                 raise DataError(
                     f"{frame.key} has rings {ring.min()} to {ring.max()}, which do not fit "
-                    f"{height} rows. Name its sensor with --sensor, or give --height."
+                    f"{height} rows. Name its sensor with --sensor, or give "
+                    f"--height {ring.max() + 1}."
                 )
             ring = np.minimum(ring, height - 1)
             sums += np.bincount(ring, xyz[:, 2] / np.linalg.norm(xyz, axis=1), height)

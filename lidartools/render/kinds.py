@@ -20,6 +20,8 @@ def find_kind(name: str) -> Kind | None:
             from lidartools.render.results.description import KIND
         case "distances":
             from lidartools.render.results.distances import KIND
+        case "geometry":
+            from lidartools.render.results.geometry import KIND
         case "info":
             from lidartools.render.results.info import KIND
         case "labels":

@@ -7,6 +7,7 @@ from lidartools.core.columns import OF_LAYERS, PREDICTED, in_order
 from lidartools.core.content import Array
 from lidartools.core.errors import DataError, UsageError, listed
 from lidartools.core.frame import Frame
+from lidartools.core.labels import NO_LABELS
 from lidartools.core.scene import Scene
 from lidartools.core.source import Source
 from lidartools.formats.clouds.fields import bare_name
@@ -92,6 +93,16 @@ def without_unwanted_fields(source: Source, reading: Reading) -> Source:
         return replace(part, frames=frames).with_header(layers=layers)
 
     return source.each(change) if unwanted else source
+
+
+def without_labels(part: Source) -> Source:
+    """The points alone: no labels, predictions or layers."""
+    unwanted = set[str]().union(*_OF_FIELD.values())
+    frames = [frame.with_content(frame.columns - unwanted, frame.open) for frame in part.frames]
+    bare = replace(part, frames=frames).with_header(label_set=NO_LABELS, layers={})
+    return bare.with_scenes(
+        lambda scene: replace(scene, source=replace(scene.source, label_set=NO_LABELS, classes={}))
+    )
 
 
 def with_named_fields(source: Source, reading: Reading) -> Source:

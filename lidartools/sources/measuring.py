@@ -31,10 +31,11 @@ class _Measuring:
     def parts(self, source: Source) -> Iterator[Source]:
         """Parts of a pipe wait here until their source has shown enough frames."""
         waiting: list[Source] = []
+        latest = ""
         for part in source.parts():
             waiting.append(self._looked_at(part))
-            counts = [len(self._layouts.get(f.scene.source.name, ())) for f in part.frames[-1:]]
-            if not (counts and 0 < counts[0] < layout.FIRST_FRAMES):
+            latest = part.frames[-1].scene.source.name if part.frames else latest
+            if not 0 < len(self._layouts.get(latest, ())) < layout.FIRST_FRAMES:
                 yield from (held.with_scenes(self._with_sensor) for held in waiting)
                 waiting = []
         yield from (held.with_scenes(self._with_sensor) for held in waiting)

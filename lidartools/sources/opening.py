@@ -14,7 +14,7 @@ from lidartools.core.source import Source
 from lidartools.formats.detect import open_foreign
 from lidartools.formats.reading import Reading
 from lidartools.sources.classify import classify
-from lidartools.sources.columns import with_named_fields, without_unwanted_fields
+from lidartools.sources.columns import with_named_fields, without_labels, without_unwanted_fields
 from lidartools.sources.foreign_labels import for_model
 from lidartools.sources.joining import Consistency, join
 from lidartools.sources.label_sets import common_label_set, native_label_sets
@@ -73,6 +73,8 @@ def open_whole(
     if paired:
         reading.take("label_type")
     _refuse_unused(reading.untaken, inputs)
+    if request.points_only:
+        opened = [source.each(without_labels) for source in opened]
     natives = native_label_sets(opened, request, infer)
     of_model = None if request.labels else of_model
     target = common_label_set(opened, natives, request) if of_model is None else of_model

@@ -105,6 +105,8 @@ class Request:
     one_run: bool = False
     #: Whether the command uses a sensor, so that scans without one should be measured.
     needs_sensor: bool = False
+    #: Whether the command reads points alone, so that sources need not agree on their classes.
+    points_only: bool = False
     #: Recorded in what is written.
     command: str = field(default_factory=COMMAND.get)
 

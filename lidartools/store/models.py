@@ -21,6 +21,16 @@ from lidartools.store.results import read_summary
 from lidartools.store.sniff import is_ours
 
 
+class Domain(TypedDict):
+    """What a model's training frames were like."""
+
+    #: "scan", "map" or both.
+    kinds: list[str]
+    #: For each measure, its least and greatest value in a training scan.
+    least: dict[str, float]
+    greatest: dict[str, float]
+
+
 @dataclass(frozen=True)
 class Trained:
     model: str
@@ -35,6 +45,8 @@ class Trained:
     arrays: dict[str, Array] = field(repr=False)
     #: False for a checkpoint.
     finished: bool = True
+    #: The first release's files have none.
+    domain: Domain | None = field(default=None, repr=False)
 
     @property
     def intensity(self) -> bool:
@@ -65,6 +77,7 @@ def write_model(path: Path, trained: Trained, commands: tuple[str, ...]) -> None
         "scenes": list(dict.fromkeys(scene for scene, _ in trained.frames)),
         "frames": len(trained.frames),
         "settings": trained.settings,
+        "domain": trained.domain,
         "arrays": {name: list(values.shape) for name, values in trained.arrays.items()},
     }
     with creating(path) as file:
@@ -87,6 +100,7 @@ class _Saved(TypedDict):
     columns: NotRequired[list[str]]
     finished: bool
     settings: dict[str, Any]
+    domain: NotRequired[Domain | None]
     arrays: dict[str, list[int]]
 
 
@@ -116,6 +130,7 @@ def read_model(path: Path) -> Trained:
             settings=dict(summary["settings"]),
             arrays=arrays,
             finished=summary["finished"],
+            domain=summary.get("domain"),
         )
 
 

@@ -1,5 +1,6 @@
 """What one frame adds to a description."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -66,6 +67,13 @@ class Describe:
         self._first.update(*self._sample.first.values())
         self._profiled.update(*self._sample.spread.values())
         return part
+
+    def only_scans_chosen(self, part: Source) -> Source:
+        """The same choice, without the other frames. A scene keeps one, so that it is named."""
+        self.choose_scans(part)
+        wanted = self._first | self._profiled
+        wanted |= {*{frame.scene.name: frame.name for frame in part.frames}.items()}
+        return replace(part, frames=[f for f in part.frames if (f.scene.name, f.name) in wanted])
 
     def tally(self, frame: Frame, content: Content) -> FrameTally:
         scene, labelled = frame.scene, "label" in frame.columns

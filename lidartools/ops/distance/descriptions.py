@@ -68,8 +68,6 @@ def join(parts: list[SceneSet], order: list[str]) -> SceneSet:
     """`order` names the sources as the user gave them."""
     scenes: dict[str, SceneTotals] = {}
     for part in parts:
-        sources = listed(source["name"] for source in part["sources"])
-        check_comparable(parts[0], part, f"the description of {sources}")
         if twice := scenes.keys() & part["scenes"].keys():
             raise DataError(
                 f"scene {listed(sorted(twice))} is given twice. Name each source, as in "

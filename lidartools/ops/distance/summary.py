@@ -54,7 +54,10 @@ def jensen_shannon(shares: Array) -> Array:
 def distances(description: SceneSet, reference: SceneSet | None, group: str | None) -> Distances:
     scenes = _usable(description)
     if not scenes:
-        raise DataError("distance needs scenes with labelled points, and the source has none")
+        raise DataError(
+            "distance needs scenes with labelled points, and the source has none. "
+            "--by geometry compares scans without labels."
+        )
     basis = list(_usable(reference).values()) if reference else list(scenes.values())
     if reference and len(basis) < 3:
         raise DataError("--reference needs a description of at least three labelled scenes")
@@ -102,7 +105,24 @@ def distances(description: SceneSet, reference: SceneSet | None, group: str | No
         "z_scores": as_json(scores),
         "class_points": [[m["class_points"].get(name, 0) for name in classes] for m in members],
         "class_extremes": _extremes(list(items), members, scores, classes),
+        "source_shares": _source_shares(scenes, classes),
     }
+
+
+def _source_shares(scenes: dict[str, Member], classes: list[str]) -> dict[str, dict[str, float]]:
+    sources: dict[str, list[Member]] = {}
+    for scene in scenes.values():
+        sources.setdefault(scene["source"], []).append(scene)
+    return {name: _mean(own, "descriptor", "voxels", classes) for name, own in sources.items()}
+
+
+def _mean(members: list[Member], key: str, weight: str, names: list[str]) -> dict[str, float]:
+    """Over the members that have the key. It is empty if none has."""
+    members = [member for member in members if member[key]]
+    if not members:
+        return {}
+    values = np.average(_table(members, key, names), 0, [member[weight] for member in members])
+    return dict(zip(names, values.tolist(), strict=True))
 
 
 def _classes(descriptions: Sequence[Member], scenes: list[Member]) -> tuple[list[str], list[str]]:
@@ -143,18 +163,13 @@ def _pooled(
     if len(groups) < 2:
         raise DataError(f"--group {group} needs two groups of labelled scenes: {listed(groups)}")
 
-    def mean(members: list[Member], key: str, weight: str, names: list[str]) -> Member | None:
-        members = [member for member in members if member[key]]
-        if not members:
-            return None
-        values = np.average(_table(members, key, names), 0, [m[weight] for m in members])
-        return dict(zip(names, values, strict=True))
-
     return {
         name: {
             "source": " + ".join(dict.fromkeys(member["source"] for member in members)),
-            "descriptor": mean(members, "descriptor", "voxels", classes),
-            "instances_per_frame": mean(members, "instances_per_frame", "instance_frames", dynamic),
+            "descriptor": _mean(members, "descriptor", "voxels", classes),
+            "instances_per_frame": _mean(
+                members, "instances_per_frame", "instance_frames", dynamic
+            ),
             "class_points": {c: sum(m["class_points"].get(c, 0) for m in members) for c in classes},
         }
         for name, members in groups.items()

@@ -43,7 +43,12 @@ def layout_of(returns: Returns) -> Layout | None:
         down, up = min(down, elevations[-1]), max(up, elevations[0])
         layout["fixed_beams"], layout["beam_count"] = True, len(elevations)
         layout["beams"] = elevations
-        layout["columns"], layout["dropouts"] = _firings(returns, beams, span)
+        columns, answered = _firings(returns, beams)
+        if columns:
+            # A scan that stores every ray of a turn was not cropped, wherever nothing returned.
+            span = 360 if returns.stored == columns * len(elevations) else span
+            rays = len(elevations) * columns * span / 360
+            layout["columns"], layout["dropouts"] = columns, round(max(1 - answered / rays, 0), 4)
     elif traces_a_pattern(returns):
         layout["fixed_beams"] = False
     # Outwards to a tenth of a degree, so that the outer beams lie inside.
@@ -62,8 +67,8 @@ def elevation_span(returns: Returns) -> list[float]:
     return np.degrees(np.arcsin(np.clip(sines, -1, 1))).tolist()
 
 
-def _firings(returns: Returns, beams: Beams, span: float) -> tuple[int | None, float | None]:
-    """A beam's firings in a full turn, and the share of rays in view that gave no return."""
+def _firings(returns: Returns, beams: Beams) -> tuple[int | None, float]:
+    """A beam's firings in a full turn, and how many of the scan's rays returned."""
     fullest = beams.numbers[np.argsort(-beams.counts, kind="stable")[:3]].tolist()
     gaps = np.concatenate(
         [np.diff(np.sort(returns.azimuth(np.flatnonzero(beams.number == n)))) for n in fullest]
@@ -72,13 +77,12 @@ def _firings(returns: Returns, beams: Beams, span: float) -> tuple[int | None, f
     second = float(np.mean(gaps < 0.01)) if len(gaps) else 0
     second = second if second > 0.25 else 0
     if not (step := _step(gaps[gaps >= 0.01] if second else gaps)):
-        return None, None
+        return None, 0
     columns = round(360 / step)
     stored, spare = divmod(returns.stored, max(round(returns.stored / columns), 1))
     if not spare and abs(stored / columns - 1) < 0.01:
         columns = stored
-    rays = len(beams.numbers) * columns * span / 360
-    return columns, round(max(1 - len(returns) * (1 - second) / rays, 0), 4)
+    return columns, len(returns) * (1 - second)
 
 
 def _step(gaps: Array) -> float | None:
@@ -124,7 +128,7 @@ def _fits(own: Layout, fullest: Layout) -> bool:
 def why_no_sensor(layout: Layout) -> str:
     """Why a layout gives no range image, or nothing if it does."""
     if layout["fov_up"] is None:
-        return "its scans have too few points to measure, or are from different sensors"
+        return "its first scans have too few points, are no single sweeps, or differ in sensor"
     if layout["fixed_beams"] is False:
         return "its sensor has no fixed beams"
     if not layout["beams"]:

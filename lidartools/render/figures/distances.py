@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from lidartools.core.tally import Summary
+from lidartools.ops.distance.geometry import DIFFERS
 from lidartools.render.figures.panel import (
     EDGED,
     INK,
@@ -20,13 +21,14 @@ from lidartools.render.figures.panel import (
 from lidartools.render.results.distances import TITLES, by_z_score, known, leading, spreads
 
 _MOST_BOXES = 16
+_MOST_PAIRS = 6
 #: By the first word of a box's name. Those between sources have a third colour.
 _BOX_COLORS = {"noise:": "#d5d8dc", "within": SERIES[5]}
 
 
 def figures(summary: Summary) -> list[Panel]:
     keys = known(summary)
-    panels = [Panel(TITLES[key], partial(_matrix, summary, key), 4.6) for key in keys]
+    panels = [Panel(TITLES[key], partial(_matrix, summary, summary[key]), 4.6) for key in keys]
     for key in (leading(summary), "dynamic_distance"):
         if boxes := spreads(summary, key):
             kept = dict([*boxes.items()][: _MOST_BOXES - 1] + [*boxes.items()][-1:])
@@ -45,8 +47,35 @@ def figures(summary: Summary) -> list[Panel]:
     return panels
 
 
-def _matrix(summary: Summary, key: str, axes: Axes) -> None:
-    image = axes.imshow(numbers(summary[key]), cmap="Blues", vmin=0, interpolation="nearest")
+def geometry_figures(summary: Summary) -> list[Panel]:
+    panels = [Panel("Distance by geometry", partial(_matrix, summary, summary["distance"]), 4.6)]
+    if pairs := summary["between_sources"][:_MOST_PAIRS]:
+        panels.append(Panel("What differs between sources", partial(_aspects, pairs), 4.6))
+    return panels
+
+
+def _aspects(pairs: list[Summary], axes: Axes) -> None:
+    thickness = 0.8 / len(pairs)
+    for number, (pair, color) in enumerate(zip(pairs, SERIES, strict=False)):
+        sizes = list(pair["aspects"].values())
+        bars = axes.barh(
+            np.arange(len(sizes)) - 0.4 + (number + 0.5) * thickness,
+            [size or 0 for size in sizes],
+            thickness,
+            color=color,
+            label=" to ".join(map(short, pair["sources"])),
+        )
+        labels = ["unknown" if size is None else f"{size:.2f}" for size in sizes]
+        axes.bar_label(bars, labels, padding=3, fontsize=7)
+    axes.axvline(DIFFERS, color=INK, linewidth=0.8, linestyle=":")
+    name_ticks(axes, "y", list(pairs[0]["aspects"]))
+    axes.margins(x=0.15)
+    axes.set_xlabel("difference (an aspect differs from the dotted line on)")
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), fontsize=7)
+
+
+def _matrix(summary: Summary, matrix: list[list[float | None]], axes: Axes) -> None:
+    image = axes.imshow(numbers(matrix), cmap="Blues", vmin=0, interpolation="nearest")
     image.set_cmap(image.get_cmap().with_extremes(bad="#d9d2c5"))
     axes.figure.colorbar(image, ax=axes, shrink=0.75)
     blocks = [(source, len(list(run))) for source, run in groupby(summary["scene_sources"])]

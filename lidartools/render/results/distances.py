@@ -18,6 +18,7 @@ TITLES = {
 }
 _FEW_POINTS = 1000
 _LEADING_CLASSES = 8
+_FEW_SOURCES = 4
 
 
 def known(summary: Summary) -> list[str]:
@@ -46,14 +47,14 @@ def page(summary: Summary) -> Page:
             "The scene and dynamic distances need three scenes, or --reference: between two, "
             "every z-score is 1 or -1."
         )
-    tables = [_matrix(summary, key) for key in known(summary)]
+    tables = [matrix_table(TITLES[key], names, summary[key]) for key in known(summary)]
     if len(names) > 2:
         tables.append(_nearest(summary))
     if summary["between_sources"] or summary["noise_floor"]:
         tables.append(_spreads(summary))
     if summary["class_extremes"]:
         tables.append(_classes(summary))
-    return Page(title, notes, tables, _findings(summary))
+    return Page(title, notes, tables, _between_sources(summary) + _findings(summary))
 
 
 def rows(summary: Summary) -> list[list[Any]]:
@@ -64,16 +65,15 @@ def rows(summary: Summary) -> list[list[Any]]:
     ]
 
 
-def _matrix(summary: Summary, key: str) -> Table:
-    names = summary["scenes"]
+def matrix_table(title: str, names: list[str], matrix: list[list[float | None]]) -> Table:
     numbered = max(map(len, names)) > 6
     heads = [str(number) for number in range(1, len(names) + 1)] if numbered else names
     return Table(
-        TITLES[key],
+        title,
         [("", "text"), *((head, "score") for head in heads)],
         [
             [f"{head:>{len(heads[-1])}} {name}" if numbered else name, *row]
-            for head, name, row in zip(heads, names, summary[key], strict=True)
+            for head, name, row in zip(heads, names, matrix, strict=True)
         ],
         optional=True,
     )
@@ -158,6 +158,36 @@ def _classes(summary: Summary) -> Table:
         ],
         "z-scoring gives every class that varies the same weight, however few points it has.",
     )
+
+
+def _between_sources(summary: Summary) -> list[str]:
+    """For a few sources: how far apart each two are, and the classes that differ most."""
+    shares, key = summary.get("source_shares", {}), leading(summary)
+    rows = {tuple(row["sources"]): row[key] for row in summary["between_sources"]}
+    findings = []
+    for first, second in combinations(shares if len(shares) <= _FEW_SOURCES else (), 2):
+        ours, theirs = shares[first], shares[second]
+        gaps = {name: abs(ours[name] - theirs[name]) for name in ours}
+        most = sorted(filter(gaps.get, gaps), key=lambda name: -gaps[name])[:3]
+        text = f"{first} and {second} differ by {sum(gaps.values()) / 2:.0%} of their voxels"
+        if most:
+            text += ", most in " + listed(
+                f"{n} ({ours[n]:.1%} against {theirs[n]:.1%})" for n in most
+            )
+        within = [
+            f"{own['median']:.3f} within {name}"
+            for name in (first, second)
+            if (own := rows.get((name, name)))
+        ]
+        if within and (between := rows.get((first, second))):
+            text += (
+                f". Their scenes lie {between['median']:.3f} apart (median), against "
+                f"{' and '.join(within)}"
+            )
+        findings.append(f"{text}.")
+    if bare := [s["name"] for s in summary["sources"] if shares and s["name"] not in shares]:
+        findings.append(f"With no labels in {listed(bare)}, only --by geometry can compare it.")
+    return findings
 
 
 def _findings(summary: Summary) -> list[str]:

@@ -25,7 +25,7 @@ def _finding(name: str, sensor: Summary) -> str:
     if sensor["mixed"]:
         return f"The scans of {name} are from different sensors. Describe its scenes one by one."
     if sensor["fov_up"] is None:
-        return f"The first scans of {name} have too few points to show its sensor."
+        return f"The first scans of {name} are too small or too large to show its sensor."
     view = f"from {sensor['fov_down']:g} to {sensor['fov_up']:g} degrees"
     if sensor["fov_horizontal"] < 360:
         view += f" over {sensor['fov_horizontal']:g} degrees of a turn"
