@@ -15,7 +15,7 @@ import click
 from benchmarks.data import Inputs
 from lidartools.run.cpus import usable_cpus
 
-PARTS = ("kernels", "commands", "lock", "size", "growth", "forms", "bags", "motion")
+PARTS = ("kernels", "commands", "lock", "size", "growth", "forms", "bags", "motion", "sensors")
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
 

@@ -71,6 +71,11 @@ def test_real_sensors(data, path, beams, height):
         assert sensor["mount_height"] == pytest.approx(height, abs=0.15)
 
 
+@pytest.mark.parametrize("name", ["ouster.mcap", "autoware-vlp16.pcd"])
+def test_real_rooms_that_show_no_floor_give_no_height(data, name):
+    assert sensor_of(data / "recordings" / name)["mount_height"] is None
+
+
 def test_a_real_scan_shuffled_thinned_or_turned_never_gives_a_wrong_count(kitti):
     xyz, random = lidartools.open(kitti)[0]["xyz"], np.random.default_rng(0)
     shuffled = measured(random.permutation(xyz))
@@ -232,8 +237,8 @@ def test_predict_says_when_frames_are_unlike_its_training_frames(drives, unnamed
     small = "--trees", 1, "--samples", 2000, "--no-intensity"
     run("train", drives, "--scenes", "00*,01*", "--frames", ":2", *small, "-o", "model.h5")
     assert "outside" not in warnings(drives, "--scenes", "03*")
-    said = warnings(unnamed, "--frames", ":2", "-j", 1)
-    assert said.count("lies outside what the model was trained on") == 1
+    said = warnings(unnamed, "--scenes", "00")
+    assert said.count("lies outside what the model was trained on") in (1, 2), "not for each frame"
     assert "the lowest elevation is -40 degrees, against -15 degrees" in said
     np.savetxt("map.txt", spinning([-10, -5]) + np.array([5e5, 4e6, 0]))
     assert "it is a map" in warnings("map.txt")

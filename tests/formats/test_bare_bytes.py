@@ -290,7 +290,7 @@ def test_the_sensor_is_the_preset_that_the_points_show(sensor, simulated):
 def test_a_sensor_that_the_points_contradict_is_not_used(simulated):
     write_frame("data", xyz=simulated["vlp16"] * [1, 1, 3])
     assert scene_of("data")["sensor"] == "unknown"
-    assert "--sensor" in error("project-range", "data", "-o", "out.h5", status=2)
+    assert "measured the sensor" in run("project-range", "data", "-o", "out.h5").stderr
     assert scene_of("data", "--sensor", "hdl64e")["sensor"] == "hdl64e"
     assert "hdl64e" in result("check", "data", "--sensor", "hdl64e", status=1)["faults"][0]
 

@@ -102,7 +102,7 @@ def _by_position(returns: Returns) -> Iterator[Array]:
 
 def _pairs(returns: Returns, apart: int) -> tuple[Array, Array]:
     """Some returns, and those that are stored `apart` places after them."""
-    here = returns.sample[::8]
+    here = returns.sample[::4]
     there = np.minimum(np.searchsorted(returns.rows, returns.rows[here] + apart), len(returns) - 1)
     found = returns.rows[there] == returns.rows[here] + apart
     return here[found], there[found]

@@ -13,8 +13,8 @@ from lidartools.ops.sensor.shape import Layout
 
 #: A layout comes from this many frames at the start of a source, which a pipe can hold back.
 FIRST_FRAMES = 3
-#: Within this many metres, where the lasers sit in their housing bends the angles.
-_NEAR = 2.5
+#: Within this many metres, the vehicle's body and motion correction bend the angles.
+_NEAR = 1.0
 
 
 UNKNOWN: Layout = {
@@ -60,10 +60,9 @@ def layout_of(returns: Returns) -> Layout | None:
 
 def elevation_span(returns: Returns) -> list[float]:
     """The lowest and highest elevations, but for one return in five hundred at each end."""
-    chosen = returns.sample
-    if (far := returns.range[chosen] > _NEAR).mean() > 0.5:
-        chosen = chosen[far]
-    sines = quantiles(returns.points(chosen)[2] / returns.range[chosen], (0.002, 0.998))
+    ranges = returns.range.take(returns.sample)
+    sines, far = returns.sampled[2] / ranges, ranges > _NEAR
+    sines = quantiles(sines[far] if far.mean() > 0.5 else sines, (0.002, 0.998))
     return np.degrees(np.arcsin(np.clip(sines, -1, 1))).tolist()
 
 

@@ -11,7 +11,7 @@ from lidartools.ops.sensor.shape import INTENSITY_SHARES, RANGE_EDGES, Profile
 #: In metres: how far out the ground is sought, and how far from a plane it may be.
 _GROUND_REACH, _GROUND_SLACK = 12.0, 0.06
 #: Where, in a list of points, the corners of each trial plane are.
-_TRIALS = np.arange(1, 97) * np.array([[0.8191725134], [0.6710436067], [0.5497004779]]) % 1
+_TRIALS = np.arange(1, 129) * np.array([[0.8191725134], [0.6710436067], [0.5497004779]]) % 1
 
 
 def profile_of(returns: Returns) -> Profile | None:
@@ -28,7 +28,7 @@ def profile_of(returns: Returns) -> Profile | None:
         "returns": len(returns),
         "lowest": lowest,
         "highest": highest,
-        "mount_height": mount_height(returns.points(returns.sample)),
+        "mount_height": mount_height(returns.sampled),
         "range_quartiles": _rounded(
             quantiles(returns.range[returns.sample], (0.25, 0.5, 0.75)).clip(max=1e12)
         ),
@@ -45,31 +45,35 @@ def _rounded(values: Array | list[float]) -> list[float]:
 
 def mount_height(points: Array) -> float | None:
     """The distance to the ground: a near-level plane with many points on it, and few beneath."""
-    x, y, z = points
-    points = points[:, (z < 0) & (x * x + y * y < _GROUND_REACH**2)]
-    points = points[:, :: points.shape[1] // 512 + 1]
-    if points.shape[1] < 50:
-        return None
-    # Each plane is z = ax + by + c.
+    points = points[:, np.hypot(points[0], points[1]) < _GROUND_REACH]
     terms, z = np.stack([*points[:2], np.ones(points.shape[1])], axis=1), points[2]
+    below = np.flatnonzero(z < 0)
+    chosen = below[:: len(below) // 600 + 1]
+    if len(below) < 50 or (plane := _best_plane(terms[chosen], z[chosen])) is None:
+        return None
+    above = z - terms @ plane
+    on = np.count_nonzero(np.abs(above) < _GROUND_SLACK)
+    # Any plane cuts the walls of a room, but a slice as thin above the kerbs then holds as many.
+    higher = np.count_nonzero((above > 0.3) & (above < 0.3 + 4 * _GROUND_SLACK)) / 2
+    beneath = np.count_nonzero(above < -0.3)
+    height = -plane[2] / np.hypot(1, np.hypot(*plane[:2]))
+    if on < len(below) / 5 or higher > on / 4 or beneath > on / 2 or height < 0.1:
+        return None
+    return round(float(height), 3)
+
+
+def _best_plane(terms: Array, z: Array) -> Array | None:
+    """a, b and c of z = ax + by + c, where each row of `terms` is x, y and 1."""
     corners = (_TRIALS.T * len(z)).astype(np.int64)
     corners = corners[np.abs(np.linalg.det(terms[corners])) > 1]
     planes = np.linalg.solve(terms[corners], z[corners][..., None])[..., 0]
     planes = planes[np.hypot(planes[:, 0], planes[:, 1]) < 0.35]
     if not len(planes):
         return None
-    above = z - planes @ terms.T
-    support = (np.abs(above) < _GROUND_SLACK).sum(axis=1) - (above < -0.3).sum(axis=1)
-    plane = planes[support.argmax()]
+    above = z.astype(np.float32) - planes.astype(np.float32) @ terms.T.astype(np.float32)
+    votes = (np.abs(above) < _GROUND_SLACK).view(np.int8) - (above < -0.3)
+    plane = planes[votes.sum(axis=1, dtype=np.int16).argmax()]
     for _ in range(2):
         on = np.abs(z - terms @ plane) < _GROUND_SLACK
         plane = np.linalg.lstsq(terms[on], z[on])[0]
-
-    # Any plane cuts the walls of a room, but a slice as thin above the kerbs then holds as many.
-    above = z - terms @ plane
-    higher = np.count_nonzero((above > 0.3) & (above < 0.3 + 4 * _GROUND_SLACK)) / 2
-    beneath = np.count_nonzero(above < -0.3)
-    height = -plane[2] / np.hypot(1, np.hypot(*plane[:2]))
-    if on.mean() < 0.2 or higher > on.sum() / 4 or beneath > on.sum() / 2 or height < 0.1:
-        return None
-    return round(float(height), 3)
+    return plane

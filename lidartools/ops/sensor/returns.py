@@ -10,7 +10,7 @@ from lidartools.core.scene import Scene
 SCAN_COLUMNS = frozenset({"xyz", "intensity", "ring"})
 #: In metres. Some drivers put a ray that met nothing close to the sensor, and not exactly on it.
 BLIND = 0.5
-_SAMPLED = 4096
+_SAMPLED = 2048
 #: Steps of the golden ratio favour no beam, in whatever order the points come.
 _SAMPLE = np.sort(np.arange(_SAMPLED) * 0.6180339887 % 1)
 
@@ -24,23 +24,18 @@ class Returns:
         self.stored = len(block["xyz"])
         with np.errstate(over="ignore", invalid="ignore"):
             self._axes = np.ascontiguousarray(scene.from_sensor(block["xyz"]).T, np.float32)
-            x, y, z = self._axes
-            ranges = np.sqrt(x * x + y * y + z * z)
+            ranges = np.sqrt(np.einsum("in,in->n", self._axes, self._axes))
         #: Their positions among the stored points.
         self.rows = np.flatnonzero((ranges > BLIND) & (ranges < np.inf))
-        self.range = ranges.take(self.rows)
+        self.range = ranges if len(self) == self.stored else ranges.take(self.rows)
 
     def __len__(self) -> int:
         return len(self.rows)
 
     @cached_property
-    def axes(self) -> Array:
-        """x, y and z as three rows."""
-        return self._axes if len(self) == self.stored else self._axes.take(self.rows, axis=1)
-
-    @cached_property
     def elevation(self) -> Array:
-        return np.arcsin(np.clip(self.axes[2] / self.range, -1, 1)) * np.float32(180 / np.pi)
+        z = self._axes[2] if len(self) == self.stored else self._axes[2].take(self.rows)
+        return np.arcsin(np.clip(z / self.range, -1, 1)) * np.float32(180 / np.pi)
 
     @cached_property
     def sample(self) -> Array:
@@ -48,6 +43,10 @@ class Returns:
         if len(self) <= _SAMPLED:
             return np.arange(len(self))
         return (_SAMPLE * len(self)).astype(np.int64)
+
+    @cached_property
+    def sampled(self) -> Array:
+        return self.points(self.sample)
 
     def points(self, chosen: Array) -> Array:
         """x, y and z of some returns, as three rows."""
