@@ -12,7 +12,7 @@ from lidartools.core.errors import DataError, listed, plural
 from lidartools.core.frame import Frame, Place
 from lidartools.core.source import Source
 from lidartools.formats.dataset import read_text
-from lidartools.formats.layouts.odometry import as_matrices, lidar_to_camera
+from lidartools.formats.layouts.odometry import UNKNOWN, as_matrices, lidar_to_camera
 from lidartools.formats.trajectory import Trajectory, as_pose, is_unit
 
 _KITTI, _TUM = 12, 8
@@ -67,6 +67,7 @@ def _read_rows(path: Path) -> Array:
     rows: list[list[float]] = []
     for number, line in enumerate(read_text(path).splitlines(), 1):
         where = f"{path}, line {number}"
+        line = "nan " * _KITTI if line == UNKNOWN["poses.txt"] else line
         if not rows and _W_FIRST.search(line):
             raise DataError(f"{where} puts a quaternion's w first. Reorder the columns: {_FORMS}.")
         if not (words := re.findall(r"[^\s,;]+", line.partition("#")[0])):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from nuscenes_download import write_download
 from support import error, result, run, write_frame
 
 import lidartools
@@ -174,3 +175,13 @@ def test_both_datasets_fill_each_shared_class_and_keep_the_grounds_apart(name, d
     table = map_ids(Provenance(dataset, dataset, native, native.ids), native, target)
     assert set(table.values()) == set(range(len(target) + 1))
     assert [target.names[table[i] - 1] for i in ids] == ["car", "road", "sidewalk", "terrain"]
+
+
+def test_pointcepts_names_for_nuscenes_are_its_tokens():
+    write_download("nusc", "model")
+    Path("result").mkdir()
+    for path in Path("model/lidarseg").rglob("*_lidarseg.bin"):
+        token = path.name.removesuffix("_lidarseg.bin")
+        np.save(f"result/{token}_pred.npy", np.fromfile(path, np.uint8).astype(int) - 1)
+    ours, theirs = (result("evaluate", "nusc", folder) for folder in ("result", "model/lidarseg"))
+    assert ours["confusion"] == theirs["confusion"]

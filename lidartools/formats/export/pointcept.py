@@ -40,6 +40,8 @@ def write(source: Source, root: Path) -> None:
     if label_set.classes:
         definition["label_set"] = own_form(_from_zero(label_set))
         log.info("for Pointcept's config: num_classes=%d, ignore_index=-1", len(label_set))
+    if label_set.sparse:
+        log.warning("%s has classes that seldom occur. --labels keeps fewer.", label_set.name)
     dump(root / OWN_DEFINITION, definition)
     mention_lost("Pointcept", [*sorted(lost), *layers_of(source)])
 
