@@ -16,6 +16,8 @@ from lidartools.formats.binary import StrPath
 #: x, y, z and intensity, which needs no evidence but that the values do not speak against it.
 USUAL_WIDTH = 4
 WIDTHS = range(3, 13)
+#: Wider rows, such as points with a score for each class, must not pass for several narrow ones.
+_WIDE = range(13, 65)
 #: Up to this many different rows may have been typed by hand, and show no pattern.
 FEW_ROWS = 10
 
@@ -85,7 +87,7 @@ class SampledValues:
         of_kind = np.append(0, np.log(steps + _PRIOR).cumsum())
         of_column = np.append(0, np.log(steps + _PRIOR * count).cumsum())
         odds = {}
-        for width in (1, 2, *WIDTHS):
+        for width in (1, 2, *WIDTHS, *_WIDE):
             cells = np.bincount(self.positions % width * count + kinds, minlength=width * count)
             totals = cells.reshape(width, count).sum(axis=1)
             odds[width] = float(of_kind[cells].sum() - of_column[totals].sum())
@@ -126,7 +128,14 @@ def plainly_usual(sample: SampledValues) -> bool:
     negative = sample.positions[::USUAL_WIDTH][rows[:, 1] < -1] // USUAL_WIDTH
     # Two or three rows could be one of a longer width, unless each of them has such a y.
     everywhere = np.bincount(negative % 6, minlength=6).all()
-    return bool(everywhere and rows[:, 3].min() >= 0 and rows[:, 3].max() <= 1)
+    # And rows that are parts of one longer row lie at unlike distances, by turns.
+    turn, reach = (
+        sample.positions[::USUAL_WIDTH] // USUAL_WIDTH % 6,
+        np.abs(rows[:, :2]).sum(axis=1),
+    )
+    means = np.bincount(turn, reach) / np.bincount(turn)
+    alike = means.max() < 1.5 * means.min()
+    return bool(everywhere and alike and rows[:, 3].min() >= 0 and rows[:, 3].max() <= 1)
 
 
 def fitting_widths(sample: SampledValues) -> list[int]:
@@ -139,6 +148,11 @@ def fitting_widths(sample: SampledValues) -> list[int]:
     if sample.few and (best % USUAL_WIDTH == 0 or odds[best] - odds[USUAL_WIDTH] < _SURE):
         return [USUAL_WIDTH]
     widths = _without_repeats(sample, best)
+    wide = max(_WIDE, key=odds.__getitem__)
+    if not sample.few and odds[wide] - odds[best] > _SURE:
+        repeats = wide % widths[0] == 0 and _repeats(sample, widths[0])
+        if not repeats:
+            return [*widths, wide]
     if widths == [USUAL_WIDTH]:
         return widths
     # Half of the best width was judged just now, and twice that width is no other reading.
@@ -146,6 +160,18 @@ def fitting_widths(sample: SampledValues) -> list[int]:
     if odds[best] - max(patternless, odds[USUAL_WIDTH]) < _SURE:
         rivals.append(USUAL_WIDTH)
     return list(dict.fromkeys([*widths, *rivals]))
+
+
+def _repeats(sample: SampledValues, width: int) -> bool:
+    """Whether every stretch of `width` values is a point of one scan.
+
+    Beams that fire in turn share a bearing. Features that follow a point do not.
+    """
+    rows = sample.rows(width)
+    rows = rows[rows[:, :3].any(axis=1)]
+    turns = np.abs(np.diff(np.arctan2(rows[:, 1], rows[:, 0])))
+    spread = (np.abs(rows[:, :2]).max(axis=1) > 1).mean()
+    return bool(np.median(turns) < 2 * _BEARING and spread > 0.5)
 
 
 def _without_repeats(sample: SampledValues, longer: int) -> list[int]:

@@ -1,11 +1,14 @@
 """Digests that tell one run's inputs from another's, wherever each node keeps its copy.
 
-Every shard reads the same few frames, spread over the whole list, and `merge` compares what they
-found. Each digest is named after what it is of, and only those that two shards share must agree.
+Every shard looks at the same parts of the whole run's inputs, and `merge` compares what they found:
+the bytes of the files, and a few frames as they are read, which holds across formats. Each digest
+is named after what it is of, and only those that two shards share must agree.
 """
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,6 +22,9 @@ from lidartools.core.source import Source
 T = TypeVar("T")
 _MOST_FRAMES = 64
 _MOST_POINTS = 2**21
+_MOST_FILES = 2048
+_MOST_BYTES = 2**27
+_STRETCHES = 16
 #: What each column is called in a message.
 _COLUMNS = {
     "xyz": "points",
@@ -36,6 +42,7 @@ def digest_frames(source: Source) -> dict[str, str]:
     named = [(frame.key, frame) for frame in source.frames]
     digests = _digest_sample(named, {column: _COLUMNS[column] for column in columns})
     facts = {(s.scan, s.origin, s.units, s.intensity_scale) for s in source.scenes.values()}
+    digests |= source.header.digests | digest_files(_files_behind(source))
     return digests | {"units or intensity scales": digest(sorted(map(repr, facts)))}
 
 
@@ -48,6 +55,47 @@ def digest_outputs(frames: dict[tuple[str, str], Frame], role: str) -> dict[str,
         "prediction": f"stored {_COLUMNS[role]}",
     }
     return _digest_sample(named, words)
+
+
+def digest_files(files: dict[str, tuple[str, Frame]]) -> dict[str, str]:
+    """`files` has each one's path and frame. Of much data, stretches of the files stand in."""
+    names = sorted(files)
+    names = names[:: len(names) // _MOST_FILES + 1]
+    share = _MOST_BYTES // max(len(names), 1)
+    digests = {}
+    for name in names:
+        path, frame = files[name]
+        # A file that is plainly damaged will be mended, and only its own shard made again.
+        with suppress(DataError, OSError), Path(path).open("rb", buffering=0) as file:
+            if frame.fault:
+                continue
+            frame.open()
+            size = os.fstat(file.fileno()).st_size
+            length = size if size <= share else share // _STRETCHES
+            starts = {(size - length) * n // (_STRETCHES - 1) for n in range(_STRETCHES)}
+            data = b"".join(os.pread(file.fileno(), length, start) for start in sorted(starts))
+            digests[f"bytes of {name} (of {len(names)} files)"] = xxhash.xxh3_64_hexdigest(
+                data, size
+            )
+    return digests
+
+
+def _files_behind(source: Source) -> dict[str, tuple[str, Frame]]:
+    """The files of the selected frames, by names that every copy shares."""
+    files = {f.key + Path(f.file).suffix: (f.file, f) for f in source.frames if f.file}
+    scenes: dict[str, dict[str, Frame]] = {}
+    for frame in source.frames:
+        scenes.setdefault(frame.scene.name.rpartition("/")[2], {})[frame.name] = frame
+    for given in source.header.inputs:
+        path = Path(given)
+        frames, name = scenes.get(path.parent.name), f"{path.parent.name}/{path.name}"
+        if frames and given.endswith("/") and path.is_dir():
+            for member in path.iterdir():
+                if owner := frames.get(member.name.partition(".")[0]):
+                    files[f"{name}/{member.name}"] = str(member), owner
+        elif frames and path.suffix == ".txt":
+            files[name] = given, next(iter(frames.values()))
+    return files
 
 
 def digest(values: Any) -> str:

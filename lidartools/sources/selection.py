@@ -60,7 +60,7 @@ class _Selection:
         frames = _with_common_split([frame for frame in source.frames if id(frame) in kept])
         self._count += len(frames)
         # What is left of a shard is not a shard of any list.
-        return replace(source, header=replace(source.header, shard=None, digests={}), frames=frames)
+        return replace(source, header=replace(source.header, shard=None), frames=frames)
 
     def _of_scene(self, frames: list[Frame]) -> list[Frame]:
         scene, request = frames[0].scene, self._request

@@ -111,6 +111,10 @@ class Checked:
     def has_checksums(self) -> bool:
         return self._checksums is not None
 
+    @property
+    def digest(self) -> str:
+        return f"{_checksum(np.array(self._checksums, np.uint64)):016x}"
+
     def read(self, start: int = 0, stop: int | None = None) -> Array:
         stop = self.shape[0] if stop is None else stop
         chunk = self._chunk

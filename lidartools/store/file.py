@@ -69,6 +69,8 @@ def seal(
     record["columns"] = [asdict(column) for column in columns or header.columns.values()]
     if kind != "stream":
         del record["inputs"], record["continues"]
+    if not header.shard:
+        del record["digests"]
     write_texts(file, "header", [json.dumps(record)])
     # A file says the oldest version whose readers understand all of it.
     is_new = any(column["name"] not in VERSION_1_COLUMNS for column in record["columns"])

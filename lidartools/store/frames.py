@@ -7,6 +7,7 @@ from typing import IO
 
 import h5py
 import numpy as np
+from xxhash import xxh3_64_hexdigest
 
 from lidartools.core.columns import Column
 from lidartools.core.content import BLOCK_POINTS, Block, Content, Layer, length
@@ -105,7 +106,19 @@ def read_frames(stored: Stored) -> Source:
     frames = layout.read_frame_table(stored, lambda i: _FileContent(groups, i))
     for group in groups.values():
         group.check_lengths(len(frames))
+    if not header.shard:
+        header = replace(header, digests=_digests(points, frames))
     return with_edits(Source(header, frames), edits)
+
+
+def _digests(points: dict[str, Checked], frames: list[Frame]) -> dict[str, str]:
+    """The checksums tell this file's columns exactly from those of another with these frames."""
+    listing = xxh3_64_hexdigest("\0".join(frame.key for frame in frames).encode(errors="replace"))
+    return {
+        f"stored values of {name} (list {listing[:8]})": dataset.digest
+        for name, dataset in points.items()
+        if dataset.has_checksums
+    }
 
 
 def _datasets(stored: Stored, group: str) -> dict[str, Checked]:

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import error, result, run, shell, write_frame, write_predictions
+from support import IDENTITY, error, result, run, shell, write_frame, write_predictions
+
+from lidartools.sources import identity
 
 FRAMES = 6
 
@@ -49,7 +51,7 @@ def test_another_models_predictions_are_refused(line):
     write_dataset("b", last_prediction=10)
     for name in "ab":
         run("convert", "a", "--predictions", f"{name}-p", "-o", f"{name}.h5")
-    assert "predictions in 00/000005" in refusal(line.replace("RUN", "a"), line.replace("RUN", "b"))
+    assert "prediction" in refusal(line.replace("RUN", "a"), line.replace("RUN", "b"))
 
 
 @pytest.mark.parametrize("option", ["--intensity-scale 2", "--sensor vlp16", "--ignore-ids 10"])
@@ -58,6 +60,28 @@ def test_other_options_at_any_stage_are_refused(option):
     assert "another run" in refusal("convert a {}", f"convert a {{}} {option}")
     line = "convert a {} | lidartools convert"
     assert "another run" in refusal(line, f"{line} {option}")
+
+
+@pytest.mark.parametrize(
+    "line", ["evaluate a RUN-p {}", "evaluate a RUN.h5 {}", "evaluate RUN.h5 {}"]
+)
+def test_one_other_frame_among_many_is_refused(line, monkeypatch):
+    monkeypatch.setattr(identity, "_MOST_POINTS", 1)
+    write_dataset("a")
+    write_dataset("b")
+    write_predictions("b-p", [10, 10], frame=2)
+    for index, name in enumerate("ab"):
+        run("convert", "a", "--predictions", f"{name}-p", "-o", f"{name}.h5")
+        run(*line.replace("RUN", name).format(f"--shard {index}/2").split(), "-o", f"{index}.h5")
+    assert "another run" in error("merge", "0.h5", "1.h5")
+
+
+def test_other_poses_are_refused():
+    for name, x in (("a", 0), ("b", 5)):
+        write_dataset(name)
+        Path(name, "sequences/00/calib.txt").write_text(f"Tr: {IDENTITY}\n")
+        Path(name, "sequences/00/poses.txt").write_text(f"1 0 0 {x} 0 1 0 0 0 0 1 0\n" * FRAMES)
+    assert "poses.txt" in refusal("convert a {}", "convert b {}")
 
 
 def test_other_classes_for_a_layer_are_refused():

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from lidartools.core.content import BLOCK_POINTS, Array, Block, Content, in_blocks
+from lidartools.core.errors import DataError
 from lidartools.formats.clouds.cloud import Cells, CloudFile
 from lidartools.formats.clouds.fields import Roles, bare_name, fields_in
 from lidartools.formats.clouds.values import as_colors, as_ids, as_instances, as_type, marks_none
@@ -13,13 +14,31 @@ from lidartools.formats.clouds.values import as_colors, as_ids, as_instances, as
 class CloudContent(Content):
     def __init__(self, cloud: CloudFile, roles: Roles) -> None:
         self._cloud, self._columns, self._declared = cloud, roles.columns, roles.declared
+        self._codes = roles.codes
         self._from_zero: dict[str, bool] = {}
         self.long = cloud.bound > BLOCK_POINTS
 
     def blocks(self, columns: Collection[str]) -> Iterator[Block]:
         wanted = {f: self._cells(name) for name in columns for f in fields_in(self._columns[name])}
+        witnessed = self._codes and "raw_label" in columns
+        if witnessed:
+            wanted["classification"] = "anything"
         for block in in_blocks(self._cloud.read(wanted)):
+            if witnessed:
+                self._refuse_one_sided_edits(block)
             yield {name: self._column(name, block) for name in columns}
+
+    def _refuse_one_sided_edits(self, block: Block) -> None:
+        """A LAS editor changes `classification`, and leaves our field of labels as it was."""
+        field = self._columns["raw_label"]
+        ids, position = np.unique(block[field], return_inverse=True)
+        codes = np.array([self._codes.get(str(raw_id), 0) for raw_id in ids.tolist()])
+        if changed := np.count_nonzero(codes[position] != block["classification"]):
+            raise DataError(
+                f"{self._cloud.path}: classification and {field} no longer agree at {changed:,} "
+                f"points, so one was edited. Choose with --label-field {field}, or with "
+                "--label-field classification and a --label-set for its codes."
+            )
 
     def _cells(self, name: str) -> Cells:
         if name in self._declared or name == "withheld":

@@ -67,6 +67,8 @@ class Roles:
     declared: dict[str, Column]
     #: What the file implies of its ids. None if it has no labels, and says nothing of predictions.
     label_set: LabelSet | None
+    #: In a LAS export of ours, the `classification` that each label must still have.
+    codes: dict[str, int]
 
 
 def find_roles(cloud: CloudFile, stated: dict[str, str]) -> Roles:
@@ -106,9 +108,9 @@ def find_roles(cloud: CloudFile, stated: dict[str, str]) -> Roles:
         extras["exported"] = chosen["prediction"] in own
     if dropped:
         extras["dropped"] = dropped
-    return Roles(
-        columns, _scene_facts(cloud, axes, chosen), extras, declared, _implied(cloud, single)
-    )
+    codes = {} if "label" in stated or not chosen["label"] else cloud.extras.get("las_codes", {})
+    scene = _scene_facts(cloud, axes, chosen)
+    return Roles(columns, scene, extras, declared, _implied(cloud, single), codes)
 
 
 def _kept(cloud: CloudFile, chosen: dict[str, str]) -> frozenset[str]:

@@ -24,6 +24,7 @@ KITTI = ("x", "y", "z", "intensity")
 NUSCENES = (*KITTI, "ring")
 #: No LiDAR reaches this many metres, so points beyond it are not in their sensor's frame.
 FARTHEST = 5000
+_OTHER_TYPES = "Save points of any other type as .npy."
 
 
 class UnclearColumnsError(DataError):
@@ -133,7 +134,7 @@ def _find_type(path: Path, sample: SampledValues) -> str:
         return shown
     raise NoPointsError(
         f"{path} holds no float32 or float64 coordinates, but bytes such as whole numbers make. "
-        "If it does hold points, give --columns and --point-type."
+        f"If it does, give --columns and --point-type. {_OTHER_TYPES}"
     )
 
 
@@ -156,6 +157,8 @@ def _find_width(
     if len(widths) == 1:
         return widths[0]
     widths = widths or [width for width in range(3, 9) if count % width == 0] or [USUAL_WIDTH]
+    if not sample.few and all(_beyond_any_map(sample.rows(width)) for width in widths):
+        raise NoPointsError(f"{path} holds no float32 or float64 coordinates. {_OTHER_TYPES}")
     options = " or ".join(f"--columns {','.join(_plain_names(width))}" for width in sorted(widths))
     raise UnclearColumnsError(
         f"{path}: its values do not show its columns. Name them, as in {options}."
@@ -187,6 +190,11 @@ def _refuse_other_contents(path: Path, sample: SampledValues, widths: list[int])
         raise NoPointsError(
             f"{path} holds {found}. If it does hold points, name its columns with --columns."
         )
+
+
+def _beyond_any_map(rows: Array) -> bool:
+    """As float32, pairs of float16 values make numbers that no coordinate reaches."""
+    return bool(len(rows) and (np.abs(rows[:, :3]) > 1e9).any(axis=1).mean() > 0.02)
 
 
 def _has_rings(rows: Array) -> bool:

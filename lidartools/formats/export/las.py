@@ -17,6 +17,7 @@ from lidartools.formats.clouds import las_records as records
 from lidartools.formats.clouds.las_crs import WKT_RECORD, read_crs, without_empty_keys
 from lidartools.formats.clouds.las_extra_bytes import UNDESCRIBED, ExtraField
 from lidartools.formats.clouds.las_records import Envelope, LasRecord
+from lidartools.formats.export import las_classes
 from lidartools.formats.export.fields import FrameFields, Piece, Target
 from lidartools.formats.export.las_fields import LasFields
 
@@ -129,7 +130,9 @@ def _envelope(source: Envelope | None, number: int, fields: LasFields, target: T
         encoding &= ~records.WAVEFORMS_INSIDE
     records.put(header, records.ENCODING, encoding)
     if not (source and _reads_back(source, fields, target)):
-        facts = replace(target.facts(fields.roles, fields.others), extras={})
+        codes = las_classes.derived_codes(target) if "label" in fields.roles else {}
+        extras = {"las_codes": codes} if codes else {}
+        facts = replace(target.facts(fields.roles, fields.others), extras=extras)
         packed = facts.packed().encode()
         for start in range(0, len(packed), _RECORD_BYTES):
             vlrs.append(

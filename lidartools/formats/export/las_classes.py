@@ -33,6 +33,18 @@ def classification(piece: Piece, target: Target) -> Array:
     return _codes(target.ids.label_set)[target.ids.classes(labels)]
 
 
+def derived_codes(target: Target) -> dict[str, int]:
+    """The code of each id, if `classification` only repeats a field of labels in other terms."""
+    from_codes = (
+        target.scene.source.label_set.family == "asprs" or "las_envelope" in target.scene.extras
+    )
+    if holds_labels(target) or from_codes:
+        return {}
+    label_set = target.ids.label_set
+    codes = _codes(label_set)
+    return {str(raw_id): int(codes[number]) for raw_id, number in label_set.ids.items()}
+
+
 def _came_from_classification(target: Target) -> bool:
     from_las = "las_envelope" in target.scene.extras
     return from_las and target.source_field("label") == "classification"

@@ -22,6 +22,7 @@ HDF5 = (".h5", ".hdf5")
 SUFFIXES = (".npy", ".npz", ".json", *HDF5)
 _POINTS = {"x", "xyz", "points", "coord", "coords", "coordinates", "pos", "positions", "data"}
 _NAMES = ("prediction", "predictions", "pred", "preds", *SCORE_NAMES)
+_NOT_POINTS = {*_NAMES, "rgb", "color", "colors", "normal", "normals", "offset", "offsets"}
 
 
 def load_array(path: Path, named: str | None) -> Array:
@@ -56,6 +57,18 @@ def has_points(archive: Path) -> bool:
         names = [_bare(name.removesuffix(".npy")) for name in file.namelist()]
         return len(names) > 1 and not _POINTS.isdisjoint(names)
     return False
+
+
+def unnamed_points(archive: Path, named: str | None) -> str | None:
+    """An array beside the predictions that has the shape of coordinates, if there is one."""
+    with np.load(archive) as arrays:
+        chosen = choose_array(archive, arrays.files, named)
+        others = [n for n in arrays.files if n != chosen and _bare(n) not in _NOT_POINTS]
+        rows = len(arrays[chosen]) if others else 0
+        return next(
+            (n for n in others if arrays[n].shape == (rows, 3) and arrays[n].dtype.kind == "f"),
+            None,
+        )
 
 
 def choose_array(path: Path, names: Collection[str], named: str | None) -> str:

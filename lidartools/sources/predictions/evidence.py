@@ -1,8 +1,10 @@
 """Whether predictions are what they were taken for, judged by the truth of the first frames."""
 
+from itertools import islice
+
 import numpy as np
 
-from lidartools.core.content import Array, Block, concatenate
+from lidartools.core.content import Array, Block, concatenate, length
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
 from lidartools.core.labels import LabelSet
@@ -16,6 +18,7 @@ ENOUGH_POINTS = 100_000
 _FAR_BETTER = 0.25
 #: And by this many standard errors, so that a handful of points proves nothing.
 _SIGNIFICANT = 2.4
+_FEWEST_POINTS = 5
 _FEWEST_READ = 0.95
 _FEWEST_TO_JUDGE = 1000
 
@@ -36,6 +39,25 @@ def refuse_copied_truth(source: Source, predicted: str, place: str, insist: str)
             f"{place} equals the truth at every point, so it holds labels and not predictions. "
             f"Name the field or folder of a model's output with --prediction-field.{insist}"
         )
+
+
+def refuse_coordinates(source: Source, scores: str, name: str) -> None:
+    """Rows of x, y, z and a class have the shape of four classes' scores."""
+    for frame, content in islice(first_contents(source), 1):
+        if "xyz" not in frame.columns:
+            return
+        block = content.first_block({"xyz", scores})
+        sides = block["xyz"], block[scores][:, :3]
+        if sides[1].shape[1] < 3 or length(block) < _FEWEST_POINTS:
+            return
+        # The rows may be in another order, and each side may have been moved to its own origin.
+        true, given = (np.sort(np.nan_to_num(side.astype(np.float64)), axis=0) for side in sides)
+        true, given = true - true[0], given - given[0]
+        if true.any() and (np.abs(true - given).mean(axis=0) <= 0.01 * true[-1]).all():
+            raise DataError(
+                f"{name}: its rows start with the points' coordinates, and are no scores. Save the "
+                "classes alone, or save a .npz with the arrays xyz and prediction."
+            )
 
 
 def check_reading(

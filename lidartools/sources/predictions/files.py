@@ -14,6 +14,7 @@ CLOUDS = (".las", ".laz", ".ply", ".pcd", ".csv", ".npz")
 SUFFIXES = (*IdFile.SUFFIXES, *CLOUDS, *HDF5)
 #: How Pointcept's tester ends a file's name, and the folder of MMDetection3D's inferencer.
 POINTCEPT, MMDETECTION3D = "_pred.npy", "preds"
+_SIDECARS = (".label", ".labels")
 #: What datasets call the folders of their true labels.
 TRUTH_FOLDERS = frozenset({"labels", "label", "gt", "ground_truth"})
 #: A scene's name and a frame's.
@@ -61,6 +62,8 @@ def find_files(
     # Predictions often lie in the dataset itself, beside the labels.
     names = named or _within(names, "predictions") or names
 
+    names = _without_sidecars(names)
+
     matcher = _Matcher(folder.resolve().parts[-4:], frames, chosen, folder_name if named else None)
     matched: dict[str, list[tuple[Key, str]]] = {}
     stray = None
@@ -76,6 +79,16 @@ def find_files(
             matched.setdefault(subfolder, []).append((key, f"{folder}/{name}"))
     files = _one_each(_choose_subfolder(root, matched, frames), frames)
     return Found(files, stray, bool(named) or folder.resolve().name == folder_name)
+
+
+def _without_sidecars(names: list[str]) -> list[str]:
+    """A file of ids beside a cloud of the same name is in that cloud's order, and read with it."""
+    clouds = {name.rpartition(".")[0] for name in names if name.endswith(CLOUDS)}
+    return (
+        [n for n in names if not (n.endswith(_SIDECARS) and n.rpartition(".")[0] in clouds)]
+        if clouds
+        else names
+    )
 
 
 def _within(names: list[str], folder: str) -> list[str]:
@@ -105,7 +118,8 @@ def _one_each(found: list[tuple[Key, str]], frames: list[Frame]) -> dict[Key, st
     for key, path in found:
         if key in known and files.setdefault(key, path) != path:
             raise DataError(
-                f"both {files[key]} and {path} could hold {'/'.join(key)}. Give one folder."
+                f"both {files[key]} and {path} could hold {'/'.join(key)}. "
+                "Give a folder that holds one of them, or move the other."
             )
     # A poses.txt among .label files is not an orphan.
     kinds = {path.rpartition(".")[2] for path in files.values()} or {"label", "labels", "npy"}

@@ -16,7 +16,10 @@ _MOST_FRAMES = 16
 def remembering_first(source: Source) -> Source:
     """The first frames stay open, so that a pipe can be looked into and a file is read once."""
     frames = source.frames[:_MOST_FRAMES]
-    kept = [replace(frame, open=Reopener(frame, source.streamed)) for frame in frames]
+    kept = [
+        f if isinstance(f.open, Reopener) else replace(f, open=Reopener(f, source.streamed))
+        for f in frames
+    ]
     return replace(source, frames=kept + source.frames[len(kept) :])
 
 

@@ -58,9 +58,19 @@ def output_of_bare_files(
             if path == first and (own := next((f for f in truth.frames if key_of(f) == key), None)):
                 ids.confirm_type(partial(_count_points, own))
             frames[key] = Frame(truth.frames[0].scene, key[1], ids.columns, ids.open, file=path)
+    place = f"the highest scores in {_place_of(root, paths)}" if width else _place_of(root, paths)
+    doubt = ""
+    if (
+        is_array(first)
+        and first.endswith(".npz")
+        and (name := arrays.unnamed_points(Path(first), field))
+    ):
+        doubt = (
+            f"{first}: {name} may be coordinates, in an order of their own. Call that array xyz "
+            "or, if the rows are the truth's, add --match order."
+        )
     reading = _training_ids(truth) if counts_from_zero(first) and not width else None
-    place = _place_of(root, paths)
-    return Output(frames, place, _column(width), width, is_bare=True, reading=reading)
+    return Output(frames, place, _column(width), width, is_bare=True, reading=reading, doubt=doubt)
 
 
 def _training_ids(truth: Source) -> str:

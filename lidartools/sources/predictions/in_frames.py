@@ -1,5 +1,6 @@
 """Predictions in a source that has frames of its own: our HDF5, an export or a cloud."""
 
+import shlex
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
@@ -86,7 +87,7 @@ def _check_labels_may_stand_in(source: Source, name: str, extras: dict[str, Any]
             f"--prediction-field {rivals[0]}."
         )
     more = f" Its other fields: {listed(others, 40)}." if others else ""
-    return f" To score it all the same, add --prediction-field {own}.{more}"
+    return f" To score it all the same, add --prediction-field {shlex.quote(own)}.{more}"
 
 
 def _labels_as_predictions(frame: Frame) -> Frame:

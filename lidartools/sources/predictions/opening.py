@@ -74,11 +74,14 @@ def _is_foreign_hdf5(path: Path) -> bool:
 def _of_files(root: Path, found: files.Found, truth: Source, request: Request) -> Iterator[Output]:
     """An output for each cloud, and one for all the files that hold ids or scores alone."""
     field = None if found.named else request.prediction_field
-    reading = Reading({"prediction_field": field} if field else {})
+    # A file of labels beside a cloud is called by its ending, as in *.labels.
+    sidecar_named = bool(field and field.startswith("*."))
+    reading = Reading({"prediction_field": field} if field and not sidecar_named else {})
     bare: dict[Key, str] = {}
     for key, path in found.files.items():
         if cloud := _open_cloud(path, reading):
             output = output_of_source(cloud, path, request)
+            output = replace(output, insist="") if sidecar_named else output
             yield replace(output, frames=dict.fromkeys([key], next(iter(output.frames.values()))))
         else:
             bare[key] = path

@@ -30,3 +30,5 @@ class Output:
     reading: str | None = None
     #: Whether it is arrays alone, which could be of a layer's cells and not of the points.
     is_bare: bool = False
+    #: Why its rows may not be those of the truth, if there is a sign of that.
+    doubt: str = ""

@@ -119,10 +119,18 @@ class Pairing:
             if (unprojected := through_layer(target, whole, source, self._request)) is not None:
                 return unprojected
 
+        if self._by_position and (doubt := next((o.doubt for o in outputs if o.doubt), "")):
+            raise DataError(doubt)
+
         guessed = next((output for output in outputs if output.insist), None)
         source = with_random_access(source) if guessed else source
         source = with_predicted_classes(source, outputs, reading)
-        source = _recording(self._joined(source, outputs, role), outputs, partners, role)
+        source = _recording(
+            self._joined(source, outputs, role), outputs, partners, role, self._request
+        )
+        if is_bare and any(output.width for output in outputs):
+            source = remembering_first(source)
+            evidence.refuse_coordinates(source, _IDS, name)
         if outputs and not reading and all(out.ids and not out.certain for out in outputs):
             source = remembering_first(source)
             first = outputs[0]
@@ -204,7 +212,7 @@ def _reading_is_known(source: Source) -> bool:
 
 
 def _recording(
-    source: Source, outputs: list[Output], partners: dict[Key, Frame], role: _Role
+    source: Source, outputs: list[Output], partners: dict[Key, Frame], role: _Role, request: Request
 ) -> Source:
     """With the model that made the predictions, the files read, and what tells them from others."""
     header = source.header
@@ -215,7 +223,21 @@ def _recording(
     read = [path for output in outputs for path in output.header.inputs]
     # No output ends in .label, and a list of them all would be long.
     read += [str(Path(f.file).absolute()) for f in partners.values() if f.file[-6:] != ".label"]
-    digests = header.digests
+    digests, scenes = header.digests, source.scenes
+    if header.shard or (request.shard and not request.one_run):
+        whose = role.names["prediction"].replace("_", " ")
+        files = {
+            f"the {whose}s {'/'.join(key)}{Path(f.file).suffix}": (f.file, f)
+            for key, f in partners.items()
+            if header.shard or key[0] in scenes
+        }
+        stored = {
+            f"{whose} file's {k}": v
+            for out in outputs
+            for k, v in out.header.digests.items()
+            if not out.header.shard
+        }
+        digests = digests | stored | identity.digest_files({} if stored else files)
     if header.shard:
         # The stage that took the shard knew nothing of these predictions.
         digests = digests | identity.digest_outputs(partners, role.names["prediction"])
