@@ -72,3 +72,11 @@ def test_a_las_export_whose_classification_was_edited_is_not_read_by_its_stale_l
     cloud.write("out.las")
     assert "no longer agree at 1 points" in error("describe", "out.las")
     assert result("describe", "out.las", "--label-field", "label")["total"]["points"] == 3
+
+
+@pytest.mark.parametrize("ending", ["ply", "csv", "npz"])
+def test_colours_that_show_the_labels_are_not_given_to_training(ending):
+    np.savez("a.npz", xyz=XYZ, label=LABEL)
+    run("convert", "a.npz", "-o", f"painted.{ending}")
+    run("convert", f"painted.{ending}", "--to", "pointcept", "-o", "data")
+    assert list(Path("data").rglob("segment.npy")) and not list(Path("data").rglob("color.npy"))

@@ -59,6 +59,9 @@ def _tabulate(
     table = FieldPlan(first, target, limits)
     facts = target.facts(table.roles, list(table.others.values()))
     facts = replace(facts, double=first.roles["x"].dtype != np.float32)
+    if frame.color and (frame.color != "source" or target.scene.extras.get("painted")):
+        # Colours that show the classes must not be taken for the sensor's, and trained on.
+        facts.extras["painted"] = True
     return facts, map(table.fields, chain([first], pieces))
 
 

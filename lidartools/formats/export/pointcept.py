@@ -67,7 +67,7 @@ def _write_frame(
     if "intensity" in points:
         strength = intensities.of(frame, points["intensity"], folder / "strength.npy")
         assets["strength"] = strength[:, None]
-    if "rgb" in points:
+    if "rgb" in points and not frame.scene.extras.get("painted"):
         assets["color"] = _in_8_bits(points["rgb"], frame.scene.rgb_scale)
     if normals:
         assets["normal"] = np.nan_to_num(np.column_stack([points[n] for n in normals]).astype("f4"))
