@@ -52,6 +52,7 @@ class Result(Mapping[str, Any], Generic[S]):
         kind = find_kind(tally.kind)
         if kind is None or kind.summarise is None:
             raise DataError(f"this release cannot add up a result of kind {tally.kind}")
+        kind.tidy(tally)
         if kind.empty and not tally.scenes:
             summary = {"kind": kind.name, **kind.empty}
         else:

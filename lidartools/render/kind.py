@@ -21,6 +21,8 @@ class Kind:
     shape: Any
     #: Makes it from a tally. None for a result that is made in another way.
     summarise: Callable[[Tally], Mapping[str, Any]] | None = None
+    #: Drops from a tally whatever depends on how its frames were divided.
+    tidy: Callable[[Tally], None] = lambda tally: None
     page: Callable[[Summary], Page]
     #: One table of plain values, headings first, for a spreadsheet.
     rows: Callable[[Summary], list[list[Any]]]

@@ -5,6 +5,7 @@ is. Those include its share of the whole run's choice, which the summary picks o
 """
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import xxhash
 
 from lidartools.core.content import Array
 from lidartools.core.scene import Scene
+from lidartools.core.tally import Counts, Tally
 from lidartools.ops.sensor.layout import FIRST_FRAMES, UNKNOWN
 from lidartools.ops.sensor.shape import Layout, Profile
 
@@ -68,6 +70,27 @@ class Sample:
             for turn, name in enumerate(sorted(own, key=_hash)[: self._quota.of_scene])
         )
         return [(scene, name) for _, _, scene, name in ranked[: self._quota.of_source]]
+
+
+def sample_of(tally: Tally) -> Sample:
+    sample = Sample(Quota(*tally.settings.get("quota", ())))
+    sample.add((part.scene, name) for part in tally.scenes.values() for name in part.frames)
+    return sample
+
+
+def keep_only_sample(tally: Tally) -> None:
+    """Drop what shards measured besides, so that a saved tally is the same however it was made."""
+    sample = sample_of(tally)
+    starts: dict[str, list[int]] = {}
+    for chosen, fields in ((sample.first, UNKNOWN), (sample.spread, Profile.__annotations__)):
+        for scene, frame in chain.from_iterable(chosen.values()):
+            starts.setdefault(scene, []).extend(_key(frame, field) for field in fields)
+    for scene, part in tally.scenes.items():
+        if (counts := part.counts.pop("sensor", None)) and scene in starts:
+            keys, numbers = counts.totals()
+            if (kept := np.isin(keys >> _FIELD_SHIFT << _FIELD_SHIFT, starts[scene])).any():
+                part.counts["sensor"] = Counts()
+                part.counts["sensor"].add(keys[kept], numbers[kept])
 
 
 def _hash(name: str) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 
 from lidartools.core.tally import Tally, total_counts
 from lidartools.ops.sensor.layout import UNKNOWN, common_layout
-from lidartools.ops.sensor.sample import Quota, Sample, unpacked_layout, unpacked_profile
+from lidartools.ops.sensor.sample import sample_of, unpacked_layout, unpacked_profile
 from lidartools.ops.sensor.shape import (
     INTENSITY_SHARES,
     RANGE_EDGES,
@@ -29,8 +29,7 @@ _SAME_HEIGHT = 0.25
 def measurements(tally: Tally) -> tuple[dict[str, MeasuredSensor], dict[str, list[Profile]]]:
     """The sensor of each source that shows one, and the profiles of each scene, in frame order."""
     parts = tally.scenes
-    sample = Sample(Quota(*tally.settings.get("quota", ())))
-    sample.add((part.scene, name) for part in parts.values() for name in part.frames)
+    sample = sample_of(tally)
     sums = {name: total_counts([part], "sensor") for name, part in parts.items()}
     sensors: dict[str, MeasuredSensor] = {}
     profiles: dict[str, list[Profile]] = {}

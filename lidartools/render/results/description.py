@@ -8,6 +8,7 @@ from lidartools.core.errors import listed, plural
 from lidartools.core.tally import Summary
 from lidartools.ops.describe.shape import Description
 from lidartools.ops.describe.summary import summarise
+from lidartools.ops.sensor.sample import keep_only_sample
 from lidartools.render.basis import basis_notes
 from lidartools.render.kind import Kind
 from lidartools.render.results import sensors
@@ -249,6 +250,7 @@ KIND = Kind(
     heading="What the data holds",
     shape=Description,
     summarise=summarise,
+    tidy=keep_only_sample,
     empty={"classes": [], "total": {"frames": 0}, "scenes": {}},
     later_keys={"passed_over": []},
     page=page,
