@@ -27,6 +27,15 @@ class Class:
     #: Names in other label sets that map into this class.
     takes: tuple[str, ...] = ()
 
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Class:
+        typed = {
+            "color": tuple(int(channel) for channel in record["color"]),
+            "id": None if record["id"] is None else int(record["id"]),
+            "takes": tuple(record["takes"]),
+        }
+        return cls(**{**record, **typed})
+
 
 @dataclass(frozen=True)
 class LabelSet:
@@ -113,11 +122,8 @@ class LabelSet:
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> LabelSet:
         typed = {
-            "classes": tuple(
-                Class(**{**entry, "color": tuple(entry["color"]), "takes": tuple(entry["takes"])})
-                for entry in record["classes"]
-            ),
-            "ids": {int(key): value for key, value in record["ids"].items()},
+            "classes": tuple(Class.from_json(entry) for entry in record["classes"]),
+            "ids": {int(key): int(value) for key, value in record["ids"].items()},
             "id_names": {int(key): value for key, value in record["id_names"].items()},
             "drops": tuple(record["drops"]),
             "splits": {key: tuple(value) for key, value in record["splits"].items()},

@@ -81,6 +81,16 @@ def test_labelcloud_s_real_folder(data):
     assert classes(data / "boxes/labelcloud") == {"exemplary": (None, {"cart": 4413})}
 
 
+def test_labelcloud_s_class_names_are_trimmed_and_required():
+    write_ply(made("cloud/pointclouds/a.ply"), table())
+    np.int8([0, 1, 1]).tofile(made("cloud/labels/segmentation/a.bin"))
+    listed = Path("cloud/labels/_classes.json")
+    listed.write_text('{"classes": [{"name": "unassigned ", "id": 0}, {"name": " tree", "id": 1}]}')
+    assert classes("cloud") == {"a": (None, {"tree": 2})}
+    listed.write_text('{"classes": [{"name": "", "id": 1}]}')
+    assert "a class without a name" in error("describe", "cloud")
+
+
 def write_pointcept(folder, **arrays):
     normal, color = np.eye(3, dtype="f4"), np.uint8([[1, 2, 3]] * 3)
     for name, values in {"coord": XYZ, "color": color, "normal": normal, **arrays}.items():

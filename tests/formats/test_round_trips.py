@@ -175,6 +175,19 @@ def test_the_facts_beside_a_csv_hold_while_it_starts_with_the_same_point():
     assert not facts.exists()
 
 
+@pytest.mark.parametrize("spelling", [{"parse_int": float}, {"parse_int": str, "parse_float": str}])
+def test_facts_beside_a_csv_read_alike_however_their_numbers_are_spelled(spelling):
+    write_frame("drive", [10, 40, 40])
+    run("convert", "drive", "-o", "a.csv")
+    expected = result("describe", "a.csv")
+    facts = Path("a.csv.lidartools.json")
+    facts.write_text(json.dumps(json.loads(facts.read_text(), **spelling)))
+    assert result("describe", "a.csv") == expected
+
+    facts.write_text(json.dumps(json.loads(facts.read_text()) | {"first_point": ["n/a", 0, 0]}))
+    assert "a.csv.lidartools.json cannot be read" in error("describe", "a.csv")
+
+
 def test_tags_are_right_or_absent():
     folder = write_frame("poss", [4, 7, 9], intensity=90)
     tags = np.zeros((40, 1800), "u1")

@@ -62,8 +62,9 @@ class Facts:
             scene = dict(record["scene"])
             for name, restore in (
                 ("sensor", Sensor.from_json),
-                ("origin", tuple),
-                ("units", tuple),
+                ("origin", _numbers),
+                ("units", _numbers),
+                ("intensity_scale", float),
             ):
                 if scene.get(name):
                     scene[name] = restore(scene[name])
@@ -103,6 +104,10 @@ class Facts:
         ours = [w[2] for w in words if len(w) == 3 and w[:2] == [start, MARK] and w[2].isascii()]
         # Every zlib stream of ours begins so, and a person's remark does not.
         return cls.unpacked("".join(ours), path) if ours and ours[0].startswith("eJ") else None
+
+
+def _numbers(values: list[Any]) -> tuple[float, ...]:
+    return tuple(float(value) for value in values)
 
 
 def _damaged(path: Path, error: Exception) -> DataError:

@@ -72,17 +72,18 @@ def _facts_beside(path: Path, table: TextLayout, types: Types) -> Facts | None:
     sidecar = path.with_name(path.name + SIDECAR)
     if not sidecar.is_file():
         return None
-    with library_errors(sidecar, "JSON"):
+    with library_errors(sidecar, "JSON", TypeError):
         record = json.loads(sidecar.read_bytes())
+        exported = np.array(dict(record).get("first_point") or (), float)
     facts = Facts.from_json(record, sidecar)
-    if not record.get("first_point"):
+    if not exported.size:
         return facts
     first = {}
     if types.keys() >= set("xyz"):
         pieces = read_rows(path, table, types, dict.fromkeys("xyz", "numbers"))
         first = next((piece for piece in pieces if len(piece["x"])), {})
     found = [values[0] for values in first.values()]
-    if found and np.allclose(found, np.array(record["first_point"], float), 1e-7, 1e-5, True):
+    if found and np.allclose(found, exported, 1e-7, 1e-5, True):
         return facts
     if not types.keys() >= set(record.get("names", ())):
         # Another program has written a file of its own under this name.

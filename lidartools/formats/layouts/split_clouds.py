@@ -103,9 +103,11 @@ def _labelcloud(cloud: CloudFile, parts: list[Path], label_type: str) -> CloudFi
 def _labelcloud_classes(path: Path) -> LabelSet:
     try:
         listed = json.loads(path.read_bytes())["classes"]
-        names = {int(entry["id"]): str(entry["name"]) for entry in listed}
+        names = {int(entry["id"]): str.strip(entry["name"]) for entry in listed}
     except (ValueError, KeyError, TypeError) as error:
         raise DataError(f"{path} is not labelCloud's list of classes: {error!r}") from None
+    if not all(names.values()):
+        raise DataError(f"{path} has a class without a name")
     ids = [raw_id for raw_id, name in names.items() if name != "unassigned"]
     classes = tuple(Class(names[i], default_color(n), i) for n, i in enumerate(ids, 1))
     numbers = {raw_id: number for number, raw_id in enumerate(ids, 1)}
