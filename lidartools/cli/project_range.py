@@ -25,7 +25,7 @@ from lidartools.cli import deliver, options
     "--rows",
     type=click.Choice(["uniform", "beams", "ring"]),
     help="Even steps, the nearest beam, or each point's own ring. "
-    "[default: {ops.project_range:View.rows}]",
+    "[default: {ops.project_range:View.rows}, or beams for a measured sensor]",
 )
 @click.option(
     "--residuals", type=int, metavar="N", help="Add residual images against the N frames before."

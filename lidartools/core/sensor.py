@@ -13,6 +13,8 @@ from lidartools.core import document
 
 #: What --sensor takes for the sensor that the scans themselves show.
 AUTO = "auto"
+#: The name of a sensor that was found so, also in the YAML that it is saved as.
+MEASURED = "measured"
 _RECOGNISED = document.DATA / "recognised_sensors.yaml"
 
 

@@ -70,6 +70,11 @@ class Joined(Wrapped, OffersLabelWords):
             while isinstance(source, Wrapped):
                 source = source.inner
             hint = source.hint(counts[0]) if isinstance(source, _Ids) else ""
+            if "scores" in theirs.values():
+                hint = (
+                    " Each of its rows was read as one point's scores. For classes per pixel or "
+                    "cell, run `lidartools unproject` first."
+                )
             raise DataError(
                 f"{self._names[1]} holds {counts[1]:,} labels, "
                 f"but {self._names[0]} has {counts[0]:,} points.{hint}"

@@ -62,7 +62,13 @@ class Odometry:
         rows = np.flatnonzero(usable)
         scan = np.ascontiguousarray(scene.in_metres(xyz.take(rows, axis=0)), np.float64)
         self._check_points(frame, scan)
-        phases = self._advance(frame, points[time_column][rows] if time_column else None)
+        times = points[time_column][rows] if time_column else None
+        if self._settings.deskew_points and times is not None and not np.ptp(times):
+            raise DataError(
+                f"{frame.key}: all its points have one time in {time_column}, so they cannot be "
+                "deskewed. Name another field with --time-field, or drop --deskew-points."
+            )
+        phases = self._advance(frame, times)
         self._kiss.register_frame(*self._with_times(scan, phases))
 
         units = np.array(scene.units)

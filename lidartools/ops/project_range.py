@@ -10,7 +10,7 @@ from lidartools.core import limits
 from lidartools.core.content import Array, Block, Content, Layer, length
 from lidartools.core.errors import UsageError, listed
 from lidartools.core.frame import Frame
-from lidartools.core.sensor import Sensor
+from lidartools.core.sensor import MEASURED, Sensor
 from lidartools.kernels import spherical
 from lidartools.kernels.arrays import records
 from lidartools.ops.operation import Pass, as_totals, need_points
@@ -49,6 +49,10 @@ class View:
     @classmethod
     def of(cls, sensor: Sensor, **changes: Any) -> "View":
         usual = {name: value for name, value in asdict(sensor).items() if name != "name"}
+        resized = changes.keys() & {"height", "fov_up", "fov_down"}
+        if sensor.name == MEASURED and len(sensor.beams) > 1 and not resized:
+            # Only the beams that returned were measured, so even rows could hold several each.
+            usual["rows"] = "beams"
         return cls(**{**usual, **changes})
 
 

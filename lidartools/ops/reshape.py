@@ -34,7 +34,10 @@ def accumulate(source: Source) -> Source:
     frames = []
     for group in members.values():
         if len(group) > 1 and (lost := [f.key for f in group if f.place().pose is None]):
-            raise DataError(f"{lost[0]} has no pose, so its scene cannot be accumulated")
+            raise DataError(
+                f"{lost[0]} has no pose, so its scene cannot be accumulated. Choose the frames "
+                "that have poses with --frames, or estimate poses with `lidartools register`."
+            )
         scene = replace(group[0].scene, scan=False, sensor=None, origin=None)
         columns = frozenset.intersection(*(frame.columns for frame in group))
         frames.append(Frame(scene, "all", columns - _DROPPED - {"ring"}, partial(_World, group)))

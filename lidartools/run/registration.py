@@ -63,7 +63,8 @@ class _Registration:
         if self.estimated.setdefault(scene.name, needed) != needed:
             raise DataError(
                 f"{frame.key} has {'no' if needed else 'a'} pose, unlike the frames before it, and "
-                "new poses would not fit the old. Give --replace to estimate them all."
+                "new poses would not fit the old. Choose those that have poses with --frames, or "
+                "give --replace to estimate them all."
             )
         if not needed and self._settings.deskew_points:
             raise DataError(f"{scene.name} has poses. --deskew-points needs new ones: --replace.")

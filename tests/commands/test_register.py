@@ -112,6 +112,20 @@ def test_points_are_moved_only_on_request_and_only_once():
     assert "already" in error("register", "moved.h5", "--replace", "--deskew-points", "-o", "x.h5")
 
 
+@pytest.mark.parametrize("form", ["pcd", "ply", "npz", "csv", "las"])
+def test_exported_points_are_not_deskewed_again(form):
+    frames, _ = sweeps(lambda step, phase: phase / 10, steps=range(3))
+    lidartools.register(*frames, max_range=50, deskew_points=True).save("moved.h5")
+    run("convert", "moved.h5", "--to", form, "-o", "out")
+    assert "already" in error("register", "out", "--drive", "--deskew-points", "-o", "x.h5")
+
+
+def test_points_of_one_instant_cannot_be_deskewed():
+    frames, _ = sweeps(lambda step, phase: np.float32(1.7e9 + phase / 10), steps=range(3))
+    with pytest.raises(lidartools.DataError, match="one time in t"):
+        list(lidartools.register(*frames, max_range=50, deskew_points=True))
+
+
 def test_invalid_and_withheld_points_stay_out(posed):
     scans = [frame["xyz"] for frame in lidartools.open(posed, scenes="00", frames=":3")]
 

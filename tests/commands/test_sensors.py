@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import error, piped, result, run, shell
 
 import lidartools
 from lidartools.core import document
 from lidartools.core.sensor import load_sensor
-from tests.support import error, piped, result, run, shell
 
 
 def sensor_of(*arguments):
@@ -179,6 +179,19 @@ def test_auto_is_the_default_and_equals_the_saved_yaml(unnamed):
     parts = parts.replace("--frames", "--scenes 00 --frames")
     shell(f"({parts}) | lidartools project-range --rows beams -o parts.h5")
     assert saved == result("info", "parts.h5")["layers"]["range_image"]
+
+
+def test_a_measured_sensor_s_uneven_beams_each_get_a_row():
+    write_scan("uneven.bin", spinning([-24, -16, -9, -5, -3, -2, -1, 0, 1, 2, 6, 14]))
+    run("describe", "uneven.bin", "-o", "sensor.yaml")
+
+    def rows_used(**options):
+        (frame,) = lidartools.project_range("uneven.bin", **options)
+        return len(np.unique(frame["row"]))
+
+    assert rows_used() == rows_used(sensor="sensor.yaml") == 12
+    assert rows_used(rows="uniform") < 10
+    assert rows_used(height=64) == 12
 
 
 def test_a_shard_alone_is_not_measured(unnamed):

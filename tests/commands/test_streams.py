@@ -197,7 +197,7 @@ def test_progress_is_a_bar_on_a_terminal_and_plain_lines_elsewhere(drives):
 
 @pytest.mark.parametrize(
     ("change", "words"),
-    [({"version": 2}, "format version 2"), ({"format": None}, "not a complete")],
+    [({"version": 99}, "format version 99"), ({"format": None}, "not a complete")],
 )
 def test_newer_and_unfinished_files_are_refused(drives, change, words):
     shutil.copy(drives, "a.h5")

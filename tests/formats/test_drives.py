@@ -47,6 +47,8 @@ def poses_of(source, path="poses.txt"):
         (["os1_1700000000250000000", "os1_1700000000500000000"], [START + 0.25, START + 0.5]),
         (["1700000000_050000000", "1700000000_500000000"], [START + 0.05, START + 0.5]),
         (["1700000000_50000000", "1700000000_500000000"], None),
+        (["1700000000.62500000", "1700000000.125000000"], [START + 0.0625, START + 0.125]),
+        (["1700000000.031250001", "1700000000.5"], [START + 0.031250001, START + 0.5]),
         (["9.95", "10.05", "10.1"], [9.95, 10.05, 10.1]),
     ],
 )
@@ -56,6 +58,11 @@ def test_sweeps_are_frames_in_numeric_order(ending, names, times):
     assert frames.keys == [f"sweeps/{name}" for name in names]
     assert [frame.get("time") for frame in frames] == (times or [None] * len(names))
     assert np.array_equal(frames[1]["xyz"], sweep(1)[:, :3])
+
+
+def test_names_that_may_have_lost_either_kind_of_zero_are_refused():
+    write_sweeps(["1700000000.51234567", "1700000000.151234567"])
+    assert "1700000000.51234567 has fewer digits" in error("info", "sweeps", "--drive")
 
 
 def test_sweeps_are_scans_and_tiles_stay_scenes():

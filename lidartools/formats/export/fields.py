@@ -26,7 +26,7 @@ COLUMN_OF_ROLE = {"label": "raw_label", "prediction": "raw_prediction"}
 _AS_THEY_ARE = ("intensity", "ring", "firing", "confidence", "withheld")
 _INSTANCES = ("instance", "predicted_instance")
 _SCENE_FACTS = ("scan", "sensor", "origin", "intensity_scale", "units", "crs")
-_LAS_EXTRAS = ("las_scale", "las_offset", "las_projection", "las_envelope")
+_CARRIED_EXTRAS = ("las_scale", "las_offset", "las_projection", "las_envelope", "deskewed")
 #: Bytes. Larger extras would swell the header of a file that is not LAS.
 _LARGEST_EXTRA = 2**16
 
@@ -63,7 +63,7 @@ class Target:
         extras = {
             name: value
             for name, value in self.scene.extras.items()
-            if name in _LAS_EXTRAS and len(json.dumps(value)) <= _LARGEST_EXTRA
+            if name in _CARRIED_EXTRAS and len(json.dumps(value)) <= _LARGEST_EXTRA
         }
         return Facts(label_set if known else None, roles, others, scene, extras)
 

@@ -131,7 +131,8 @@ def _envelope(source: Envelope | None, number: int, fields: LasFields, target: T
     records.put(header, records.ENCODING, encoding)
     if not (source and _reads_back(source, fields, target)):
         codes = las_classes.derived_codes(target) if "label" in fields.roles else {}
-        extras = {"las_codes": codes} if codes else {}
+        said = {"las_codes": codes, "deskewed": target.scene.extras.get("deskewed")}
+        extras = {name: value for name, value in said.items() if value}
         facts = replace(target.facts(fields.roles, fields.others), extras=extras)
         packed = facts.packed().encode()
         for start in range(0, len(packed), _RECORD_BYTES):

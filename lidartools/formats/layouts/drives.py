@@ -48,15 +48,16 @@ def as_drives(frames: list[Frame]) -> tuple[list[Frame], tuple[str, ...], str]:
 
 
 def _drive(frames: list[Frame]) -> list[Frame]:
-    frames = sorted(frames, key=_numbers)
+    names = _with_leading_zeros([frame.name for frame in frames])
+    frames = sorted(frames, key=lambda frame: _numbers(names[frame.name]))
     for one, other in pairwise(frames):
         alike = _NUMBER.sub("", one.name) == _NUMBER.sub("", other.name)
-        if not alike or _numbers(one) == _numbers(other):
+        if not alike or _numbers(names[one.name]) == _numbers(names[other.name]):
             raise DataError(
                 f"{one.file} and {Path(other.file).name} are not of one series of numbers. "
                 "Give each sensor's sweeps, in one format, a folder of their own."
             )
-    times = _times([frame.name for frame in frames])
+    times = _times([names[frame.name] for frame in frames])
     whole = [frame for frame in frames if not frame.fault] or frames
     if _is_placed(whole[0]):
         raise DataError(
@@ -64,7 +65,7 @@ def _drive(frames: list[Frame]) -> list[Frame]:
             "so it is no sweep of a drive. Drop --drive and --poses."
         )
     # A viewpoint away from the origin says that the points were moved out of the sensor's frame.
-    moved = any(frame.scene.origin for frame in frames)
+    moved = any(any(frame.scene.origin or ()) for frame in frames)
     scene = replace(whole[0].scene, scan=not moved, origin=None)
     return [
         replace(frame, scene=scene, place=partial(Place, None, time))
@@ -72,8 +73,27 @@ def _drive(frames: list[Frame]) -> list[Frame]:
     ]
 
 
-def _numbers(frame: Frame) -> list[Decimal]:
-    return [Decimal(number) for number in _NUMBER.findall(frame.name)]
+def _with_leading_zeros(names: list[str]) -> dict[str, str]:
+    """Each name as it is meant. A script that prints `sec.nanosec` writes 0.05 s as .50000000."""
+    meant = {name: name for name in names}
+    stamps = [stamp for stamp in map(_STAMP.search, names) if stamp and int(stamp[2] or 0)]
+    short = [stamp for stamp in stamps if len(stamp[2]) < 9]
+    if len(short) in (0, len(stamps)) or any(stamp[2].startswith("0") for stamp in stamps):
+        return meant
+    # Either leading or trailing zeros were dropped, and one that is left tells which.
+    if not any(stamp[2].endswith("0") for stamp in stamps):
+        raise DataError(
+            f"{short[0].string} has fewer digits after its point than other names, so its time is "
+            "in doubt. Rename such files to have nine, with zeros in front if they are nanoseconds."
+        )
+    for stamp in short:
+        name = stamp.string
+        meant[name] = name[: stamp.start(2)] + stamp[2].zfill(9) + name[stamp.end(2) :]
+    return meant
+
+
+def _numbers(name: str) -> list[Decimal]:
+    return [Decimal(number) for number in _NUMBER.findall(name)]
 
 
 def _times(names: list[str]) -> list[float | None]:

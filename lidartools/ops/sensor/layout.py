@@ -6,7 +6,7 @@ import numpy as np
 
 from lidartools.core.content import Array
 from lidartools.core.evidence import ENOUGH
-from lidartools.core.sensor import Sensor
+from lidartools.core.sensor import MEASURED, Sensor
 from lidartools.ops.sensor.beams import Beams, find_beams, traces_a_pattern
 from lidartools.ops.sensor.returns import Returns, median, quantiles
 from lidartools.ops.sensor.shape import Layout
@@ -148,4 +148,4 @@ def as_sensor(layout: Layout) -> Sensor:
         layout["fov_down"],
     )
     assert beams and columns and up is not None and down is not None
-    return Sensor("measured", len(beams), columns, float(up), float(down), tuple(beams))
+    return Sensor(MEASURED, len(beams), columns, float(up), float(down), tuple(beams))
