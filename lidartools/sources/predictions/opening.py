@@ -116,12 +116,15 @@ def _look_like_truth(root: Path, paths: dict[Key, str], request: Request) -> boo
 
 def _with_own_scans(output: Output, truth: Source, request: Request) -> Output:
     """Predictions that lie beside scans of their own have coordinates, to compare with ours."""
+    truths = {os.path.realpath(path) for path in truth.header.inputs if path.endswith("/")}
     scans_of: dict[str, dict[str, Frame]] = {}
     frames = dict(output.frames)
     for key, frame in output.frames.items():
         sequence = frame.file.rsplit("/", 2)[0]
         if sequence not in scans_of:
-            scans_of[sequence] = _other_scans(Path(sequence) / "velodyne", truth, request)
+            folder = Path(sequence) / "velodyne"
+            is_other = folder.is_dir() and str(folder.resolve()) not in truths
+            scans_of[sequence] = _scans_in(folder, truth, request) if is_other else {}
         if scan := scans_of[sequence].get(key[1]):
             theirs = {name: name for name in frame.columns}
             opener = partial(_with_columns_of, scan, frame, theirs)
@@ -131,12 +134,7 @@ def _with_own_scans(output: Output, truth: Source, request: Request) -> Output:
     return replace(output, frames=frames)
 
 
-def _other_scans(folder: Path, truth: Source, request: Request) -> dict[str, Frame]:
-    if not folder.is_dir():
-        return {}
-    truths = {os.path.realpath(path) for path in truth.header.inputs if path.endswith("/")}
-    if str(folder.resolve()) in truths:
-        return {}
+def _scans_in(folder: Path, truth: Source, request: Request) -> dict[str, Frame]:
     reading = replace(request.reading(), label_set=truth.frames[0].scene.source.label_set)
     scans = open_foreign(folder, reading).frames
     return {scan.name: scan for scan in scans if "xyz" in scan.columns and not scan.fault}
