@@ -1,4 +1,4 @@
-"""The keys of a comparison. docs/learning.md says what each means."""
+"""The keys of a comparison. docs/comparing.md says what each means."""
 
 from typing import Annotated, Literal, TypedDict
 

@@ -1,4 +1,4 @@
-"""The keys of scores. docs/definitions.md says what each means."""
+"""The keys of scores. docs/scores.md says what each means."""
 
 from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
