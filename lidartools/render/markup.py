@@ -43,9 +43,9 @@ def _markdown(text: str) -> str:
 
 
 def as_markdown(page: Page) -> str:
-    bullets = "\n".join(f"- {_markdown(line)}" for line in [*page.notes, *page.findings])
+    bullets = "\n".join(f"- {_markdown(line)}" for line in [*page.notes, *page.answers])
     blocks = [f"## {_markdown(page.title)}", bullets]
-    for table in map(Table.without_bars, page.tables):
+    for table in map(Table.without_bars, page.all_tables):
         lines = [
             [_markdown(name) for name, _ in table.columns],
             ["---" if style == "text" else "---:" for _, style in table.columns],
@@ -64,10 +64,10 @@ def _latex(text: str) -> str:
 
 def as_latex(page: Page) -> str:
     """Tables that need no package, after a paragraph that says what they rest on."""
-    lines = [f"% {_latex(line)}" for line in [page.title, *page.findings]]
+    lines = [f"% {_latex(line)}" for line in [page.title, *page.answers]]
     if page.notes:
         lines += [*map(_latex, page.notes), ""]
-    for table in map(Table.without_bars, page.tables):
+    for table in map(Table.without_bars, page.all_tables):
         alignment = "".join("l" if style == "text" else "r" for _, style in table.columns)
         head, *body = (
             " & ".join(map(_latex, cells)) + r" \\"

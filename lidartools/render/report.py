@@ -60,7 +60,7 @@ def _section(summary: Summary, heading: str, everything: list[Summary]) -> dict[
         "heading": heading,
         "page": page,
         "figures": figures,
-        "tables": list(map(_table, page.tables)),
+        "tables": list(map(_table, page.all_tables)),
     }
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from lidartools.core.errors import printable
+from lidartools.core.excerpt import Excerpt
 
 #: A "bar" is a share or score from 0 to 1, drawn as a length where that is possible.
 Style = Literal["text", "count", "share", "score", "number", "signed", "bar"]
@@ -17,6 +18,8 @@ class Table:
     note: str = ""
     #: Left out of the terminal when it is too large to read there.
     optional: bool = False
+    #: In a section, whether most people came for it or asked for it. Other tables wait for --all.
+    main: bool = False
 
     def cells(self, row: list[Any]) -> list[str]:
         return [show(value, style) for value, (_, style) in zip(row, self.columns, strict=True)]
@@ -28,8 +31,24 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Section:
+    """One subject: what was found, with the figures and tables that show it."""
+
+    title: str
+    #: The answers, which are also said at the top of the page.
+    findings: list[str] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    #: The names of its panels. One that the result does not have is passed over.
+    figures: list[str] = field(default_factory=list)
+    #: Lesser findings, which are said only here.
+    remarks: list[str] = field(default_factory=list)
+    #: Places that a page shows in 3D.
+    excerpts: list[Excerpt] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Page:
-    """All that is said of one result."""
+    """All that is said of one result. A short one needs only `findings` and `tables`."""
 
     title: str
     #: Where the data came from, and what was assumed or left out.
@@ -38,6 +57,19 @@ class Page:
     findings: list[str] = field(default_factory=list)
     #: YAML to paste into a config.
     snippet: str = ""
+    sections: list[Section] = field(default_factory=list)
+
+    @property
+    def all_tables(self) -> list[Table]:
+        return [*self.tables, *(table for section in self.sections for table in section.tables)]
+
+    @property
+    def answers(self) -> list[str]:
+        return [*self.findings, *(line for section in self.sections for line in section.findings)]
+
+    @property
+    def remarks(self) -> list[str]:
+        return [line for section in self.sections for line in section.remarks]
 
 
 def show(value: Any, style: Style = "text") -> str:

@@ -45,7 +45,7 @@ def _print(console: Console, page: Page) -> None:
     say(page.title, "bold")
     for note in page.notes:
         say(note, "dim")
-    for table in page.tables:
+    for table in page.all_tables:
         console.print()
         say(table.title, "bold")
         if table.optional and len(table.rows) > _MOST_OPTIONAL_ROWS:
@@ -62,9 +62,9 @@ def _print(console: Console, page: Page) -> None:
     if page.snippet:
         console.print()
         console.print(Text("\n".join(map(printable, page.snippet.splitlines()))), soft_wrap=True)
-    if page.findings:
+    if page.answers:
         console.print()
-    for finding in page.findings:
+    for finding in [*page.answers, *page.remarks]:
         say(finding, hanging="- ")
 
 

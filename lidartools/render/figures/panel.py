@@ -29,6 +29,8 @@ class Panel:
     height: float = 3.2
     #: Whether it takes both columns.
     wide: bool = False
+    #: What --figure and a section call it.
+    name: str = ""
 
 
 def short(name: str) -> str:
