@@ -5,6 +5,7 @@ from typing import Any
 
 import yaml
 
+from lidartools.core.crs import crs_in_metres
 from lidartools.core.labels import LabelSet
 from lidartools.core.scene import Scene
 from lidartools.formats.dataset import OWN_DEFINITION
@@ -51,27 +52,6 @@ def write_definitions(
         dump(root / LABELS, _devkit_form(label_set, splits))
     dump(root / OWN_DEFINITION, definition)
     return lost
-
-
-def crs_in_metres(crs: str) -> str:
-    """The same CRS for coordinates that were turned into metres."""
-    from pyproj import CRS
-
-    def change(record: dict[str, Any]) -> None:
-        if "source_crs" in record:
-            change(record["source_crs"])
-            return
-        for part in record.get("components", ()):
-            change(part)
-        for axis in record.get("coordinate_system", {}).get("axis", ()):
-            axis["unit"] = "metre"
-        # Its code and name stand for the CRS in the old unit.
-        record.pop("id", None)
-        record["name"] += ", in metres"
-
-    record = CRS(crs).to_json_dict()
-    change(record)
-    return CRS.from_json_dict(record).to_wkt()
 
 
 def own_form(label_set: LabelSet) -> dict[str, Any]:

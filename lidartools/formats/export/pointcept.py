@@ -9,6 +9,7 @@ import numpy as np
 
 from lidartools.core.columns import OF_LAYERS
 from lidartools.core.content import Array, Block
+from lidartools.core.crs import crs_in_metres
 from lidartools.core.errors import log
 from lidartools.core.frame import Frame
 from lidartools.core.labels import LabelSet
@@ -16,7 +17,7 @@ from lidartools.core.scene import usual_split
 from lidartools.core.source import Source
 from lidartools.formats.dataset import OWN_DEFINITION
 from lidartools.formats.export.common import layers_of, mention_lost, safe_path
-from lidartools.formats.export.kitti_definitions import crs_in_metres, dump, own_form
+from lidartools.formats.export.kitti_definitions import dump, own_form
 from lidartools.formats.export.training import Coordinates, Intensities
 from lidartools.formats.layouts.pointcept import MISSING, RECORD, sample_name
 
