@@ -82,35 +82,61 @@ class Result(Mapping[str, Any], Generic[S]):
     def __str__(self) -> str:
         return self.text()
 
-    def text(self, format: str = "table") -> str:
-        """As a table, json, csv, md, tex or html."""
-        return output.as_text(dict(self.summary), format)
+    def text(self, format: str = "table", *, all: bool = False) -> str:
+        """As a table, json, csv, md, tex or html. `all` adds the tables that --all does."""
+        return output.as_text(dict(self.summary), format, all)
 
-    def save(self, *paths: str | os.PathLike[str]) -> None:
-        """Save by ending: .h5 (everything), .json, .csv, .md, .tex, .png, .svg, .pdf or .html."""
-        if not all(isinstance(path, str | os.PathLike) for path in paths):
+    @property
+    def figures(self) -> list[str]:
+        """The names that `save` takes as `figure`."""
+        from lidartools.render.figures.sheet import panels_of
+
+        return [panel.name for panel in panels_of(dict(self.summary))]
+
+    def save(
+        self, *paths: str | os.PathLike[str], figure: str | None = None, all: bool = False
+    ) -> None:
+        """Save by ending: .h5 (everything), .json, .csv, .md, .tex, .png, .svg, .pdf or .html.
+
+        A picture holds every figure, or the one that `figure` names at a paper's column width.
+        `all` keeps the other tables in a .tex that would hold the paper's table alone.
+        """
+        if any(not isinstance(path, str | os.PathLike) for path in paths):
             raise UsageError('save takes paths, each as its own argument: save("a.h5", "a.csv")')
         targets, summary = list(map(Path, paths)), dict(self.summary)
-        check_outputs(targets, self.inputs)
+        check_outputs(targets, self.inputs, figure)
         for path in targets:
             if self.loaded_names is not None:
                 replacing.check_not_its_data(path, self.loaded_names, partial(self.text, "csv"))
-        for path in targets:
+        # Pictures go last, so that a figure's misspelt name does not lose a long run's numbers.
+        for path in sorted(targets, key=_is_picture):
             with replacing_with_shard(path, self.header.shard) as temporary:
                 if path.suffix.lower() in replacing.HDF5:
                     from lidartools.store.results import write_result
 
                     write_result(temporary, summary, self.header, self.tally)
                 else:
-                    temporary.write_bytes(output.as_bytes(summary, path.suffix.lower()[1:]))
+                    temporary.write_bytes(output.as_bytes(summary, _ending(path), all, figure))
 
 
-def check_outputs(paths: list[Path], inputs: Sequence[Path | str]) -> None:
+def check_outputs(
+    paths: list[Path], inputs: Sequence[Path | str], figure: str | None = None
+) -> None:
     kinds = ("h5", "hdf5", *output.FILE_FORMATS)
     for path in paths:
-        if path.suffix.lower()[1:] not in kinds:
+        if _ending(path) not in kinds:
             raise UsageError(f"{path}: a result is saved by its ending, one of .{' .'.join(kinds)}")
         atomic.check_target(path, inputs)
+    if figure is not None and not any(map(_is_picture, paths)):
+        raise UsageError("--figure needs a picture to save it in. Add -o FILE.pdf, .svg or .png.")
+
+
+def _ending(path: Path) -> str:
+    return path.suffix.lower()[1:]
+
+
+def _is_picture(path: Path) -> bool:
+    return _ending(path) in output.PICTURES
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lidartools.core.errors import log
+from lidartools.core.errors import UsageError, log
 
 if TYPE_CHECKING:
     from lidartools.api.frames import Frames
@@ -31,27 +31,36 @@ def result(
     *sources: Any,
     shown: str | None,
     outputs: tuple[str, ...],
+    whole: bool = False,
+    figure: str | None = None,
     **options: Any,
 ) -> "Result":
     """Check the outputs before the work, and save them before printing, which a pipe may cut."""
     from lidartools.api.result import check_outputs
 
     named = [Path(source) for source in sources if isinstance(source, str)]
-    check_outputs(list(map(Path, outputs)), named)
+    check_outputs(list(map(Path, outputs)), named, figure)
+    check_all(whole, shown, outputs)
     made = make(*sources, **stated(options))
-    made.save(*outputs)
-    show(made, shown)
+    made.save(*outputs, figure=figure, all=whole)
+    show(made, shown, whole)
     return made
 
 
-def show(made: "Result", shown: str | None) -> None:
+def check_all(whole: bool, shown: str | None, outputs: tuple[str, ...]) -> None:
+    saves_latex = any(path.lower().endswith(".tex") for path in outputs)
+    if whole and shown in ("json", "csv") and not saves_latex:
+        raise UsageError(f"--all adds tables to what is printed, but not to {shown}. Leave it out.")
+
+
+def show(made: "Result", shown: str | None, whole: bool = False) -> None:
     if shown in (None, "table"):
         from lidartools.render.kinds import page_of
         from lidartools.render.terminal import print_page
 
-        print_page(page_of(dict(made)))
+        print_page(page_of(dict(made)), whole)
     else:
-        sys.stdout.write(made.text(shown))
+        sys.stdout.write(made.text(shown, all=whole))
 
 
 def into_pipe() -> bool:

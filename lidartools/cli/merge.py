@@ -16,6 +16,8 @@ def command(
     shards: tuple[str, ...],
     shown: str | None,
     outputs: tuple[str, ...],
+    whole: bool,
+    figure: str | None,
     compress: bool,
     **settings: Any,
 ) -> None:
@@ -25,16 +27,19 @@ def command(
     Example:
       lidartools merge part-*.h5 -o description.h5
     """
+    deliver.check_all(whole, shown, outputs)
     merged = lidartools.merge(*shards, **settings)
     if isinstance(merged, lidartools.Result):
         if compress:
             raise UsageError(
                 "--compress is for frames, and these shards hold results. Leave it out."
             )
-        merged.save(*outputs)
-        chained = merged["kind"] == "description" and deliver.into_pipe()
-        deliver.show(merged, shown or ("json" if chained else None))
-    elif shown or len(outputs) > 1:
-        raise UsageError("these shards hold frames, which take one -o and no --format")
+        merged.save(*outputs, figure=figure, all=whole)
+        chained = merged["kind"] == "description" and not whole and deliver.into_pipe()
+        deliver.show(merged, shown or ("json" if chained else None), whole)
+    elif shown or whole or figure or len(outputs) > 1:
+        raise UsageError(
+            "these shards hold frames, which take one -o and no --format, --all or --figure"
+        )
     else:
         merged.save(outputs[0] if outputs and outputs[0] != "-" else None, compress=compress)

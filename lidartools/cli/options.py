@@ -166,6 +166,8 @@ writes_result = _all(
         metavar="FORM",
         help="Print as table, json, csv, md or tex.",
     ),
+    _output("--all", "whole", is_flag=True, help="Print every table, not only the main ones."),
+    _output("--figure", metavar="NAME", help="Save this figure alone, at a paper's column width."),
     _output(
         "-o",
         "--output",

@@ -1,4 +1,4 @@
-"""CSV, Markdown and LaTeX. In each, the user's names stay text."""
+"""CSV and Markdown. In each, the user's names stay text."""
 
 import csv
 import io
@@ -6,21 +6,9 @@ import re
 from typing import Any
 
 from lidartools.core.errors import printable
-from lidartools.render.table import Page, Table
+from lidartools.render.table import Entry, Page, Table
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]|~$#!]|(?<=:)/|(?<=www)\.|@")
-_LATEX = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    **{character: f"{{{character}}}" for character in "[]*"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r"\texttt{\char34}",
-    "`": r"\`{}",
-}
 
 
 def as_csv(rows: list[list[Any]]) -> str:
@@ -43,45 +31,39 @@ def _markdown(text: str) -> str:
 
 
 def as_markdown(page: Page) -> str:
-    bullets = "\n".join(f"- {_markdown(line)}" for line in [*page.notes, *page.answers])
-    blocks = [f"## {_markdown(page.title)}", bullets]
-    for table in map(Table.without_bars, page.all_tables):
-        lines = [
-            [_markdown(name) for name, _ in table.columns],
-            ["---" if style == "text" else "---:" for _, style in table.columns],
-            *(list(map(_markdown, table.cells(row))) for row in table.rows),
-        ]
-        body = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-        blocks += [f"### {_markdown(table.title)}", body, _markdown(table.note)]
-    blocks.append("\n".join(f"    {line}" for line in page.snippet.splitlines()))
+    """The whole page: its answers, what they rest on, and then each section."""
+    blocks = [f"## {_markdown(page.title)}", _bullets(page.answers)]
+    blocks.append(" ".join(map(_markdown, page.notes)))
+    for table in page.tables:
+        blocks += [f"### {_markdown(table.title)}", *_table(table)]
+    for section in page.sections:
+        if section.remarks or section.tables:
+            blocks += [f"### {_markdown(section.title)}", _bullets(section.remarks)]
+        for table in section.tables:
+            if table.title != section.title:
+                blocks.append(f"#### {_markdown(table.title)}")
+            blocks += _table(table)
+    if page.snippet:
+        indented = "\n".join(f"    {line}" for line in page.snippet.splitlines())
+        blocks += ["### For a training config", indented]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _latex(text: str) -> str:
-    escaped = "".join(_LATEX.get(character, character) for character in printable(text))
-    return re.sub("-(?=-)", "-{}", escaped)
+def _bullets(lines: list[str]) -> str:
+    return "\n".join(f"- {_markdown(line)}" for line in lines)
 
 
-def as_latex(page: Page) -> str:
-    """Tables that need no package, after a paragraph that says what they rest on."""
-    lines = [f"% {_latex(line)}" for line in [page.title, *page.answers]]
-    if page.notes:
-        lines += [*map(_latex, page.notes), ""]
-    for table in map(Table.without_bars, page.all_tables):
-        alignment = "".join("l" if style == "text" else "r" for _, style in table.columns)
-        head, *body = (
-            " & ".join(map(_latex, cells)) + r" \\"
-            for cells in [[name for name, _ in table.columns], *map(table.cells, table.rows)]
-        )
-        caption = _latex(f"{table.title}. {table.note}".strip())
-        lines += [r"\begin{table}[htbp]", r"\centering", rf"\caption{{{caption}}}"]
-        lines += [
-            rf"\begin{{tabular}}{{{alignment}}}",
-            r"\hline",
-            head,
-            r"\hline",
-            *body,
-            r"\hline",
-        ]
-        lines += [r"\end{tabular}", r"\end{table}", ""]
-    return "\n".join(lines) + "\n"
+def _table(table: Table) -> list[str]:
+    table = table.without_bars()
+    lines = [
+        [_markdown(name) for name, _ in table.columns],
+        ["---" if style == "text" else "---:" for _, style in table.columns],
+        *(list(map(_cell, row)) for row in table.entries()),
+    ]
+    body = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    return [body, _markdown(table.note_with("The best is in bold."))]
+
+
+def _cell(entry: Entry) -> str:
+    text = f"**{_markdown(entry.text)}**" if entry.best else _markdown(entry.text)
+    return f"{text} {_markdown(entry.doubt)}" if entry.doubt else text

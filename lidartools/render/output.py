@@ -6,7 +6,7 @@ from typing import Any
 
 from lidartools.core.errors import UsageError
 from lidartools.core.tally import Summary
-from lidartools.render import markup
+from lidartools.render import latex, markup
 from lidartools.render.basis import with_basis
 from lidartools.render.kinds import is_empty, kind_of, page_of
 
@@ -15,7 +15,8 @@ FILE_FORMATS = ("json", "csv", "md", "tex", "html", *PICTURES, "yaml")
 _encode = json.JSONEncoder(allow_nan=False).encode
 
 
-def as_text(summary: Summary, format: str) -> str:
+def as_text(summary: Summary, format: str, whole: bool = False) -> str:
+    """`whole` adds what a terminal, or the LaTeX of a paper's table, would leave out."""
     if format == "json":
         return "".join([*_json_pieces(summary, "\n"), "\n"])
     if format == "csv":
@@ -24,7 +25,7 @@ def as_text(summary: Summary, format: str) -> str:
     if format == "md":
         return markup.as_markdown(page_of(summary))
     if format == "tex":
-        return markup.as_latex(page_of(summary))
+        return latex.as_latex(page_of(summary), whole)
     if format == "html":
         from lidartools.render.report import as_html
 
@@ -32,20 +33,22 @@ def as_text(summary: Summary, format: str) -> str:
     if format == "table":
         from lidartools.render.terminal import as_plain_text
 
-        return as_plain_text(page_of(summary))
+        return as_plain_text(page_of(summary), whole)
     raise UsageError("the formats are table, json, csv, md, tex and html")
 
 
-def as_bytes(summary: Summary, format: str) -> bytes:
+def as_bytes(
+    summary: Summary, format: str, whole: bool = False, figure: str | None = None
+) -> bytes:
     if format in PICTURES:
-        from lidartools.render.figures.sheet import draw
+        from lidartools.render.figures.sheet import draw, draw_one
 
-        return draw(summary, format)
+        return draw(summary, format) if figure is None else draw_one(summary, figure, format)
     if format == "yaml":
         from lidartools.render.results.sensors import as_yaml
 
         return as_yaml(summary).encode()
-    return as_text(summary, format).encode()
+    return as_text(summary, format, whole).encode()
 
 
 def _json_pieces(value: Any, new_line: str) -> Iterator[str]:

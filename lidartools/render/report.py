@@ -70,13 +70,13 @@ def _table(table: Table) -> dict[str, Any]:
     rows = [
         [
             {
-                "text": text,
-                "value": value if isinstance(value, int | float) else None,
+                "text": f"{entry.text} {entry.doubt}".strip(),
+                "value": entry.number,
                 "number": style != "text",
             }
-            for value, text, (_, style) in zip(row, table.cells(row), table.columns, strict=True)
+            for entry, (_, style) in zip(row, table.columns, strict=True)
         ]
-        for row in (table.rows if fits else ())
+        for row in (table.entries() if fits else ())
     ]
     note = table.note if fits else "Too large for a page. Save the result as .csv or .json."
     return {"title": table.title, "columns": table.columns, "rows": rows, "note": note}

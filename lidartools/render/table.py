@@ -1,13 +1,52 @@
 """Tables and sentences, before they take the form of a terminal, a page or a paper."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from lidartools.core.errors import printable
 from lidartools.core.excerpt import Excerpt
 
 #: A "bar" is a share or score from 0 to 1, drawn as a length where that is possible.
-Style = Literal["text", "count", "share", "score", "number", "signed", "bar"]
+#: A "percent" is a score from 0 to 1 as papers print it: 0.632 is 63.2.
+Style = Literal[
+    "text", "count", "share", "score", "number", "signed", "bar", "percent", "signed percent"
+]
+MARK = "†"
+_FORMATS = {
+    "count": ",.0f",
+    "score": ".3f",
+    "bar": ".3f",
+    "signed": "+.3f",
+    "number": ",.2f",
+    "percent": ".1f",
+    "signed percent": "+.1f",
+}
+#: A table with more columns has its headings turned, on a page or in a paper.
+_MOST_UPRIGHT_HEADINGS = 12
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A value with more to say. Any row may hold one in place of a plain value."""
+
+    value: Any
+    #: Shown in bold, or with a star in a terminal. Each form explains its own mark.
+    best: bool = False
+    #: Shown after ±.
+    spread: float | None = None
+    interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A cell as it is printed."""
+
+    text: str
+    #: Its spread or its interval.
+    doubt: str = ""
+    best: bool = False
+    #: What it sorts by, if it is a number.
+    number: float | None = None
 
 
 @dataclass(frozen=True)
@@ -20,14 +59,32 @@ class Table:
     optional: bool = False
     #: In a section, whether most people came for it or asked for it. Other tables wait for --all.
     main: bool = False
+    #: The numbers of the rows that are set apart with `MARK`, which the note should explain.
+    marked: frozenset[int] = frozenset()
+    #: Whether it is made to go into a paper, so that LaTeX holds it without the other tables.
+    for_paper: bool = False
 
-    def cells(self, row: list[Any]) -> list[str]:
-        return [show(value, style) for value, (_, style) in zip(row, self.columns, strict=True)]
+    @property
+    def is_wide(self) -> bool:
+        return len(self.columns) > _MOST_UPRIGHT_HEADINGS
+
+    def entries(self) -> list[list[Entry]]:
+        styles = [style for _, style in self.columns]
+        body = [[_entry(*pair) for pair in zip(row, styles, strict=True)] for row in self.rows]
+        for number in self.marked:
+            first = body[number][0]
+            body[number][0] = replace(first, text=f"{first.text} {MARK}")
+        return body
+
+    def note_with(self, about_best: str) -> str:
+        """The note, and a form's own words for its mark of the best, if any cell has that mark."""
+        has_best = any(isinstance(cell, Cell) and cell.best for row in self.rows for cell in row)
+        return f"{self.note} {about_best}".strip() if has_best else self.note
 
     def without_bars(self) -> "Table":
         kept = [i for i, (_, style) in enumerate(self.columns) if style != "bar"]
         rows = [[row[i] for i in kept] for row in self.rows]
-        return Table(self.title, [self.columns[i] for i in kept], rows, self.note)
+        return replace(self, columns=[self.columns[i] for i in kept], rows=rows)
 
 
 @dataclass(frozen=True)
@@ -64,6 +121,11 @@ class Page:
         return [*self.tables, *(table for section in self.sections for table in section.tables)]
 
     @property
+    def main_tables(self) -> list[Table]:
+        in_sections = (table for section in self.sections for table in section.tables)
+        return [*self.tables, *(table for table in in_sections if table.main)]
+
+    @property
     def answers(self) -> list[str]:
         return [*self.findings, *(line for section in self.sections for line in section.findings)]
 
@@ -79,8 +141,20 @@ def show(value: Any, style: Style = "text") -> str:
         return printable(str(value))
     if style == "share":
         return "<0.01%" if 0 < value < 5e-5 else f"{value:.2%}"
-    formats = {"count": ",.0f", "score": ".3f", "bar": ".3f", "signed": "+.3f", "number": ",.2f"}
-    return format(value, formats[style])
+    scale = 100 if style in ("percent", "signed percent") else 1
+    return format(scale * value, _FORMATS[style])
+
+
+def _entry(value: Any, style: Style) -> Entry:
+    cell = value if isinstance(value, Cell) else Cell(value)
+    doubt = ""
+    if cell.spread is not None:
+        doubt = "±" + show(cell.spread, style).removeprefix("+")
+    elif cell.interval is not None:
+        low, high = (show(end, style) for end in cell.interval)
+        doubt = f"[{low}, {high}]"
+    number = cell.value if isinstance(cell.value, int | float) else None
+    return Entry(show(cell.value, style), doubt, cell.best, number)
 
 
 def bin_name(low: float, high: float | None) -> str:

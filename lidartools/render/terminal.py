@@ -1,130 +1,114 @@
-"""Tables for a terminal. One that is too wide goes on below, with its first column repeated."""
+"""A page for a terminal: the answers first, and the rest on request."""
 
 import io
 import sys
-from collections.abc import Iterator
-from typing import Any
 
-from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
 from lidartools.core.errors import printable
-from lidartools.render.names import shortened
-from lidartools.render.table import Page, Style, Table, show
+from lidartools.render.table import Page, Table
+from lidartools.render.terminal_table import STAR, table_lines
 
 WIDTH = 80
-_BAR = 12
-_GAP = 2
-_LONGEST_TEXT = 44
-_LONGEST_NAME = 28
-_LONGEST_WORD = 24
-_MOST_OPTIONAL_ROWS = 24
-_MOST_ROWS = 60
+#: Without --all, a table stops here.
+_MOST_ROWS = 40
+_CONFIG = "For a training config"
 
 
-def print_page(page: Page) -> None:
+def print_page(page: Page, whole: bool = False) -> None:
     if not sys.stdout.isatty():
-        sys.stdout.write(as_plain_text(page))
+        sys.stdout.write(as_plain_text(page, whole))
         return
-    _print(Console(highlight=False), page)
+    _print(Console(highlight=False), page, whole)
 
 
-def as_plain_text(page: Page) -> str:
+def as_plain_text(page: Page, whole: bool = False) -> str:
     text = io.StringIO()
-    _print(Console(file=text, width=WIDTH, color_system=None, force_jupyter=False), page)
+    _print(Console(file=text, width=WIDTH, color_system=None, force_jupyter=False), page, whole)
     return "".join(line.rstrip() + "\n" for line in text.getvalue().splitlines())
 
 
-def _print(console: Console, page: Page) -> None:
-    def say(line: str, style: str = "", hanging: str = "") -> None:
-        wrapped = Text(printable(line), style).wrap(console, console.width - len(hanging))
-        for number, part in enumerate(wrapped):
-            console.print(Text(" " * len(hanging) if number else hanging) + part, soft_wrap=True)
-
-    say(page.title, "bold")
-    for note in page.notes:
-        say(note, "dim")
-    for table in page.all_tables:
+def _print(console: Console, page: Page, whole: bool) -> None:
+    _say(console, page.title, "bold")
+    _list(console, page.answers)
+    if whole:
+        _print_everything(console, page)
+        closing = page.notes
+    else:
+        for table in page.main_tables:
+            _print_table(console, table, _MOST_ROWS)
+        closing = [*page.notes, *_what_all_adds(page, console.width)]
+    if closing:
         console.print()
-        say(table.title, "bold")
-        if table.optional and len(table.rows) > _MOST_OPTIONAL_ROWS:
-            say("Too large to show here; --format csv or json has it.", "dim")
-            continue
-        console.print(Text("\n").join(_lines(console, table)), soft_wrap=True)
-        if len(table.rows) > _MOST_ROWS:
-            say(
-                f"And {len(table.rows) - _MOST_ROWS:,} more; --format md, csv or json has all.",
-                "dim",
-            )
-        if table.note:
-            say(table.note, "dim")
+    for note in closing:
+        _say(console, note, "dim")
+
+
+def _print_everything(console: Console, page: Page) -> None:
+    for table in page.tables:
+        _print_table(console, table)
+    for section in page.sections:
+        if section.remarks or section.tables:
+            _heading(console, section.title)
+            _list(console, section.remarks)
+            for table in section.tables:
+                _print_table(console, table, titled=table.title != section.title)
     if page.snippet:
-        console.print()
+        _heading(console, _CONFIG)
         console.print(Text("\n".join(map(printable, page.snippet.splitlines()))), soft_wrap=True)
-    if page.answers:
+
+
+def _what_all_adds(page: Page, room: int) -> list[str]:
+    """One line that names the subjects with more to show, if there are any."""
+    subjects = [
+        section.title
+        for section in page.sections
+        if section.remarks or not all(table.main for table in section.tables)
+    ]
+    if page.snippet:
+        subjects.append("values for a training config")
+    names = list(dict.fromkeys(map(_in_a_sentence, subjects)))
+    for count in range(len(names), 0, -1):
+        rest = f" and {len(names) - count} more" if count < len(names) else ""
+        line = f"--all adds: {', '.join(names[:count])}{rest}."
+        if len(line) <= room or count == 1:
+            return [line]
+    return []
+
+
+def _in_a_sentence(title: str) -> str:
+    """Without its capital, unless it starts with a word such as IoU."""
+    first_word = title.partition(" ")[0]
+    return title[0].lower() + title[1:] if first_word.istitle() else title
+
+
+def _print_table(
+    console: Console, table: Table, most_rows: int | None = None, titled: bool = True
+) -> None:
+    console.print()
+    if titled:
+        _say(console, table.title, "bold")
+    console.print(Text("\n").join(table_lines(console, table, most_rows)), soft_wrap=True)
+    if most_rows and len(table.rows) > most_rows:
+        _say(console, f"And {len(table.rows) - most_rows:,} more, which --all prints.", "dim")
+    if note := table.note_with(f"{STAR} marks the best."):
+        _say(console, note, "dim")
+
+
+def _heading(console: Console, title: str) -> None:
+    console.print()
+    _say(console, f"== {title} ==", "bold cyan")
+
+
+def _list(console: Console, lines: list[str]) -> None:
+    if lines:
         console.print()
-    for finding in [*page.answers, *page.remarks]:
-        say(finding, hanging="- ")
+    for line in lines:
+        _say(console, line, hanging="- ")
 
 
-def _lines(console: Console, table: Table) -> Iterator[Text]:
-    styles = [style for _, style in table.columns]
-    head = [printable(name) for name, _ in table.columns]
-    body = [list(map(_cell, row, styles)) for row in table.rows[:_MOST_ROWS]]
-    if len(styles) > 2:
-        cut = shortened(
-            (word for row in body for cell in row for word in cell.split()), _LONGEST_WORD
-        )
-        body = [[" ".join(cut.get(w, w) for w in cell.split(" ")) for cell in row] for row in body]
-    widths = [max(map(cell_len, column)) for column in zip(head, *body, strict=True)]
-    gap = _GAP if sum(widths) + _GAP * (len(widths) - 1) <= console.width else 1
-    if sum(widths) + len(widths) - 1 > console.width:
-        widths = [
-            min(width, _LONGEST_TEXT if i else _LONGEST_NAME) for i, width in enumerate(widths)
-        ]
-        if (
-            styles[-1] == "text"
-            and (rest := console.width - sum(widths[:-1]) - len(widths) + 1) > 15
-        ):
-            widths[-1] = rest
-
-    for number, group in enumerate(_column_groups(widths, gap, console.width)):
-        if number:
-            yield Text()
-        for row in [head, *body] if any(head) else body:
-            cells = [_fit(console, row[i], widths[i]) for i in group]
-            for depth in range(max(map(len, cells))):
-                line = Text(style="underline" if row is head else "")
-                for i, cell in zip(group, cells, strict=True):
-                    text = cell[depth] if depth < len(cell) else ""
-                    padding = " " * (widths[i] - cell_len(text))
-                    if i > 0:
-                        line.append(" " * gap)
-                    aligned = text + padding if styles[i] in ("text", "bar") else padding + text
-                    line.append(aligned, "cyan" if styles[i] == "bar" else "")
-                yield line
-
-
-def _cell(value: Any, style: Style) -> str:
-    return _bar(value) if style == "bar" else show(value, style)
-
-
-def _fit(console: Console, text: str, width: int) -> list[str]:
-    if cell_len(text) <= width:
-        return [text]
-    return [line.plain.rstrip() for line in Text(text).wrap(console, width, overflow="fold")]
-
-
-def _column_groups(widths: list[int], gap: int, room: int) -> list[list[int]]:
-    groups = [[0]]
-    for i in range(1, len(widths)):
-        if len(groups[-1]) > 1 and sum(widths[j] + gap for j in groups[-1]) + widths[i] > room:
-            groups.append([0])
-        groups[-1].append(i)
-    return groups
-
-
-def _bar(value: float | None) -> str:
-    full, eighths = divmod(round((value or 0) * _BAR * 8), 8)
-    return "█" * full + " ▏▎▍▌▋▊▉"[eighths].strip()
+def _say(console: Console, line: str, style: str = "", hanging: str = "") -> None:
+    wrapped = Text(printable(line), style).wrap(console, console.width - len(hanging))
+    for number, part in enumerate(wrapped):
+        console.print(Text(" " * len(hanging) if number else hanging) + part, soft_wrap=True)

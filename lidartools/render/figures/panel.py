@@ -1,7 +1,7 @@
 """A figure's panel, and the small habits that all of them share."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,8 @@ INK = "#30343a"
 SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#666666", "#8c564b")
 #: Bars have an edge, since some classes' colours are nearly white.
 EDGED: dict[str, Any] = {"edgecolor": INK, "linewidth": 0.4}
+_DASHES = ("-", (0, (5, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (2.5, 2.5)))
+_MARKERS = "os^Dv<>PX*h"
 
 _LONGEST_NAME = 28
 MOST_NAMES = 48
@@ -37,13 +39,35 @@ def short(name: str) -> str:
     return without_middle(printable(name), _LONGEST_NAME)
 
 
+def short_names(names: Iterable[str]) -> dict[str, str]:
+    """What to call each in a figure. Names that differ only in their middle stay distinct."""
+    whole = {name: printable(name) for name in names}
+    cut = shortened(whole.values(), _LONGEST_NAME)
+    return {name: cut.get(text, text) for name, text in whole.items()}
+
+
+def curve_style(number: int, points: int = 0) -> dict[str, Any]:
+    """Keywords for `plot` that tell a curve from the others in colour, and also in grey.
+
+    Given how many points it has, a long curve gets only a few markers.
+    """
+    step = max(points // 8, 1)
+    return {
+        "color": SERIES[number % len(SERIES)],
+        "linestyle": _DASHES[number % len(_DASHES)],
+        "marker": _MARKERS[number % len(_MARKERS)],
+        "markersize": 4,
+        "markevery": (number % step, step),
+        "linewidth": 1.3,
+    }
+
+
 def name_ticks(axes: Axes, axis: str, names: Sequence[str], most: int = MOST_NAMES) -> None:
     """Names at 0, 1, 2 and on, or as many of them as stay legible."""
     positions = range(0, len(names), max(math.ceil(len(names) / most), 1))
-    whole = [printable(names[i]) for i in positions]
-    cut = shortened(whole, _LONGEST_NAME)
-    labels = [cut.get(name, name) for name in whole]
-    size = 8 if len(labels) <= 24 else 6
+    called = short_names(names)
+    labels = [called[names[i]] for i in positions]
+    size = "small" if len(labels) <= 24 else 6
     if axis == "y":
         axes.set_yticks(positions, labels, fontsize=size)
         axes.set_ylim(len(names) - 0.5, -0.5)
@@ -62,7 +86,7 @@ def color_legend(axes: Axes, colors: dict[str, Any], **placing: Any) -> None:
     shown = dict(list(colors.items())[:60])
     handles = [Patch(facecolor=color, **EDGED) for color in shown.values()]
     beside = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "ncols": len(shown) // 21 + 1}
-    axes.legend(handles, list(map(short, shown)), **(placing or beside))
+    axes.legend(handles, list(short_names(shown).values()), **(placing or beside))
 
 
 def numbers(values: Any) -> np.ndarray:

@@ -55,6 +55,13 @@ def draw(summary: Summary, format: str) -> bytes:
     return save(panels, format, [page.title, *page.notes])
 
 
+def draw_one(summary: Summary, name: str, format: str) -> bytes:
+    panels = {panel.name: panel for panel in panels_of(summary)}
+    if name not in panels:
+        raise UsageError(f"this result has no figure {name}. It has {', '.join(panels) or 'none'}.")
+    return save([panels[name]], format)
+
+
 def save(panels: list[Panel], format: str, caption: Sequence[str] = ()) -> bytes:
     """`caption` is sentences to go above the panels."""
     rows = _into_rows(panels)
