@@ -18,16 +18,19 @@ def open(
     predictions: Input | None = None,
     partial: bool = False,
     match: Match = "position",
+    tolerance: float | None = None,
     **options: Unpack[FrameOptions],
 ) -> Frames:
     """The frames of any source, with `predictions` joined to them."""
     request = Request.of(sources, options)
     if predictions is None:
-        if partial or match != "position":
-            raise UsageError("--partial and --match say how to pair with --predictions. Give that.")
+        if partial or match != "position" or tolerance is not None:
+            raise UsageError(
+                "--partial, --match and --tolerance say how to pair with --predictions. Give that."
+            )
         return Frames(request, open_source)
     target = Request((predictions,)).inputs()[0][1]
-    return Frames(request, _WithPredictions(target, partial, match), (predictions,))
+    return Frames(request, _WithPredictions(target, partial, match, tolerance), (predictions,))
 
 
 @public
@@ -40,10 +43,18 @@ def convert(
     predictions: Input | None = None,
     partial: bool = False,
     match: Match = "position",
+    tolerance: float | None = None,
     **options: Unpack[FrameOptions],
 ) -> None:
     """Write frames as our HDF5, or in another format. An `output` of None is standard output."""
-    frames = open(*sources, predictions=predictions, partial=partial, match=match, **options)
+    frames = open(
+        *sources,
+        predictions=predictions,
+        partial=partial,
+        match=match,
+        tolerance=tolerance,
+        **options,
+    )
     frames.save(output, to=to, color=color, compress=compress)
 
 
@@ -52,8 +63,11 @@ class _WithPredictions:
     target: Any
     partial: bool
     match: Match
+    tolerance: float | None
 
     def __call__(self, request: Request) -> Source:
-        pairing = Pairing(request, self.partial, self.match, need_labels=False)
+        pairing = Pairing(
+            request, self.partial, self.match, need_labels=False, tolerance=self.tolerance
+        )
         whole = open_whole(replace(request, prediction_field=None), paired=True)
         return selected_frames(whole, request, pairing.joining(whole, self.target))

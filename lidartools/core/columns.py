@@ -97,8 +97,14 @@ STANDARD = {
 }
 #: The raw id in nuScenes' panoptic files, which differs from lidarseg's outside every box.
 PANOPTIC_ID = Column("panoptic_raw_label", "uint8")
+#: 1 where `--match nearest` found no predicted point in reach. The prediction there is class 0.
+UNMATCHED = Column("unmatched", "uint8")
+#: For each column of predictions that `evaluate` scores, the one that marks its unmatched points.
+UNMATCHED_OF = {"prediction": UNMATCHED.name, "other_prediction": "other_unmatched"}
 #: All that one model says of the points. A new prediction replaces them together.
-PREDICTED = frozenset({"prediction", "raw_prediction", "predicted_instance", "probability"})
+PREDICTED = frozenset(
+    {"prediction", "raw_prediction", "predicted_instance", "probability", UNMATCHED.name}
+)
 #: Columns that number the cells of a layer.
 OF_LAYERS = frozenset(name for name, column in STANDARD.items() if column.layer)
 #: The other groups that are made, and dropped, with each layer.
@@ -111,7 +117,7 @@ LAYER_GROUPS = {
 #: Names that our files, `evaluate --against` and the frames of Python use.
 RESERVED = frozenset(
     {*STANDARD, *LAYER_GROUPS, *(group for groups in LAYER_GROUPS.values() for group in groups)}
-    | {"offsets", "other_prediction", "model", "scene", "name", "pose", "time"}
+    | {"offsets", "other_prediction", "other_unmatched", "model", "scene", "name", "pose", "time"}
 )
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from lidartools.core import limits
 from lidartools.core.columns import PREDICTED
 from lidartools.core.content import Layer
 from lidartools.core.errors import DataError, UsageError, listed, log
@@ -28,7 +29,7 @@ from lidartools.sources.request import Request
 from lidartools.sources.selection import asked_for
 from lidartools.sources.spooling import with_random_access
 
-Match = Literal["position", "order"]
+Match = Literal["position", "nearest", "order"]
 MATCHES = get_args(Match)
 #: The joined frames give the undecoded ids under this name too, for the evidence alone.
 _IDS = "undecoded ids"
@@ -48,12 +49,33 @@ _MAIN = _Role({name: name for name in PREDICTED}, "predicted_in")
 _OTHER = _Role({"prediction": "other_prediction"}, "other_predicted_in")
 
 
+def check_match(match: Match, tolerance: float | None) -> None:
+    if match not in MATCHES:
+        raise UsageError(f"--match is one of {', '.join(MATCHES)}")
+    if match != "nearest" and tolerance is not None:
+        raise UsageError("--tolerance does nothing without --match nearest")
+    if match == "nearest" and tolerance is None:
+        raise UsageError(
+            "--match nearest needs --tolerance M: how many metres from a true point its "
+            "prediction may lie. For predictions thinned to voxels, give their diagonal."
+        )
+    if tolerance is not None and not 0 <= tolerance <= limits.LARGEST_CELL:
+        raise UsageError(f"--tolerance is a length from 0 to {limits.LARGEST_CELL:,.0f} m")
+
+
 class Pairing:
     """Joins predictions to frames, and remembers what it had to leave out."""
 
-    def __init__(self, request: Request, partial: bool, match: Match, need_labels: bool) -> None:
-        if match not in MATCHES:
-            raise UsageError(f"--match is {' or '.join(MATCHES)}")
+    def __init__(
+        self,
+        request: Request,
+        partial: bool,
+        match: Match,
+        need_labels: bool,
+        tolerance: float | None = None,
+    ) -> None:
+        check_match(match, tolerance)
+        self._tolerance = tolerance
         self._request, self._partial, self._need_labels = request, partial, need_labels
         self._by_position = match == "position"
         self.remarks: dict[str, set[str]] = {"left_out": set(), "missing": set()}
