@@ -25,3 +25,17 @@ def report(*results: Input | Result[Any], output: File, title: str = "LiDAR data
     page = as_html([(given.name, dict(result)) for given, result in found], title)
     with atomic.replacing(path) as temporary:
         temporary.write_text(page, "utf-8")
+
+
+def only_result(*results: Input) -> Result[Any]:
+    """The one result that is to be printed again, or saved in another form."""
+    request = Request(results)
+    found = results_only(request, with_tallies=True)
+    if len(found) != 1:
+        raise UsageError(
+            "several results go together only in a page. Give -o FILE.html and no other output, "
+            "or one result."
+        )
+    result = found[0][1]
+    result.inputs += request.paths()
+    return result

@@ -1,5 +1,6 @@
 """What a result rests on, as notes for a page and as columns for a spreadsheet."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from lidartools.core.errors import listed
@@ -11,17 +12,10 @@ _LISTS = ("left_out", "missing", "passed_over")
 
 
 def basis_notes(summary: Summary, why_left_out: str = "without predictions or labels") -> list[str]:
-    sources = summary.get("sources", ())
     notes = [f"Scored: {summary['scored']}."] if "scored" in summary else []
     if other := summary.get("against", {}).get("scored"):
         notes.append(f"The other model: {other}.")
-    assumptions: dict[str, list[str]] = {}
-    for source in sources:
-        if source["assumed"]:
-            assumptions.setdefault(source["assumed"], []).append(source["name"])
-    notes += [f"Assumed for {listed(names)}: {what}." for what, names in assumptions.items()]
-    if synthetic := dict.fromkeys(source["name"] for source in sources if source["synthetic"]):
-        notes.append(f"The data is synthetic ({listed(synthetic)}).")
+    notes += source_notes(summary.get("sources", ()))
     if "shard" in summary:
         notes.append(f"This is shard {summary['shard']} alone. Merge the shards for the whole.")
     if summary.get("left_out"):
@@ -30,6 +24,18 @@ def basis_notes(summary: Summary, why_left_out: str = "without predictions or la
         notes.append(f"Partial: one side lacks {listed(summary['missing'], 4)}.")
     if summary.get("passed_over"):
         notes.append(f"Passed over: {_joined(summary['passed_over'], 600).rstrip('.')}.")
+    return notes
+
+
+def source_notes(sources: Sequence[Summary]) -> list[str]:
+    """What was assumed of sources, and which are synthetic."""
+    assumptions: dict[str, dict[str, None]] = {}
+    for source in sources:
+        if source["assumed"]:
+            assumptions.setdefault(source["assumed"], {})[source["name"]] = None
+    notes = [f"Assumed for {listed(names)}: {what}." for what, names in assumptions.items()]
+    if synthetic := dict.fromkeys(source["name"] for source in sources if source["synthetic"]):
+        notes.append(f"The data is synthetic ({listed(synthetic)}).")
     return notes
 
 

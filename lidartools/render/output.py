@@ -41,9 +41,11 @@ def as_bytes(
     summary: Summary, format: str, whole: bool = False, figure: str | None = None
 ) -> bytes:
     if format in PICTURES:
-        from lidartools.render.figures.sheet import draw, draw_one
+        from lidartools.render.figures.sheet import draw, draw_for_paper
 
-        return draw(summary, format) if figure is None else draw_one(summary, figure, format)
+        if figure is None:
+            return draw(summary, format)
+        return draw_for_paper(summary, figure, format)
     if format == "yaml":
         from lidartools.render.results.sensors import as_yaml
 

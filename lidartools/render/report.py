@@ -1,35 +1,27 @@
-"""One self-contained page: findings first, then figures, then tables that sort."""
+"""One self-contained page: a screen of summary, then each finding with its figure and table."""
 
 import base64
 import hashlib
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
 from lidartools.core.errors import printable
 from lidartools.core.tally import Summary
 from lidartools.core.version import VERSION
-from lidartools.render.figures import sheet
-from lidartools.render.kinds import is_empty, kind_of, page_of
-from lidartools.render.table import Table
+from lidartools.render.figures.panel import Panel
+from lidartools.render.figures.sheet import draw_for_report
+from lidartools.render.outline import caveats_of, chapters_of
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _MOST_CELLS = 25_000
+#: The summary shares this many findings among the results, so that it stays about one screen.
+_SUMMARY_FINDINGS = 15
 
 
 def as_html(results: list[tuple[str, Summary]], title: str = "LiDAR data report") -> str:
-    """Each result comes with its name, which is shown if its kind alone does not tell it."""
-    headings = [kind_of(summary).heading for _, summary in results]
-    summaries = [summary for _, summary in results]
-    sections = [
-        _section(
-            summary, f"{heading}: {name}" if headings.count(heading) > 1 else heading, summaries
-        )
-        for (name, summary), heading in zip(results, headings, strict=True)
-    ]
-    script = (_TEMPLATES / "sort.js").read_text("utf-8")
+    chapters = chapters_of(results)
+    scripts = [(_TEMPLATES / "report.js").read_text("utf-8")]
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -37,46 +29,23 @@ def as_html(results: list[tuple[str, Summary]], title: str = "LiDAR data report"
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["printable"] = printable
+    environment.filters.update(printable=printable, picture=_picture)
+    environment.globals["most_cells"] = _MOST_CELLS
     return environment.get_template("report.html").render(
         title=title,
-        sections=sections,
+        chapters=chapters,
+        caveats=caveats_of(chapters),
+        findings_each=max(_SUMMARY_FINDINGS // max(len(chapters), 1), 1),
         version=VERSION,
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        scripts=scripts,
+        script_hashes=" ".join(map(_allowed, scripts)),
     )
 
 
-def _section(summary: Summary, heading: str, everything: list[Summary]) -> dict[str, Any]:
-    page, kind = page_of(summary), kind_of(summary)
-    if not is_empty(summary):
-        alike = [other for other in everything if kind_of(other) is kind and not is_empty(other)]
-        page = replace(page, findings=[*kind.beside(summary, alike), *page.findings])
-    figures = [
-        {"panel": panel, "data": base64.b64encode(sheet.save([panel], "svg")).decode()}
-        for panel in sheet.panels_of(summary)
-    ]
-    return {
-        "heading": heading,
-        "page": page,
-        "figures": figures,
-        "tables": list(map(_table, page.all_tables)),
-    }
+def _picture(panel: Panel) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(draw_for_report(panel)).decode()
 
 
-def _table(table: Table) -> dict[str, Any]:
-    table = table.without_bars()
-    fits = len(table.rows) * len(table.columns) <= _MOST_CELLS
-    rows = [
-        [
-            {
-                "text": f"{entry.text} {entry.doubt}".strip(),
-                "value": entry.number,
-                "number": style != "text",
-            }
-            for entry, (_, style) in zip(row, table.columns, strict=True)
-        ]
-        for row in (table.entries() if fits else ())
-    ]
-    note = table.note if fits else "Too large for a page. Save the result as .csv or .json."
-    return {"title": table.title, "columns": table.columns, "rows": rows, "note": note}
+def _allowed(script: str) -> str:
+    """The page's policy lets only its own scripts run."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"

@@ -10,15 +10,17 @@ from lidartools.render.figures.panel import Panel, name_ticks, rows_height
 
 def figures(summary: Summary) -> list[Panel]:
     names = summary["raw_label_names"]
-    groups = {
-        "Points in each scene": {name: s["points"] for name, s in summary["by_scene"].items()},
-        "Points with each raw label": {
-            f"{key} {names.get(key) or ''}".strip(): n for key, n in summary["raw_labels"].items()
-        },
+    scenes = {name: scene["points"] for name, scene in summary["by_scene"].items()}
+    labels = {
+        f"{key} {names.get(key) or ''}".strip(): n for key, n in summary["raw_labels"].items()
     }
+    charts = [
+        ("scenes", "Points in each scene", scenes),
+        ("raw-labels", "Points with each raw label", labels),
+    ]
     return [
-        Panel(title, partial(_bars, counts), rows_height(len(counts)))
-        for title, counts in groups.items()
+        Panel(title, partial(_bars, counts), rows_height(len(counts)), name=name)
+        for name, title, counts in charts
         if any(counts.values())
     ]
 

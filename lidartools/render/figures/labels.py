@@ -13,4 +13,5 @@ def figures(summary: Summary) -> list[Panel]:
         color_legend(axes, colors, loc="upper left", ncols=3)
         axes.set_axis_off()
 
-    return [Panel("Classes", draw, 0.6 + 0.07 * min(len(colors), 60))] if colors else []
+    height = 0.6 + 0.08 * min(len(colors), 60)
+    return [Panel("Classes", draw, height, name="classes")] if colors else []

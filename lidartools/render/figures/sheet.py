@@ -1,4 +1,4 @@
-"""Panels laid out on one sheet, and saved."""
+"""Panels laid out on one sheet, or one at a time, and saved."""
 
 import io
 import logging
@@ -6,6 +6,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -18,6 +19,13 @@ from lidartools.render.figures.panel import INK, SERIES, Panel
 from lidartools.render.kinds import is_empty, kind_of, page_of
 
 COLUMN_INCHES = 5.5
+#: One column of a two-column paper, and both.
+_PAPER_INCHES = 3.4
+_WIDE_PAPER_INCHES = 7.0
+#: Smaller type needs less height than on a sheet.
+_PAPER_HEIGHT_SHARE = 0.74
+_PAPER_DPI = 300
+_SCREEN_DPI = 150
 _CAPTION_CHARACTERS = 78
 _CAPTION_LINE_INCHES = 0.16
 _STYLE = {
@@ -36,8 +44,23 @@ _STYLE = {
     "grid.color": "#e3e5e8",
     "legend.frameon": False,
     "legend.fontsize": 8,
+    "legend.handlelength": 2.8,
     "pdf.fonttype": 42,
     "svg.hashsalt": "lidartools",
+}
+_PAPER_STYLE = {
+    "font.size": 8,
+    "legend.fontsize": 7,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "axes.linewidth": 0.6,
+    "grid.linewidth": 0.6,
+    "xtick.major.size": 2,
+    "ytick.major.size": 2,
+    "xtick.major.pad": 2,
+    "ytick.major.pad": 2,
+    "figure.constrained_layout.h_pad": 0.02,
+    "figure.constrained_layout.w_pad": 0.02,
 }
 #: Without dates, so that the same result gives the same bytes.
 _METADATA = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -48,6 +71,7 @@ def panels_of(summary: Summary) -> list[Panel]:
 
 
 def draw(summary: Summary, format: str) -> bytes:
+    """Every figure on one sheet, below a caption that says what they rest on."""
     panels = panels_of(summary)
     if not panels:
         raise UsageError(f"this result has nothing to draw. Save it as text, not as .{format}.")
@@ -55,11 +79,26 @@ def draw(summary: Summary, format: str) -> bytes:
     return save(panels, format, [page.title, *page.notes])
 
 
-def draw_one(summary: Summary, name: str, format: str) -> bytes:
+def draw_for_paper(summary: Summary, name: str, format: str) -> bytes:
+    """One figure at its printed size. It has no title, as the paper gives it a caption."""
     panels = {panel.name: panel for panel in panels_of(summary)}
     if name not in panels:
         raise UsageError(f"this result has no figure {name}. It has {', '.join(panels) or 'none'}.")
-    return save([panels[name]], format)
+    panel = panels[name]
+    width = _WIDE_PAPER_INCHES if panel.wide else _PAPER_INCHES
+    with _style(_PAPER_STYLE):
+        figure = Figure((width, panel.height * _PAPER_HEIGHT_SHARE), layout="constrained")
+        _draw(panel, figure.add_subplot())
+        return _as_bytes(figure, format, _PAPER_DPI)
+
+
+def draw_for_report(panel: Panel) -> bytes:
+    """One figure as SVG, without its title."""
+    with _style():
+        size = COLUMN_INCHES * (2 if panel.wide else 1), panel.height
+        figure = Figure(size, layout="constrained")
+        _draw(panel, figure.add_subplot())
+        return _as_bytes(figure, "svg", _SCREEN_DPI)
 
 
 def save(panels: list[Panel], format: str, caption: Sequence[str] = ()) -> bytes:
@@ -70,7 +109,6 @@ def save(panels: list[Panel], format: str, caption: Sequence[str] = ()) -> bytes
     width = _CAPTION_CHARACTERS * columns
     lines = [line for sentence in caption for line in textwrap.wrap(printable(sentence), width)]
     size = COLUMN_INCHES * columns, sum(heights) + _CAPTION_LINE_INCHES * len(lines)
-    content = io.BytesIO()
     with _style():
         figure = Figure(size, layout="constrained")
         if lines:
@@ -81,9 +119,18 @@ def save(panels: list[Panel], format: str, caption: Sequence[str] = ()) -> bytes
                 place = grid[number, :] if len(row) == 1 else grid[number, column]
                 axes = figure.add_subfigure(place).add_subplot()
                 axes.set_title(printable(panel.title))
-                panel.draw(axes)
-                _plain_logarithms(axes)
-        figure.savefig(content, format=format, dpi=150, metadata=_METADATA.get(format))
+                _draw(panel, axes)
+        return _as_bytes(figure, format, _SCREEN_DPI)
+
+
+def _draw(panel: Panel, axes: Axes) -> None:
+    panel.draw(axes)
+    _plain_logarithms(axes)
+
+
+def _as_bytes(figure: Figure, format: str, dpi: int) -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, format=format, dpi=dpi, metadata=_METADATA.get(format))
     return content.getvalue()
 
 
@@ -108,8 +155,9 @@ def _plain_logarithms(axes: Axes) -> None:
 
 
 @contextmanager
-def _style() -> Iterator[None]:
+def _style(changes: dict[str, Any] | None = None) -> Iterator[None]:
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+    settings: dict[Any, Any] = _STYLE | (changes or {})
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield

@@ -2,42 +2,61 @@
 
 from typing import Any
 
-from lidartools.core.errors import listed
+from lidartools.core.errors import listed, plural
 from lidartools.core.tally import Summary
 from lidartools.ops.info.shape import AboutFrames, AboutResult
 from lidartools.ops.info.summary import summarise
 from lidartools.render.basis import basis_notes
 from lidartools.render.kind import Kind
-from lidartools.render.table import Page, Table
+from lidartools.render.table import Page, Section, Table
 
 _SCENE_KEYS = ("split", "sensor", "frames", "posed_frames", "points")
 
 
 def page(summary: Summary) -> Page:
-    tables = [_contents(summary), _scenes(summary)]
+    """People come to `info` for any of its tables, so none waits for --all."""
+    title = (
+        f"{plural(len(summary['scenes']), 'scene')}, {plural(summary['frames'], 'frame')}, "
+        f"{plural(summary['points'], 'point')}; label set {summary['label_set']}"
+    )
+    said_above = {"scenes", "frames", "points", "label set"}
+    if summary["finite_points"] == summary["points"]:
+        said_above.add("finite points")
+    sections = []
+    if facts := [fact for fact in _facts(summary) if fact[0] not in said_above]:
+        sections.append(Section("Contents", tables=[_contents(facts)]))
+    sections.append(Section("Scenes", tables=[_scenes(summary)], figures=["scenes"]))
     if types := summary.get("column_types"):
         body = [list(pair) for pair in types.items()]
-        tables.append(Table("Columns", [("name", "text"), ("type", "text")], body))
-    names = summary["raw_label_names"]
+        columns = Table("Columns", [("name", "text"), ("type", "text")], body, main=True)
+        sections.append(Section("Columns", tables=[columns]))
     if summary["raw_labels"]:
-        body = [[key, names.get(key), count] for key, count in summary["raw_labels"].items()]
-        tables.append(
-            Table("Raw labels", [("id", "text"), ("name", "text"), ("points", "count")], body)
-        )
+        sections.append(_raw_labels(summary))
+    return Page(title, basis_notes(summary), sections=sections)
+
+
+def _raw_labels(summary: Summary) -> Section:
+    names = summary["raw_label_names"]
+    table = Table(
+        "Raw labels",
+        [("id", "text"), ("name", "text"), ("points", "count")],
+        [[key, names.get(key), count] for key, count in summary["raw_labels"].items()],
+        main=True,
+    )
     findings = []
     if unknown := [key for key, name in names.items() if name is None]:
         findings.append(
             f"The label set does not know id {listed(unknown)}, so other commands will refuse it."
         )
-    return Page("A source of frames", basis_notes(summary), tables, findings)
+    return Section("Raw labels", findings, [table], ["raw-labels"])
 
 
-def _contents(summary: Summary) -> Table:
-    return Table("Contents", [("", "text"), ("", "text")], _facts(summary))
+def _contents(facts: list[list[Any]]) -> Table:
+    return Table("Contents", [("", "text"), ("", "text")], facts, main=True)
 
 
 def _result_page(summary: Summary) -> Page:
-    return Page(f"A result: {summary['kind']}", basis_notes(summary), [_contents(summary)])
+    return Page(f"A result: {summary['kind']}", basis_notes(summary), [_contents(_facts(summary))])
 
 
 def _result_rows(summary: Summary) -> list[list[Any]]:
@@ -68,6 +87,7 @@ def _scenes(summary: Summary) -> Table:
             ]
             for name, scene in summary["by_scene"].items()
         ],
+        main=True,
     )
 
 

@@ -1,0 +1,122 @@
+"""What a report says of several results, and in which order."""
+
+from dataclasses import dataclass, replace
+
+from lidartools.core.errors import listed
+from lidartools.core.tally import Summary
+from lidartools.render.basis import source_notes
+from lidartools.render.figures.panel import Panel
+from lidartools.render.figures.sheet import panels_of
+from lidartools.render.kinds import is_empty, kind_of, page_of
+from lidartools.render.table import Page, Section, Table
+
+#: A section shows this many figures before the rest are folded away.
+_OPEN_FIGURES = 2
+
+
+@dataclass(frozen=True)
+class Part:
+    """A section, with its panels, divided into what shows at once and what is folded away."""
+
+    anchor: str
+    section: Section
+    panels: list[Panel]
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.section.findings or self.section.excerpts or self._main_tables)
+
+    @property
+    def first_panels(self) -> list[Panel]:
+        return self.panels[:_OPEN_FIGURES] if self.is_open else self.panels
+
+    @property
+    def further_panels(self) -> list[Panel]:
+        return self.panels[len(self.first_panels) :]
+
+    @property
+    def first_tables(self) -> list[Table]:
+        return self._main_tables if self.is_open else self.section.tables
+
+    @property
+    def further_tables(self) -> list[Table]:
+        return [table for table in self.section.tables if self.is_open and not table.main]
+
+    @property
+    def further_titles(self) -> list[str]:
+        titles = [panel.title for panel in self.further_panels]
+        titles += [table.title for table in self.further_tables]
+        return list(dict.fromkeys(titles)) or ["remarks"]
+
+    @property
+    def _main_tables(self) -> list[Table]:
+        return [table for table in self.section.tables if table.main]
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """One result."""
+
+    anchor: str
+    heading: str
+    summary: Summary
+    page: Page
+    parts: list[Part]
+    #: The first of its kind is unfolded.
+    is_open: bool
+
+    @property
+    def answers(self) -> list[tuple[str, str]]:
+        """Each finding, with the anchor of what shows it."""
+        return [(line, part.anchor) for part in self.parts for line in part.section.findings]
+
+
+def chapters_of(results: list[tuple[str, Summary]]) -> list[Chapter]:
+    """Each result comes with its name, which is shown if its kind alone does not tell it."""
+    summaries = [summary for _, summary in results]
+    kinds = [kind_of(summary).heading for summary in summaries]
+    chapters = []
+    for number, (name, summary) in enumerate(results):
+        kind, anchor = kinds[number], f"result-{number + 1}"
+        heading = f"{kind}: {name}" if kinds.count(kind) > 1 else kind
+        page = _page_among(summary, summaries)
+        parts = _parts(page, panels_of(summary), anchor)
+        chapters.append(Chapter(anchor, heading, summary, page, parts, kinds.index(kind) == number))
+    return chapters
+
+
+def caveats_of(chapters: list[Chapter]) -> list[str]:
+    """Each note once. One that is not about a source says which results it is true of."""
+    sources: list[Summary] = []
+    holders: dict[str, list[str]] = {}
+    for chapter in chapters:
+        own_sources = chapter.summary.get("sources", [])
+        sources += own_sources
+        about_sources = source_notes(own_sources)
+        for note in dict.fromkeys(chapter.page.notes):
+            if note not in about_sources:
+                holders.setdefault(note, []).append(chapter.heading)
+    return source_notes(sources) + [
+        note if len(headings) == len(chapters) else f"{note} ({listed(headings)})"
+        for note, headings in holders.items()
+    ]
+
+
+def _page_among(summary: Summary, everything: list[Summary]) -> Page:
+    page, kind = page_of(summary), kind_of(summary)
+    if is_empty(summary):
+        return page
+    alike = [other for other in everything if kind_of(other) is kind and not is_empty(other)]
+    return replace(page, findings=[*kind.beside(summary, alike), *page.findings])
+
+
+def _parts(page: Page, panels: list[Panel], anchor: str) -> list[Part]:
+    """What the page holds outside any section comes first, as a section without a title."""
+    placed = {name for section in page.sections for name in section.figures}
+    loose = [panel for panel in panels if panel.name not in placed]
+    opening = Section("", page.findings, [replace(table, main=True) for table in page.tables])
+    parts = [Part(f"{anchor}-0", opening, loose)]
+    for number, section in enumerate(page.sections, 1):
+        own = [panel for name in section.figures for panel in panels if panel.name == name]
+        parts.append(Part(f"{anchor}-{number}", section, own))
+    return [part for part in parts if part.panels or part.section != Section(part.section.title)]
