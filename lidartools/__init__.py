@@ -13,7 +13,7 @@ __all__ = [
     "DataError", "Frames", "LidarError", "Result", "UsageError", "__version__", "check", "compare",
     "convert", "describe", "distance", "evaluate", "filter", "from_arrays", "info", "labels",
     "load", "merge", "open", "predict", "project_bev", "project_range", "register", "report",
-    "sample", "select", "simulate", "split", "train", "unproject", "view", "voxelize",
+    "sample", "select", "simulate", "split", "tile", "train", "unproject", "view", "voxelize",
 ]  # fmt: skip
 
 
@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from lidartools.api.select import select
     from lidartools.api.simulate import simulate
     from lidartools.api.split import split
+    from lidartools.api.tile import tile
     from lidartools.api.train import train
     from lidartools.api.unproject import unproject
     from lidartools.api.view import view

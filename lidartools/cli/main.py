@@ -22,6 +22,7 @@ SECTIONS = {
         "simulate",
         "register",
         "filter",
+        "tile",
         "voxelize",
         "project-range",
         "project-bev",

@@ -14,6 +14,7 @@ from lidartools.core.content import Block, Content, InMemory, Layer, Wrapped, le
 from lidartools.core.frame import Frame
 from lidartools.core.source import Source
 from lidartools.core.tally import Tally
+from lidartools.ops.margins import without_margins
 from lidartools.ops.operation import TallyOp
 from lidartools.run.cpus import usable_cpus
 from lidartools.run.progress import Progress
@@ -23,6 +24,8 @@ Work = Callable[[Frame, Content], T]
 
 #: Tallies are small, so frames go to a thread in batches, which spares hand-overs of the GIL.
 _BATCH = 16
+#: These tallies are of all that frames hold. Others count each point of overlapping patches once.
+_OF_STORED_POINTS = ("info", "check")
 
 
 def map_frames(
@@ -102,6 +105,8 @@ def run_tally(source: Source, op: TallyOp, threads: int | None) -> Tally:
     for part in source.parts():
         if part is not source:
             tally.header = replace(tally.header, shard=None)
+        if op.kind not in _OF_STORED_POINTS:
+            part = without_margins(part)
         # Frames from a pipe are in memory once opened, so they are not batched.
         batch = 1 if part.streamed else min(_BATCH, len(part.frames) // 64 + 1)
         with Progress(len(part.frames)) as progress:

@@ -22,7 +22,7 @@ from lidartools.core.source import Source
 from lidartools.ops.context import InTiles, Tile, TileBlock, Tiles
 from lidartools.ops.withheld import hiding_withheld
 from lidartools.run.cpus import usable_cpus
-from lidartools.run.spool import Spool, Spooled
+from lidartools.store.spool import Spool, Spooled
 
 T = TypeVar("T")
 
