@@ -14,15 +14,16 @@ from lidartools.store import atomic
 @public
 def report(*results: Input | Result[Any], output: File, title: str = "LiDAR data report") -> None:
     """Write one self-contained HTML page."""
+    from lidartools.render.outline import Reported
     from lidartools.render.report import as_html
 
     path, request = Path(output), Request(results)
     if path.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{path}: a report ends in .html")
     atomic.check_target(path, request.paths())
-    found = results_only(request)
+    found = results_only(request, with_tallies=True)
     atomic.check_target(path, [each for _, result in found for each in result.inputs])
-    page = as_html([(given.name, dict(result)) for given, result in found], title)
+    page = as_html([Reported(given.name, dict(each), each.tally) for given, each in found], title)
     with atomic.replacing(path) as temporary:
         temporary.write_text(page, "utf-8")
 

@@ -84,7 +84,7 @@ class Result(Mapping[str, Any], Generic[S]):
 
     def text(self, format: str = "table", *, all: bool = False) -> str:
         """As a table, json, csv, md, tex or html. `all` adds the tables that --all does."""
-        return output.as_text(dict(self.summary), format, all)
+        return output.as_text(dict(self.summary), self.tally, format, all)
 
     @property
     def figures(self) -> list[str]:
@@ -116,7 +116,8 @@ class Result(Mapping[str, Any], Generic[S]):
 
                     write_result(temporary, summary, self.header, self.tally)
                 else:
-                    temporary.write_bytes(output.as_bytes(summary, _ending(path), all, figure))
+                    content = output.as_bytes(summary, self.tally, _ending(path), all, figure)
+                    temporary.write_bytes(content)
 
 
 def check_outputs(

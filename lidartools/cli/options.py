@@ -79,10 +79,19 @@ def _all(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-match = click.option(
-    "--match",
-    type=click.Choice(["position", "order"]),
-    help="Pair predicted points with true ones by their coordinates, if both have any, or by row.",
+match = _all(
+    click.option(
+        "--match",
+        type=click.Choice(["position", "nearest", "order"]),
+        help="Pair each true point with the predicted one at its position, with the nearest "
+        "within --tolerance, or by row.",
+    ),
+    click.option(
+        "--tolerance",
+        type=float,
+        metavar="M",
+        help="For --match nearest: how many metres away a predicted point may lie.",
+    ),
 )
 sources = click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 

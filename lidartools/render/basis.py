@@ -12,9 +12,10 @@ _LISTS = ("left_out", "missing", "passed_over")
 
 
 def basis_notes(summary: Summary, why_left_out: str = "without predictions or labels") -> list[str]:
-    notes = [f"Scored: {summary['scored']}."] if "scored" in summary else []
-    if other := summary.get("against", {}).get("scored"):
-        notes.append(f"The other model: {other}.")
+    notes = []
+    # With two models, the page names both.
+    if "scored" in summary and "against" not in summary:
+        notes.append(f"Scored: {summary['scored']}.")
     notes += source_notes(summary.get("sources", ()))
     if "shard" in summary:
         notes.append(f"This is shard {summary['shard']} alone. Merge the shards for the whole.")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from lidartools.core.excerpt import Excerpt
 from lidartools.core.tally import Summary, Tally
 from lidartools.render.table import Page
 
@@ -28,6 +29,8 @@ class Kind:
     rows: Callable[[Summary], list[list[Any]]]
     #: Imports Matplotlib only when it is called.
     figures: Callable[[Summary], list["Panel"]] = lambda summary: []
+    #: Places to show in 3D, by the title of their section. Their points are only in the tally.
+    excerpts: Callable[[Tally], dict[str, list[Excerpt]]] = lambda tally: {}
     #: Further findings for one result, given all of its kind that a report shows.
     beside: Callable[[Summary, list[Summary]], list[str]] = lambda summary, alike: []
     #: The keys of a shard with no frames, if `summarise` needs some.

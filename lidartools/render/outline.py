@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from lidartools.core.errors import listed
-from lidartools.core.tally import Summary
+from lidartools.core.tally import Summary, Tally
 from lidartools.render.basis import source_notes
 from lidartools.render.figures.panel import Panel
 from lidartools.render.figures.sheet import panels_of
@@ -12,6 +12,17 @@ from lidartools.render.table import Page, Section, Table
 
 #: A section shows this many figures before the rest are folded away.
 _OPEN_FIGURES = 2
+
+
+@dataclass(frozen=True)
+class Reported:
+    """A result for a report."""
+
+    #: Shown if its kind alone does not tell it from the others.
+    name: str
+    summary: Summary
+    #: Holds the points of its excerpts. A result from JSON has none.
+    tally: Tally | None
 
 
 @dataclass(frozen=True)
@@ -59,7 +70,7 @@ class Chapter:
 
     anchor: str
     heading: str
-    summary: Summary
+    result: Reported
     page: Page
     parts: list[Part]
     #: The first of its kind is unfolded.
@@ -71,17 +82,15 @@ class Chapter:
         return [(line, part.anchor) for part in self.parts for line in part.section.findings]
 
 
-def chapters_of(results: list[tuple[str, Summary]]) -> list[Chapter]:
-    """Each result comes with its name, which is shown if its kind alone does not tell it."""
-    summaries = [summary for _, summary in results]
-    kinds = [kind_of(summary).heading for summary in summaries]
+def chapters_of(results: list[Reported]) -> list[Chapter]:
+    kinds = [kind_of(result.summary).heading for result in results]
     chapters = []
-    for number, (name, summary) in enumerate(results):
+    for number, result in enumerate(results):
         kind, anchor = kinds[number], f"result-{number + 1}"
-        heading = f"{kind}: {name}" if kinds.count(kind) > 1 else kind
-        page = _page_among(summary, summaries)
-        parts = _parts(page, panels_of(summary), anchor)
-        chapters.append(Chapter(anchor, heading, summary, page, parts, kinds.index(kind) == number))
+        heading = f"{kind}: {result.name}" if kinds.count(kind) > 1 else kind
+        page = _page_among(result, [other.summary for other in results])
+        parts = _parts(page, panels_of(result.summary), anchor)
+        chapters.append(Chapter(anchor, heading, result, page, parts, kinds.index(kind) == number))
     return chapters
 
 
@@ -90,7 +99,7 @@ def caveats_of(chapters: list[Chapter]) -> list[str]:
     sources: list[Summary] = []
     holders: dict[str, list[str]] = {}
     for chapter in chapters:
-        own_sources = chapter.summary.get("sources", [])
+        own_sources = chapter.result.summary.get("sources", [])
         sources += own_sources
         about_sources = source_notes(own_sources)
         for note in dict.fromkeys(chapter.page.notes):
@@ -102,12 +111,18 @@ def caveats_of(chapters: list[Chapter]) -> list[str]:
     ]
 
 
-def _page_among(summary: Summary, everything: list[Summary]) -> Page:
-    page, kind = page_of(summary), kind_of(summary)
-    if is_empty(summary):
+def _page_among(result: Reported, everything: list[Summary]) -> Page:
+    """Its page, with its excerpts and with what is to be said beside the other results."""
+    page, kind = page_of(result.summary), kind_of(result.summary)
+    if is_empty(result.summary):
         return page
     alike = [other for other in everything if kind_of(other) is kind and not is_empty(other)]
-    return replace(page, findings=[*kind.beside(summary, alike), *page.findings])
+    excerpts = kind.excerpts(result.tally) if result.tally else {}
+    return replace(
+        page,
+        findings=[*kind.beside(result.summary, alike), *page.findings],
+        sections=[replace(each, excerpts=excerpts.get(each.title, [])) for each in page.sections],
+    )
 
 
 def _parts(page: Page, panels: list[Panel], anchor: str) -> list[Part]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lidartools.core.errors import UsageError
-from lidartools.core.tally import Summary
+from lidartools.core.tally import Summary, Tally
 from lidartools.render import latex, markup
 from lidartools.render.basis import with_basis
 from lidartools.render.kinds import is_empty, kind_of, page_of
@@ -15,7 +15,7 @@ FILE_FORMATS = ("json", "csv", "md", "tex", "html", *PICTURES, "yaml")
 _encode = json.JSONEncoder(allow_nan=False).encode
 
 
-def as_text(summary: Summary, format: str, whole: bool = False) -> str:
+def as_text(summary: Summary, tally: Tally | None, format: str, whole: bool = False) -> str:
     """`whole` adds what a terminal, or the LaTeX of a paper's table, would leave out."""
     if format == "json":
         return "".join([*_json_pieces(summary, "\n"), "\n"])
@@ -27,9 +27,10 @@ def as_text(summary: Summary, format: str, whole: bool = False) -> str:
     if format == "tex":
         return latex.as_latex(page_of(summary), whole)
     if format == "html":
+        from lidartools.render.outline import Reported
         from lidartools.render.report import as_html
 
-        return as_html([("", summary)])
+        return as_html([Reported("", summary, tally)])
     if format == "table":
         from lidartools.render.terminal import as_plain_text
 
@@ -38,7 +39,11 @@ def as_text(summary: Summary, format: str, whole: bool = False) -> str:
 
 
 def as_bytes(
-    summary: Summary, format: str, whole: bool = False, figure: str | None = None
+    summary: Summary,
+    tally: Tally | None,
+    format: str,
+    whole: bool = False,
+    figure: str | None = None,
 ) -> bytes:
     if format in PICTURES:
         from lidartools.render.figures.sheet import draw, draw_for_paper
@@ -50,7 +55,7 @@ def as_bytes(
         from lidartools.render.results.sensors import as_yaml
 
         return as_yaml(summary).encode()
-    return as_text(summary, format, whole).encode()
+    return as_text(summary, tally, format, whole).encode()
 
 
 def _json_pieces(value: Any, new_line: str) -> Iterator[str]:

@@ -7,11 +7,10 @@ from pathlib import Path
 import jinja2
 
 from lidartools.core.errors import printable
-from lidartools.core.tally import Summary
 from lidartools.core.version import VERSION
 from lidartools.render.figures.panel import Panel
 from lidartools.render.figures.sheet import draw_for_report
-from lidartools.render.outline import caveats_of, chapters_of
+from lidartools.render.outline import Reported, caveats_of, chapters_of
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _MOST_CELLS = 25_000
@@ -19,7 +18,7 @@ _MOST_CELLS = 25_000
 _SUMMARY_FINDINGS = 15
 
 
-def as_html(results: list[tuple[str, Summary]], title: str = "LiDAR data report") -> str:
+def as_html(results: list[Reported], title: str = "LiDAR data report") -> str:
     chapters = chapters_of(results)
     scripts = [(_TEMPLATES / "report.js").read_text("utf-8")]
     environment = jinja2.Environment(
