@@ -117,7 +117,8 @@ LAYER_GROUPS = {
 #: Names that our files, `evaluate --against` and the frames of Python use.
 RESERVED = frozenset(
     {*STANDARD, *LAYER_GROUPS, *(group for groups in LAYER_GROUPS.values() for group in groups)}
-    | {"offsets", "other_prediction", "other_unmatched", "model", "scene", "name", "pose", "time"}
+    | {"offsets", "model", "scene", "name", "pose", "time"}
+    | {f"other_{name}" for name in PREDICTED}
 )
 
 

@@ -46,7 +46,7 @@ class _Role:
 
 
 _MAIN = _Role({name: name for name in PREDICTED}, "predicted_in")
-_OTHER = _Role({"prediction": "other_prediction"}, "other_predicted_in")
+_OTHER = _Role({name: f"other_{name}" for name in PREDICTED}, "other_predicted_in")
 
 
 def check_match(match: Match, tolerance: float | None) -> None:
