@@ -32,6 +32,8 @@ _SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!
 #: TeX cannot measure a box of over 5.7 m, and a float does not break across pages.
 _MOST_ROWS = 45
 _MOST_COLUMNS = 32
+#: In characters. A column with longer text is set as paragraphs.
+_LONGEST_LINE = 50
 
 
 def as_latex(page: Page, whole: bool = False) -> str:
@@ -82,7 +84,7 @@ def _tabular(
     table: Table, entries: list[list[Entry]], rows: range, columns: list[int]
 ) -> list[str]:
     heads = [table.columns[column] for column in columns]
-    alignment = "".join("l" if style == "text" else "r" for _, style in heads)
+    alignment = "".join(_alignment(table, entries, column) for column in columns)
     headings = [
         rf"\multicolumn{{1}}{{c}}{{\rotatebox{{90}}{{{_text(name)}}}}}"
         if table.is_wide and style != "text"
@@ -95,6 +97,13 @@ def _tabular(
             lines.append(r"\midrule")
         lines += _body_rows([entries[row][column] for column in columns], table.is_wide)
     return [*lines, r"\bottomrule", r"\end{tabular}%"]
+
+
+def _alignment(table: Table, entries: list[list[Entry]], column: int) -> str:
+    if table.columns[column][1] != "text":
+        return "r"
+    is_long = any(len(row[column].text) > _LONGEST_LINE for row in entries)
+    return r"p{0.5\linewidth}" if is_long else "l"
 
 
 def _body_rows(entries: list[Entry], wide: bool) -> list[str]:

@@ -118,11 +118,12 @@ def _page_among(result: Reported, everything: list[Summary]) -> Page:
         return page
     alike = [other for other in everything if kind_of(other) is kind and not is_empty(other)]
     excerpts = kind.excerpts(result.tally) if result.tally else {}
-    return replace(
-        page,
-        findings=[*kind.beside(result.summary, alike), *page.findings],
-        sections=[replace(each, excerpts=excerpts.get(each.title, [])) for each in page.sections],
-    )
+    sections = [replace(each, excerpts=excerpts.get(each.title, [])) for each in page.sections]
+    beside = kind.beside(result.summary, alike)
+    if page.findings or not sections:
+        return replace(page, findings=[*page.findings, *beside], sections=sections)
+    sections[0] = replace(sections[0], findings=[*sections[0].findings, *beside])
+    return replace(page, sections=sections)
 
 
 def _parts(page: Page, panels: list[Panel], anchor: str) -> list[Part]:
