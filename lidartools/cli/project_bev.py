@@ -13,7 +13,8 @@ from lidartools.cli import deliver, options
     "--size",
     type=float,
     metavar="M",
-    help="A Cartesian cell's edge. [default: {ops.project_bev:DEFAULT_SIZE}]",
+    help="A Cartesian cell's edge. "
+    "[default: {ops.project_bev:DEFAULT_SIZE}, or over a map's own bounds what its points fill]",
 )
 @click.option(
     "--cells",
@@ -27,16 +28,19 @@ from lidartools.cli import deliver, options
     metavar="M,...",
     help="XMIN,XMAX,YMIN,YMAX, or for polar NEAR,FAR. "
     "[default: {ops.project_bev:DEFAULT_REACH} m about the sensor, "
-    "or {ops.project_bev:POLAR_BOUNDS}]",
+    "a map's own, or {ops.project_bev:POLAR_BOUNDS}]",
 )
 @options.reads_frames
 @options.writes_layers
 def command(sources: tuple[str, ...], **settings: Any) -> None:
     """Add bird's-eye views.
 
+    With -o FILE.tif, all the frames make one north-up GeoTIFF.
+
     \b
     Example:
       lidartools project-bev semantickitti/ --grid polar -o bev.h5
+      lidartools project-bev tiles/ -o surface.tif
     """
     deliver.say_totals(
         deliver.frames(lidartools.project_bev, *sources, **settings),

@@ -44,7 +44,10 @@ class Plan:
     def positions(self, frame: Frame, xyz: Array) -> tuple[Array, int]:
         scene = frame.scene
         if self.around_sensor and scene.viewpoint is None:
-            raise DataError(f"{scene.name} is a map. Say what to draw with --bounds or --origin.")
+            raise DataError(
+                f"{scene.name} is one of several maps or frames, whose views must have one shape. "
+                "Say what to draw with --bounds or --origin, or join them with -o FILE.tif."
+            )
         points = records(scene.from_sensor(xyz) if self.around_sensor else scene.in_metres(xyz))
         cells = np.empty((len(xyz), 3))
         corner = float(self.x[1]), float(self.y[1])

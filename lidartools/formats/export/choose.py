@@ -10,6 +10,7 @@ from pathlib import Path
 from lidartools.core.errors import UsageError, require
 from lidartools.core.source import Source
 from lidartools.formats.clouds import SUFFIXES
+from lidartools.formats.gis import geotiff
 
 CLOUDS = ("las", "laz", "ply", "pcd", "npz", "csv")
 SUBMISSIONS = ("semantickitti-submission", "nuscenes-submission")
@@ -56,6 +57,8 @@ def choose_export(path: Path, to: str | None, color: str | None, compress: bool)
     ending = path.suffix.lower()
     if to is None and (ending in _HDF5 or _NO_ENDING.fullmatch(ending)):
         return None
+    if to is None and ending in geotiff.ENDINGS:
+        raise UsageError(f"{path}: a GeoTIFF of frames is made by `lidartools project-bev`")
     if to is None and ending[1:] not in CLOUDS:
         raise UsageError(
             f"frames cannot be written as {ending}. End the name in .h5, or in one of "

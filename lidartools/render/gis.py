@@ -1,0 +1,75 @@
+"""Results as a GIS opens them: tiles as polygons with values, and the map of errors."""
+
+from typing import Any
+
+from lidartools.core.errors import UsageError
+from lidartools.core.footprints import Footprint
+from lidartools.core.raster import Feature
+from lidartools.core.tally import Summary, Tally
+from lidartools.formats.gis import features, geotiff
+
+RASTERS = ("tif", "tiff")
+FORMATS = (*RASTERS, "geojson", "gpkg")
+_OF_SCORES = ("scene", "frame", "labelled_points", "accuracy", "fwiou", "miou_present")
+
+
+def check_installed(format: str) -> None:
+    if format in RASTERS:
+        geotiff.library()
+    elif format == "gpkg":
+        features.library()
+
+
+def as_bytes(summary: Summary, tally: Tally | None, format: str) -> bytes:
+    if format in RASTERS:
+        return _errors(summary, tally)
+    tiles = _TILES.get(summary["kind"], lambda summary: [])(summary)
+    if not tiles:
+        raise UsageError(
+            f".{format} holds the tiles of a map, from `describe` or `evaluate`, and this result "
+            "places none. Scores of maps without a CRS need --by scene."
+        )
+    if format == "geojson":
+        return features.as_geojson(tiles)
+    return features.as_geopackage(tiles, summary["kind"])
+
+
+def scored_footprints(summary: Summary) -> list[Footprint]:
+    return [
+        Footprint(
+            tile["scene"] if tile["frame"] == "0" else f"{tile['scene']}/{tile['frame']}",
+            tile["bounds"],
+            None if tile["crs"] is None else summary["tile_crs"][tile["crs"]],
+        )
+        for tile in summary.get("tiles", ())
+    ]
+
+
+def _errors(summary: Summary, tally: Tally | None) -> bytes:
+    from lidartools.ops.evaluate.ground.error_map import ErrorGrid
+
+    if "map" not in summary:
+        raise UsageError("a .tif holds a map of errors, which `evaluate --map SIZE` makes")
+    if tally is None:
+        raise UsageError("the map's cells are kept in .h5 alone. Start from scores saved as .h5.")
+    return geotiff.as_geotiff(ErrorGrid(tally).raster())
+
+
+def _scored_tiles(summary: Summary) -> list[Feature]:
+    return [
+        Feature(footprint, {key: tile[key] for key in _OF_SCORES} | _by_class("iou", tile["iou"]))
+        for footprint, tile in zip(
+            scored_footprints(summary), summary.get("tiles", ()), strict=True
+        )
+    ]
+
+
+def _described_tiles(summary: Summary) -> list[Feature]:
+    return []
+
+
+def _by_class(prefix: str, values: dict[str, Any]) -> dict[str, Any]:
+    return {f"{prefix}_{name}": value for name, value in values.items()}
+
+
+_TILES = {"scores": _scored_tiles, "description": _described_tiles}
