@@ -19,3 +19,7 @@ class Excerpt:
     marked: Array | None = None
     #: How many points there were, if these are a thinned share of them.
     thinned_from: int | None = None
+    #: Whether the sensor is at the origin, which decides where a camera starts.
+    scan: bool = False
+    #: Metres per unit on each axis.
+    units: tuple[float, float, float] = (1.0, 1.0, 1.0)
