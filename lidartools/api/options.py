@@ -104,6 +104,7 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
     Sources and the shared options are checked by `Request`.
     """
     signature = inspect.signature(function, eval_str=True)
+    called = function.__qualname__.removesuffix(".__init__")
     parameters, own = [], {}
     for parameter in signature.parameters.values():
         if parameter.kind is parameter.VAR_KEYWORD:
@@ -127,16 +128,15 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
 
             similar = get_close_matches(name, known, 1)
             hint = f"Did you mean {similar[0]}?" if similar else f"It takes {', '.join(known)}."
-            raise UsageError(f"{function.__name__} has no option {name}. {hint}")
+            raise UsageError(f"{called} has no option {name}. {hint}")
         try:
             given = signature.bind(*arguments, **keywords).arguments
         except TypeError as error:
-            raise UsageError(f"{function.__name__}: {error}") from None
+            raise UsageError(f"{called}: {error}") from None
         for name, value in given.items():
             if name in own and misfit(value, own[name]):
                 raise UsageError(
-                    f"{function.__name__} takes as {name} {_in_words(own[name])}, "
-                    f"not {reprlib.repr(value)}"
+                    f"{called} takes as {name} {_in_words(own[name])}, not {reprlib.repr(value)}"
                 )
         # Settings are recorded as JSON, which cannot hold NumPy's numbers.
         keywords.update({k: v.item() for k, v in keywords.items() if isinstance(v, np.generic)})
