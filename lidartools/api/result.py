@@ -16,7 +16,7 @@ from lidartools.core.labels import NO_LABELS
 from lidartools.core.source import Header, Source
 from lidartools.core.tally import Tally
 from lidartools.ops.operation import TallyOp
-from lidartools.render import output
+from lidartools.render import gis, output
 from lidartools.render.kinds import find_kind
 from lidartools.run.threads import run_tally
 from lidartools.sources.request import Request
@@ -98,6 +98,7 @@ class Result(Mapping[str, Any], Generic[S]):
     ) -> None:
         """Save by ending: .h5 (everything), .json, .csv, .md, .tex, .png, .svg, .pdf or .html.
 
+        Results about places on a map also go to .geojson, .gpkg or .tif, for a GIS.
         A picture holds every figure, or the one that `figure` names at a paper's column width.
         `all` keeps the other tables in a .tex that would hold the paper's table alone.
         """
@@ -108,8 +109,8 @@ class Result(Mapping[str, Any], Generic[S]):
         for path in targets:
             if self.loaded_names is not None:
                 replacing.check_not_its_data(path, self.loaded_names, partial(self.text, "csv"))
-        # Pictures go last, so that a figure's misspelt name does not lose a long run's numbers.
-        for path in sorted(targets, key=_is_picture):
+        # A misspelt figure or a refused map must not lose a long run's numbers.
+        for path in sorted(targets, key=lambda p: _is_picture(p) or _ending(p) in gis.FORMATS):
             with replacing_with_shard(path, self.header.shard) as temporary:
                 if path.suffix.lower() in replacing.HDF5:
                     from lidartools.store.results import write_result
@@ -127,6 +128,7 @@ def check_outputs(
     for path in paths:
         if _ending(path) not in kinds:
             raise UsageError(f"{path}: a result is saved by its ending, one of .{' .'.join(kinds)}")
+        gis.check_installed(_ending(path))
         atomic.check_target(path, inputs)
     if figure is not None and not any(map(_is_picture, paths)):
         raise UsageError("--figure needs a picture to save it in. Add -o FILE.pdf, .svg or .png.")

@@ -183,6 +183,7 @@ writes_result = _all(
         "outputs",
         multiple=True,
         metavar="FILE",
-        help="Also save, by ending: .h5 .json .csv .md .tex .png .svg .pdf .html. Repeatable.",
+        help="Also save, by ending: .h5 .json .csv .md .tex .png .svg .pdf .html, and "
+        ".geojson .gpkg .tif for a GIS. Repeatable.",
     ),
 )

@@ -6,12 +6,12 @@ from typing import Any
 
 from lidartools.core.errors import UsageError
 from lidartools.core.tally import Summary, Tally
-from lidartools.render import latex, markup
+from lidartools.render import gis, latex, markup
 from lidartools.render.basis import with_basis
 from lidartools.render.kinds import is_empty, kind_of, page_of
 
 PICTURES = ("png", "svg", "pdf")
-FILE_FORMATS = ("json", "csv", "md", "tex", "html", *PICTURES, "yaml")
+FILE_FORMATS = ("json", "csv", "md", "tex", "html", *PICTURES, "yaml", *gis.FORMATS)
 _encode = json.JSONEncoder(allow_nan=False).encode
 
 
@@ -51,6 +51,8 @@ def as_bytes(
         if figure is None:
             return draw(summary, format)
         return draw_for_paper(summary, figure, format)
+    if format in gis.FORMATS:
+        return gis.as_bytes(summary, tally, format)
     if format == "yaml":
         from lidartools.render.results.sensors import as_yaml
 
