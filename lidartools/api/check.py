@@ -30,6 +30,9 @@ def check(*sources: Input, **options: Unpack[Options]) -> Result[Faults]:
         "frames": 0,
         "points": 0,
         "faults": [],
+        "crs_groups": [],
+        "no_crs": [],
+        "overlaps": [],
     }
     return Result.made_from(
         [result for item in given for result in item.results], no_faults, request

@@ -3,17 +3,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 import numpy as np
 
 from lidartools.core import evidence
 from lidartools.core.content import Content, length
-from lidartools.core.errors import DataError
+from lidartools.core.errors import DataError, listed, plural
 from lidartools.core.frame import Frame
 from lidartools.core.source import Source
 from lidartools.core.tally import FrameTally, Tally, total
+from lidartools.ops.delivery.overlaps import overlaps
+from lidartools.ops.delivery.shape import CrsGroup, Overlap
+from lidartools.ops.delivery.survey import Survey, is_surveyed
+from lidartools.ops.delivery.tiles import crs_groups, tiles_of
 from lidartools.ops.summaries import Basis, basis_of
+from lidartools.ops.withheld import hide_withheld
 
 
 class Check:
@@ -45,29 +50,33 @@ class Check:
         )
 
     def tally(self, frame: Frame, content: Content) -> FrameTally:
-        points = 0
+        tally = FrameTally(sums={"points": np.array(0, np.int64)})
         with self._noting():
             frame.place()
         if type(content) is not Content:
             with self._noting():
                 self.faults.update(frame.doubts())
             with self._noting():
-                points = self._read(frame, content)
+                tally = self._read(frame, content)
             for name in self._layers:
                 with self._noting():
                     content.layer(name)
-        return FrameTally(sums={"points": np.array(points, np.int64)})
+        return tally
 
-    def _read(self, frame: Frame, content: Content) -> int:
-        """The number of points. The first block must bear out the sensor and intensity scale."""
+    def _read(self, frame: Frame, content: Content) -> FrameTally:
+        """Its points and outline. The first block must bear out the sensor and intensity scale."""
         columns = frame.columns - self._unread
+        survey = Survey(frame, {"xyz"}) if is_surveyed(frame) else None
         points = 0
         for block in content.blocks(columns) if columns else ():
             if not points:
                 doubts = evidence.doubts(frame.scene, block)
                 self.faults.update(f"{frame.key}: {doubt}" for doubt in doubts)
+            if survey:
+                survey.add(hide_withheld(block))
             points += length(block)
-        return points
+        counts = survey.finish() if survey else {}
+        return FrameTally({"points": np.array(points, np.int64)}, counts)
 
     @contextmanager
     def _noting(self) -> Iterator[None]:
@@ -84,14 +93,38 @@ class Faults(Basis):
     frames: int
     points: int
     faults: list[str]
+    crs_groups: NotRequired[list[CrsGroup]]
+    #: Maps that state no CRS, where others do. Neither this nor an overlap is a fault.
+    no_crs: NotRequired[list[str]]
+    overlaps: NotRequired[list[Overlap]]
 
 
 def summarise(tally: Tally) -> Faults:
     parts = list(tally.scenes.values())
+    maps = [part.scene for part in parts if not part.scene.scan]
+    groups = crs_groups(maps)
     return {
         "kind": "check",
         **basis_of(tally),
         "frames": sum(len(part.frames) for part in parts),
         "points": int(total(parts, "points")),
-        "faults": sorted(tally.remarks.get("faults", ())),
+        "faults": _mixed_crs(groups) + sorted(tally.remarks.get("faults", ())),
+        "crs_groups": groups,
+        "no_crs": [scene.name for scene in maps if groups and not scene.crs],
+        "overlaps": overlaps(tiles_of(tally)),
     }
+
+
+def _mixed_crs(groups: list[CrsGroup]) -> list[str]:
+    """A fault for each CRS but the commonest."""
+    faults = []
+    for odd in groups[1:]:
+        usual, name = groups[0]["crs_name"], odd["crs_name"]
+        if name == usual:
+            name = "another of the same name"
+        faults.append(
+            f"{listed(odd['scenes'])}: the CRS is {name}, "
+            f"against {usual} in {plural(len(groups[0]['scenes']), 'other tile')}. "
+            "Reproject them into one, for example with `pdal translate`."
+        )
+    return faults

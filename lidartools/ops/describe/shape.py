@@ -3,6 +3,7 @@
 from typing import Annotated, Literal, NotRequired, TypedDict
 
 from lidartools.core.shapes import Among, OnePer
+from lidartools.ops.delivery.shape import DeliveryGround, OddTiles, TileGround
 from lidartools.ops.sensor.shape import Profile
 from lidartools.ops.summaries import Basis, ClassCounts, ClassScores, ClassShares, Heading
 
@@ -45,6 +46,16 @@ class SceneTotals(Totals):
     split: str | None
     stretches: list[Stretch]
     scans: NotRequired[list[Profile]]
+    ground: NotRequired[TileGround | None]
+
+
+class OverallTotals(Totals):
+    ground: NotRequired[DeliveryGround | None]
+
+
+class FrameName(TypedDict):
+    scene: str
+    frame: str
 
 
 class Instances(TypedDict):
@@ -62,6 +73,8 @@ class Coverage(TypedDict):
     scenes: int
     objects: int | None
     thin: list[str]
+    #: The frame in which the class fills the most voxels.
+    most_in: NotRequired[FrameName | None]
 
 
 class ClassWeights(TypedDict):
@@ -85,7 +98,8 @@ class SceneSet(Heading, Basis):
 
 class Description(SceneSet):
     kind: Literal["description"]
-    total: Totals
+    total: OverallTotals
+    odd_tiles: NotRequired[OddTiles | None]
     instances: Annotated[dict[str, Instances], Among("classes")]
     coverage: Annotated[dict[str, Coverage], OnePer("classes")]
     class_weights: ClassWeights | None

@@ -5,8 +5,10 @@ import numpy as np
 from lidartools.core.content import Array
 from lidartools.core.tally import SceneTally, Tally, total, total_counts, total_rows
 from lidartools.kernels.voxels import SHARE_UNIT
+from lidartools.ops.delivery.summary import delivery_ground, odd_tiles, tile_ground
+from lidartools.ops.delivery.tiles import tiles_of
 from lidartools.ops.describe import instances, training
-from lidartools.ops.describe.shape import Coverage, Description, Ranges, Stretch, Totals
+from lidartools.ops.describe.shape import Coverage, Description, FrameName, Ranges, Stretch, Totals
 from lidartools.ops.sensor.summary import measurements
 from lidartools.ops.summaries import ShownClasses, as_json, basis_of, ratio
 
@@ -30,12 +32,17 @@ def summarise(tally: Tally) -> Description:
     basis, (sensors, profiles) = basis_of(tally), measurements(tally)
     for source in basis["sources"]:
         source["sensor"] = sensors.get(source["name"])
+    tiles = tiles_of(tally)
+    grounds = {tile.scene.name: tile_ground(tile) for tile in tiles}
+    # Shards from an earlier release were not surveyed, and the rest would pass for the whole.
+    whole = 0 < len(tiles) == sum(not part.scene.scan for part in parts)
     return {
         "kind": "description",
         **shown.heading(),
         "voxel_size": tally.settings["voxel_size"],
         **basis,
-        "total": overall,
+        "total": {**overall, "ground": delivery_ground(tiles) if whole else None},
+        "odd_tiles": odd_tiles(tiles) if whole else None,
         "scenes": {
             part.scene.name: {
                 "source": part.scene.source.name,
@@ -43,6 +50,7 @@ def summarise(tally: Tally) -> Description:
                 **_describe([part], shown, edges),
                 "stretches": _stretches(part, shown),
                 "scans": profiles.get(part.scene.name, []),
+                "ground": grounds.get(part.scene.name),
             }
             for part in parts
         },
@@ -123,6 +131,7 @@ def _coverage(parts: list[SceneTally], shown: ShownClasses, overall: Totals) -> 
     objects = instances.distinct_objects(parts, len(frames))
     labelled_frames = sum(np.count_nonzero(part.rows("shares")[:, 0]) for part in parts)
     labelled_scenes = sum(bool(part.sums["shares"][0]) for part in parts)
+    richest = _richest_frames(parts)
     coverage: dict[str, Coverage] = {}
     for number, name in zip(shown.numbers, shown.names, strict=True):
         points, distinct = overall["class_points"][name], int(objects[number]) or None
@@ -139,5 +148,15 @@ def _coverage(parts: list[SceneTally], shown: ShownClasses, overall: Totals) -> 
             "scenes": int(scenes[number]),
             "objects": distinct,
             "thin": thin if points else ["absent"],
+            "most_in": richest[number] if points else None,
         }
     return coverage
+
+
+def _richest_frames(parts: list[SceneTally]) -> list[FrameName]:
+    """For each class number, the first frame in which it fills the most voxels."""
+    best_scenes = np.array([part.rows("shares").max(axis=0) for part in parts]).argmax(axis=0)
+    return [
+        {"scene": part.scene.name, "frame": part.frames[part.rows("shares")[:, number].argmax()]}
+        for number, part in enumerate(parts[position] for position in best_scenes)
+    ]

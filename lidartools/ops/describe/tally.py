@@ -14,6 +14,7 @@ from lidartools.core.source import Header, Source
 from lidartools.core.tally import FrameTally
 from lidartools.kernels import labels, statistics, voxels
 from lidartools.kernels.arrays import records
+from lidartools.ops.delivery.survey import Survey, is_surveyed
 from lidartools.ops.grids import DEFAULT_SIZE, Cartesian
 from lidartools.ops.operation import need_points
 from lidartools.ops.project_range import RangePass, choose_view
@@ -89,6 +90,9 @@ class Describe:
         columns = frame.columns & _READ
         if labelled and "instance" in frame.columns:
             columns |= {"instance", "raw_label"}
+        survey = Survey(frame, frame.columns) if is_surveyed(frame) else None
+        if survey:
+            columns |= survey.needs
         name, measured = (scene.name, frame.name), None
         if name in self._first or name in self._profiled:
             columns |= frame.columns & SCAN_COLUMNS
@@ -101,6 +105,8 @@ class Describe:
                 table.add(xyz, block["label"], numbered=False)
             if image:
                 image.add(block)
+            if survey:
+                survey.add(block)
 
         cells = table.finish() if table is not None else None
         if self._has_voxels:
@@ -111,6 +117,8 @@ class Describe:
             points.add_voxels(cells[1], int(content.layer("voxel_totals")["points"]))
         tally = points.finish("xyz" in columns, "instance" in columns)
         self._add_shares(tally, scene, cells)
+        if survey:
+            tally.counts |= survey.finish()
         if measured:
             tally.counts["sensor"] = packed(frame.name, measured)
         if self._pixels:

@@ -1,0 +1,1 @@
+"""The ground that maps cover: its outline, area, voids and overlaps, and the odd tiles."""
