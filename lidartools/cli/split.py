@@ -14,8 +14,9 @@ from lidartools.core.errors import log
     "--test",
     type=float,
     metavar="SHARE",
-    help="How much to hold out. [default: {ops.split:Splitting.test}]",
+    help="How much to hold out. [default: {ops.split.rule:Splitting.test}]",
 )
+@click.option("--valid", type=float, metavar="SHARE", help="Also hold out this much, as valid.txt.")
 @click.option("--test-scenes", metavar="NAME,...", help="Hold out these, not scenes at random.")
 @click.option(
     "--group",
@@ -30,43 +31,45 @@ from lidartools.core.errors import log
     help="Groups to join. Repeatable. [default: all, as mix]",
 )
 @click.option("--equal", is_flag=True, help="Cut every training list to the shortest's length.")
-@click.option("--within", is_flag=True, help="Hold out a stretch of each scene, not whole scenes.")
+@click.option("--within", is_flag=True, help="Hold out a stretch of each drive, not whole drives.")
 @click.option(
     "--gap",
     type=float,
     metavar="M",
-    help="Metres to keep clear of that stretch. [default: {ops.split:Splitting.gap}]",
+    help="Metres to keep clear of what is held out. [default: {ops.split.rule:MAP_GAP} for maps, "
+    "{ops.split.rule:DRIVE_GAP} with --within]",
 )
 @click.option(
     "--sizes",
     type=options.Numbers(),
     metavar="SHARE,...",
-    help="Of the nested training subsets. [default: {ops.split:Splitting.sizes}]",
+    help="Of the nested training subsets. [default: {ops.split.rule:Splitting.sizes}]",
 )
 @click.option("--repeats", type=int, metavar="N", help="How many draws of those.")
 @click.option(
     "--stretch",
     type=int,
     metavar="N",
-    help="Subsets grow by runs of N frames. [default: {ops.split:Splitting.stretch}]",
+    help="Subsets grow by runs of N frames. [default: {ops.split.rule:Splitting.stretch}]",
 )
 @click.option(
     "--seed",
     type=int,
     metavar="N",
-    help="Chooses the held-out scenes and the subsets. [default: {ops.split:Splitting.seed}]",
+    help="Chooses what is held out, and the subsets. [default: {ops.split.rule:Splitting.seed}]",
 )
-@options.reading
-@options.selection
+@options.reads_in_one_process
 def command(sources: tuple[str, ...], **settings: Any) -> None:
     """Write lists of frames to train and test on.
 
     Each is for --frames-from: train.txt, test.txt, and subsets such as train-size0.25-seed0.txt.
-    With groups, their names come first, as in urban-train.txt.
+    With groups, their names come first, as in urban-train.txt. Of maps, blocks of ground are held
+    out, with a gap around them.
 
     \b
-    Example:
+    Examples:
       lidartools split semantickitti/ --group urban=00,05,07 --group rural=03,09,10 -o lists/
+      lidartools split patches.h5 --valid 0.1 -o lists/
     """
     made = lidartools.split(*sources, **deliver.stated(settings))
     wholes = (f"{name} {len(keys):,}" for name, keys in made.items() if "-size" not in name)

@@ -20,7 +20,7 @@ from lidartools.core.source import Header
 from lidartools.ops import boxes
 from lidartools.ops.margins import MARGIN
 from lidartools.ops.tile.grid import Grid, Placement
-from lidartools.store.spool import Spool, Spooled
+from lidartools.store.spool import Spool, Spooled, some_rows
 
 #: What a point gets in a column that its own file lacks, where that is not 0.
 _BLANKS = {"raw_label": NO_ID, "raw_prediction": NO_ID, "ring": -1, "firing": -1}
@@ -37,11 +37,6 @@ class SortedBlock(NamedTuple):
     squares: Array
     counts: Array
     own_counts: Array
-
-    def read(self, spool: Spool, start: int, count: int) -> Array:
-        whole = self.spooled["rows"]
-        part = whole._replace(offset=whole.offset + start * whole.dtype.itemsize, shape=(count,))
-        return spool.read({"rows": part})["rows"]
 
 
 class SortedFrame(NamedTuple):
@@ -152,7 +147,8 @@ class PatchContent(Content):
         tables: list[Array] = []
         waiting = 0
         for number, start, count in self._patch.stretches.tolist():
-            table = self._patch.blocks[number].read(self._spool, start, count)
+            stretch = some_rows(self._patch.blocks[number].spooled, start, count)
+            table = self._spool.read(stretch)["rows"]
             if tables and (table.dtype != tables[0].dtype or waiting >= BLOCK_POINTS):
                 yield _as_columns(tables, columns)
                 tables, waiting = [], 0

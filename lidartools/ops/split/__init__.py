@@ -1,0 +1,1 @@
+"""Dividing frames into lists to train, validate and test on."""
