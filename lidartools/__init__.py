@@ -10,15 +10,22 @@ from lidartools.core.errors import DataError, LidarError, UsageError
 from lidartools.core.version import VERSION as __version__
 
 __all__ = [
-    "DataError", "Frames", "LidarError", "Result", "UsageError", "__version__", "check", "compare",
-    "convert", "describe", "distance", "evaluate", "filter", "from_arrays", "info", "labels",
-    "load", "merge", "open", "predict", "project_bev", "project_range", "register", "report",
-    "sample", "select", "simulate", "split", "tile", "train", "unproject", "view", "voxelize",
+    "DataError", "Frames", "LidarError", "Result", "Scorer", "UsageError", "__version__", "check",
+    "compare", "convert", "describe", "distance", "evaluate", "filter", "from_arrays", "info",
+    "labels", "load", "merge", "open", "predict", "project_bev", "project_range", "register",
+    "report", "sample", "select", "simulate", "split", "tile", "train", "unproject", "view",
+    "voxelize",
 ]  # fmt: skip
 
 
 #: Every other name is in the module of `api` that is called after it.
-_MODULES = {"Frames": "frames", "Result": "result", "from_arrays": "arrays", "open": "convert"}
+_MODULES = {
+    "Frames": "frames",
+    "Result": "result",
+    "Scorer": "scorer",
+    "from_arrays": "arrays",
+    "open": "convert",
+}
 
 if TYPE_CHECKING:
     from lidartools.api.arrays import from_arrays
@@ -41,6 +48,7 @@ if TYPE_CHECKING:
     from lidartools.api.report import report
     from lidartools.api.result import Result
     from lidartools.api.sample import sample
+    from lidartools.api.scorer import Scorer
     from lidartools.api.select import select
     from lidartools.api.simulate import simulate
     from lidartools.api.split import split

@@ -7,7 +7,7 @@ from typing import Unpack
 
 import numpy as np
 
-from lidartools.api.options import File, Names, LocalOptions, public
+from lidartools.api.options import File, LocalOptions, Names, public
 from lidartools.core.errors import DataError, UsageError, listed, log, plural
 from lidartools.core.source import Source
 from lidartools.ops.split.lists import divide_groups, grouped, make_lists

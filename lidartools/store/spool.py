@@ -1,5 +1,6 @@
 """Blocks that wait in a temporary file without a name, which no kill can leave behind."""
 
+import math
 import os
 import tempfile
 import threading
@@ -46,7 +47,7 @@ class Spool:
                         rest = rest[self._file.write(rest) :]
         except OSError as error:
             raise LidarError(
-                f"cannot hold a large frame's tiles in a temporary file: {error.strerror}. "
+                f"cannot hold the points in a temporary file: {error.strerror}. "
                 "Set TMPDIR to a folder with room."
             ) from None
         return places
@@ -61,6 +62,16 @@ class Spool:
                 assert count, "a spool holds all that was written to it"
                 rest, offset = rest[count:], offset + count
         return block
+
+
+def some_rows(places: Spooled, start: int, count: int) -> Spooled:
+    """Where a stretch of a block lies."""
+    return {
+        name: _Place(
+            offset + start * dtype.itemsize * math.prod(shape[1:]), dtype, (count, *shape[1:])
+        )
+        for name, (offset, dtype, shape) in places.items()
+    }
 
 
 def _bytes_of(values: Array) -> memoryview:
