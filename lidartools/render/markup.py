@@ -33,6 +33,7 @@ def _markdown(text: str) -> str:
 def as_markdown(page: Page) -> str:
     """The whole page: its answers, what they rest on, and then each section."""
     blocks = [f"## {_markdown(page.title)}", _bullets(page.answers)]
+    blocks += [f"```sh\n{printable(command)}\n```" for command in page.commands]
     blocks.append(" ".join(map(_markdown, page.notes)))
     for table in page.tables:
         blocks += [f"### {_markdown(table.title)}", *_table(table)]

@@ -101,6 +101,8 @@ class Section:
     remarks: list[str] = field(default_factory=list)
     #: Places that a page shows in 3D.
     excerpts: list[Excerpt] = field(default_factory=list)
+    #: Shell lines that open what its findings name.
+    commands: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -130,8 +132,8 @@ class Page:
         return [*self.findings, *(line for section in self.sections for line in section.findings)]
 
     @property
-    def remarks(self) -> list[str]:
-        return [line for section in self.sections for line in section.remarks]
+    def commands(self) -> list[str]:
+        return [line for section in self.sections for line in section.commands]
 
 
 def show(value: Any, style: Style = "text") -> str:

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from lidartools.core.errors import printable
-from lidartools.render.table import Page, Table
+from lidartools.render.table import Page, Section, Table
 from lidartools.render.terminal_table import STAR, table_lines
 
 WIDTH = 80
@@ -31,7 +31,7 @@ def as_plain_text(page: Page, whole: bool = False) -> str:
 
 def _print(console: Console, page: Page, whole: bool) -> None:
     _say(console, page.title, "bold")
-    _list(console, page.answers)
+    _print_answers(console, page)
     if whole:
         _print_everything(console, page)
         closing = page.notes
@@ -43,6 +43,17 @@ def _print(console: Console, page: Page, whole: bool) -> None:
         console.print()
     for note in closing:
         _say(console, note, "dim")
+
+
+def _print_answers(console: Console, page: Page) -> None:
+    if page.answers:
+        console.print()
+    for section in [Section("", page.findings), *page.sections]:
+        for finding in section.findings:
+            _say(console, finding, hanging="- ")
+        # Unwrapped, so that it can be copied.
+        for command in section.commands:
+            console.print(Text(f"    {printable(command)}", "cyan"), soft_wrap=True)
 
 
 def _print_everything(console: Console, page: Page) -> None:
