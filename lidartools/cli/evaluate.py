@@ -14,19 +14,34 @@ from lidartools.core.rules import RULES
     "--by",
     multiple=True,
     metavar="WHAT",
-    help="Also score by range, scene, frame or instance-size. Repeatable.",
+    help="Also score by range, scene, frame or instance-size, or list the largest errors "
+    "by region. Repeatable.",
 )
 @click.option(
     "--range-edges",
     type=options.Numbers(),
     metavar="M,...",
-    help="Where range bins start. [default: {ops.evaluate.tally:Scoring.range_edges}]",
+    help="Where range bins start. [default: {ops.evaluate.options:Scoring.range_edges}]",
 )
 @click.option(
     "--size-edges",
     type=options.Numbers(),
     metavar="N,...",
-    help="Where bins of instance size start. [default: {ops.evaluate.tally:Scoring.size_edges}]",
+    help="Where bins of instance size start. [default: {ops.evaluate.options:Scoring.size_edges}]",
+)
+@click.option(
+    "--regions",
+    type=int,
+    metavar="N",
+    help="How many regions to list. [default: {ops.evaluate.options:Scoring.regions}]",
+)
+@click.option(
+    "--region-cell",
+    type=float,
+    metavar="M",
+    help="Errors in touching cells of this edge are one region. [default: "
+    "{ops.evaluate.regions.search:SCAN_CELL} in scans, {ops.evaluate.regions.search:MAP_CELL} in "
+    "maps]",
 )
 @click.option(
     "--rule",
@@ -37,21 +52,36 @@ from lidartools.core.rules import RULES
 @click.option("--voxels", type=float, metavar="SIZE", help="Score voxels of this edge, not points.")
 @click.option("--border", is_flag=True, help="Add RangeNet++'s border IoU.")
 @click.option("--panoptic", is_flag=True, help="Add PQ, SQ and RQ.")
+@click.option(
+    "--calibration", is_flag=True, help="Add ECE and a reliability diagram, from probabilities."
+)
 @click.option("--ci", is_flag=True, help="Add 95% bootstrap intervals over blocks of frames.")
 @click.option(
     "--block-frames",
     type=int,
     metavar="N",
-    help="Frames in such a block. [default: {ops.evaluate.tally:Scoring.block_frames}]",
+    help="Frames in such a block. [default: {ops.evaluate.options:Scoring.block_frames}]",
 )
 @click.option(
     "--seed",
     type=int,
     metavar="N",
-    help="For the bootstrap. [default: {ops.evaluate.tally:Scoring.seed}]",
+    help="For the bootstrap. [default: {ops.evaluate.options:Scoring.seed}]",
 )
 @click.option(
-    "--against", metavar="OTHER", help="Another model's predictions, for the paired difference."
+    "--against",
+    metavar="OTHER",
+    help="Another model's predictions, to score beside the first. NAME=PATH names either.",
+)
+@click.option(
+    "--against-ids",
+    metavar="IDS",
+    help="--prediction-ids for OTHER alone, or auto for none. [default: the same for both]",
+)
+@click.option(
+    "--against-field",
+    metavar="NAME",
+    help="--prediction-field for OTHER alone, or auto for none. [default: the same for both]",
 )
 @click.option("--partial", is_flag=True, help="Score the frames that both sides have.")
 @options.match

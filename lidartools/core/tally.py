@@ -1,4 +1,4 @@
-"""Tallies: integer sums that merge by addition, in any grouping."""
+"""Tallies: integer sums and best-of lists, which merge in any grouping."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.best import Best, merge_best
 from lidartools.core.content import Array
 from lidartools.core.scene import Scene
 from lidartools.core.source import Header
@@ -25,6 +26,15 @@ class FrameTally:
     counts: dict[str, tuple[Array, Array]] = field(default_factory=dict)
     #: Small arrays, kept for each frame.
     rows: dict[str, Array] = field(default_factory=dict)
+    #: Candidates for lists of which only the best of the whole run are kept.
+    best: dict[str, Best] = field(default_factory=dict)
+
+    def include(self, other: FrameTally, prefix: str = "") -> None:
+        """Take in what else was counted of the frame, under names that start with `prefix`."""
+        self.sums |= {prefix + name: values for name, values in other.sums.items()}
+        self.counts |= {prefix + name: values for name, values in other.counts.items()}
+        self.rows |= {prefix + name: values for name, values in other.rows.items()}
+        self.best |= {prefix + name: values for name, values in other.best.items()}
 
 
 class Counts:
@@ -57,6 +67,8 @@ class SceneTally:
     counts: dict[str, Counts] = field(default_factory=dict)
     #: For each name, batches of rows whose first axis runs over frames.
     batches: dict[str, list[Array]] = field(default_factory=dict)
+    #: The lists of the whole run, which all its scenes share.
+    best: dict[str, Best] = field(default_factory=dict)
 
     def add(self, frames: list[str], part: FrameTally, batched: bool = False) -> None:
         self.frames += frames
@@ -66,6 +78,7 @@ class SceneTally:
             self.counts.setdefault(name, Counts()).add(keys, counts)
         for name, row in part.rows.items():
             self.batches.setdefault(name, []).append(row if batched else row[None])
+        merge_best(self.best, part.best)
 
     def rows(self, name: str) -> Array:
         if len(self.batches[name]) > 1:
@@ -73,7 +86,7 @@ class SceneTally:
         return self.batches[name][0]
 
     def contents(self) -> FrameTally:
-        """Everything so far, with rows in one batch."""
+        """Its own sums, counts and rows so far, with the rows in one batch."""
         counts = {name: counts.totals() for name, counts in self.counts.items()}
         return FrameTally(self.sums, counts, {name: self.rows(name) for name in self.batches})
 
@@ -87,13 +100,14 @@ class Tally:
     scenes: dict[str, SceneTally] = field(default_factory=dict)
     #: Sets of names that the result should mention, such as scenes left out.
     remarks: dict[str, set[str]] = field(default_factory=dict)
+    best: dict[str, Best] = field(default_factory=dict)
 
     def of(self, scene: Scene) -> SceneTally:
         if scene.name not in self.scenes:
             if self.scenes:
                 # The scene before is most likely done, and its many small arrays can be packed.
                 next(reversed(self.scenes.values())).contents()
-            self.scenes[scene.name] = SceneTally(scene)
+            self.scenes[scene.name] = SceneTally(scene, best=self.best)
         return self.scenes[scene.name]
 
     def merge(self, other: Tally) -> None:
@@ -102,6 +116,12 @@ class Tally:
             self.of(part.scene).add(part.frames, part.contents(), batched=True)
         for name, remarks in other.remarks.items():
             self.remarks.setdefault(name, set()).update(remarks)
+        merge_best(self.best, other.best)
+
+
+def one_count(count: int) -> tuple[Array, Array]:
+    """A single number as a sparse sum, which unlike other sums a frame may leave out."""
+    return np.zeros(1, np.int64), np.array([count], np.int64)
 
 
 def total(parts: list[SceneTally], name: str) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from lidartools.core.source import Header
 from lidartools.core.tally import FrameTally, Summary, Tally, total_rows
+from lidartools.store.best import read_best, write_best
 from lidartools.store.checked import write_array, write_texts
 from lidartools.store.file import VERSION_1_COLUMNS, Stored, creating, seal
 
@@ -19,6 +20,7 @@ def write_result(path: Path, summary: Summary, header: Header, tally: Tally | No
             seal(file, summary["kind"], header)
             return
         _write_tally(file, tally)
+        write_best(file, tally.best)
         remarks = {name: sorted(items) for name, items in tally.remarks.items()}
         scenes = [part.scene for part in tally.scenes.values()]
         seal(file, tally.kind, header, scenes, settings=tally.settings, remarks=remarks)
@@ -29,7 +31,9 @@ def _write_tally(file: Any, tally: Tally) -> None:
     write_texts(file, "frames/scene", [part.scene.name for part in parts for _ in part.frames])
     write_texts(file, "frames/name", [name for part in parts for name in part.frames])
     for name in parts[0].sums if parts else ():
-        write_array(file, f"sums/{name}", np.array([part.sums[name] for part in parts]))
+        # Shards of an earlier release lack the sums that came later.
+        if all(name in part.sums for part in parts):
+            write_array(file, f"sums/{name}", np.array([part.sums[name] for part in parts]))
     for name in parts[0].batches if parts else ():
         write_array(file, f"rows/{name}", total_rows(parts, name))
     for name in sorted({name for part in parts for name in part.counts}):
@@ -52,6 +56,7 @@ def has_tally(stored: Stored) -> bool:
 def read_tally(stored: Stored) -> Tally:
     remarks = {name: set(items) for name, items in stored.record["remarks"].items()}
     tally = Tally(stored.kind, stored.header, stored.record["settings"], remarks=remarks)
+    tally.best.update(read_best(stored))
     sums, rows, counts = (
         {name: stored.array(f"{group}/{name}") for name in stored.members(group)}
         for group in ("sums", "rows", "counts")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lidartools.core.content import Array
-from lidartools.core.tally import Counts
+from lidartools.core.content import Array, Block
+from lidartools.core.tally import Counts, FrameTally, one_count
 from lidartools.kernels import labels
 from lidartools.ops.evaluate.scores import outcomes
 
@@ -74,3 +74,39 @@ def new_confusion(bins: int, side: int) -> Confusion:
     if bins * side**2 <= _MOST_DENSE_CELLS:
         return DenseConfusion(bins, side)
     return SparseConfusion(side)
+
+
+def unmatched_points(block: Block) -> Array:
+    """Which labelled points found no predicted point within the tolerance of matching."""
+    return (block["unmatched"] != 0) & (block["prediction"] == 0) & (block["label"] > 0)
+
+
+class ConfusionCounter:
+    """What every score comes from: one model's confusion matrices, by range if asked."""
+
+    def __init__(self, bins: int, side: int) -> None:
+        self._binned, self.confusion = bins > 1, new_confusion(bins, side)
+        #: The unmatched points alone, which the confusion has as predicted class 0.
+        self._unmatched, self._unmatched_points = SparseConfusion(side), 0
+
+    def add(self, block: Block) -> None:
+        self._count(block, self.confusion)
+        if "unmatched" in block and (unmatched := unmatched_points(block)).any():
+            counted = block.keys() & {"label", "prediction", "range_bin", "weight"}
+            self._count({name: block[name][unmatched] for name in counted}, self._unmatched)
+            self._unmatched_points += int(unmatched.sum())
+
+    def _count(self, block: Block, into: Confusion) -> None:
+        bins = block["range_bin"] if self._binned else ONE_BIN
+        into.add(block["label"], block["prediction"], bins, block.get("weight"))
+
+    def finish(self) -> FrameTally:
+        tally = FrameTally(
+            counts={"confusion": self.confusion.cells()},
+            rows={"outcomes": self.confusion.outcomes()},
+        )
+        if self._unmatched_points:
+            tally.rows["outcomes"][3] -= self._unmatched.outcomes()[3]
+            tally.counts["confusion_unmatched"] = self._unmatched.cells()
+            tally.counts["unmatched"] = one_count(self._unmatched_points)
+        return tally

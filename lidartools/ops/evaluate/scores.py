@@ -4,16 +4,23 @@ import numpy as np
 
 from lidartools.core.content import Array
 from lidartools.core.rules import Rule
-from lidartools.ops.evaluate.shape import Headline, MatrixScores
+from lidartools.ops.evaluate.shape import Headline, MatrixScores, Mistake
 from lidartools.ops.evaluate.side_by_side import MEANS, over_all_classes
 from lidartools.ops.summaries import ShownClasses, as_json, ratio
 
+_CONFUSIONS = 10
 
-def outcomes(confusion: Array) -> Array:
-    """Rows of TP, FP, FN and, among the FN, points predicted as ignored; a column per class."""
+
+def outcomes(confusion: Array, unmatched: Array | int = 0) -> Array:
+    """Rows of TP, FP, FN and, among the FN, points predicted as ignored; a column per class.
+
+    `unmatched` counts the points of column 0 for which no prediction was found. They were not
+    predicted as ignored, and so are missed under every rule.
+    """
     scored = confusion[1:]
     hits = confusion.diagonal()[1:]
-    return np.array([hits, scored.sum(axis=0)[1:] - hits, scored.sum(axis=1) - hits, scored[:, 0]])
+    false, missed = scored.sum(axis=0)[1:] - hits, scored.sum(axis=1) - hits
+    return np.array([hits, false, missed, scored[:, 0] - unmatched])
 
 
 def measure(counts: Array, rule: Rule) -> dict[str, Array]:
@@ -69,9 +76,11 @@ def headline(scores: dict[str, Array], shown: ShownClasses) -> Headline:
     }
 
 
-def score(confusion: Array, rule: Rule, shown: ShownClasses, unit: int = 1) -> MatrixScores:
+def score(
+    confusion: Array, rule: Rule, shown: ShownClasses, unit: int = 1, unmatched: Array | int = 0
+) -> MatrixScores:
     """The scores of a matrix over the shown classes, whose entries are in 1 / `unit` points."""
-    scores = measure(outcomes(confusion) // unit, rule)
+    scores = measure(outcomes(confusion, unmatched) // unit, rule)
     return {
         "confusion": [(row // unit).tolist() for row in confusion],
         **headline(scores, shown),
@@ -82,3 +91,21 @@ def score(confusion: Array, rule: Rule, shown: ShownClasses, unit: int = 1) -> M
         "classes_present": int(np.count_nonzero(scores["support"])),
         "labelled_points": int(scores["support"].sum()),
     }
+
+
+def commonest_confusions(confusion: Array, names: list[str]) -> list[Mistake]:
+    errors = confusion.copy()
+    np.fill_diagonal(errors, 0)
+    errors[0] = 0
+    (cells,) = errors.reshape(-1).nonzero()
+    largest = cells[np.argsort(-errors.reshape(-1)[cells], kind="stable")[:_CONFUSIONS]]
+    return [
+        {
+            "truth": names[truth - 1],
+            "predicted": names[predicted - 1] if predicted else None,
+            "points": int(errors[truth, predicted]),
+            "share_of_class": float(errors[truth, predicted] / confusion[truth].sum()),
+            "share_of_errors": float(errors[truth, predicted] / errors.sum()),
+        }
+        for truth, predicted in zip(*np.divmod(largest, len(errors)), strict=True)
+    ]

@@ -6,7 +6,9 @@ from lidartools.core.columns import PANOPTIC_ID
 from lidartools.core.content import Array, Block
 from lidartools.core.errors import DataError, listed
 from lidartools.core.rules import Rule
+from lidartools.core.tally import FrameTally, one_count
 from lidartools.kernels import labels
+from lidartools.ops.evaluate.confusion import unmatched_points
 from lidartools.ops.evaluate.scores import known_mean
 from lidartools.ops.evaluate.shape import Panoptic
 from lidartools.ops.summaries import ShownClasses, as_json
@@ -15,6 +17,8 @@ from lidartools.ops.summaries import ShownClasses, as_json
 _IOU_UNIT = 2**36
 _CLASS_SHIFT = 51
 _INSTANCE = 0xFFFFFFFF
+#: The predicted segment of unmatched points, whose class is 0.
+_UNMATCHED = 1
 
 
 def _segment(classes: Array, raw: Array, instance: Array) -> Array:
@@ -50,6 +54,8 @@ class Pairs:
     def add(self, block: Block) -> None:
         truth = _segment(block["label"], block["raw_label"], block["instance"])
         predicted = block["prediction"].astype(np.int64) << _CLASS_SHIFT
+        if "unmatched" in block:
+            predicted[unmatched_points(block)] = _UNMATCHED
         if self._with_instances:
             raw = block.get("raw_prediction", block["prediction"])
             predicted = _segment(block["prediction"], raw, block["predicted_instance"])
@@ -59,15 +65,31 @@ class Pairs:
         pairs = labels.count_pairs(*np.concatenate(self._found).T.copy())
         return pairs[pairs[:, 0] >> _CLASS_SHIFT > 0]
 
-    def by_size(self, edges: Array, side: int) -> tuple[Array, Array]:
+
+class SizeCounter(Pairs):
+    def __init__(self, edges: Array, side: int) -> None:
+        super().__init__(with_instances=False)
+        self._edges, self._side = edges, side
+
+    def finish(self) -> FrameTally:
         """Sparse confusion matrices of the points of true instances, binned by their size."""
-        pairs = self._pairs()
+        pairs, side = self._pairs(), self._side
         truth, predicted, shared = pairs[pairs[:, 0] & _INSTANCE > 0].T
         _, owner, sizes = _sizes(truth, shared)
-        bins = np.searchsorted(edges, sizes[owner], side="right") - 1
-        return (bins * side + (truth >> _CLASS_SHIFT)) * side + (predicted >> _CLASS_SHIFT), shared
+        bins = np.searchsorted(self._edges, sizes[owner], side="right") - 1
+        cells = (bins * side + (truth >> _CLASS_SHIFT)) * side + (predicted >> _CLASS_SHIFT)
+        tally = FrameTally(counts={"by_size": (cells, shared)})
+        if (unmatched := predicted == _UNMATCHED).any():
+            tally.counts["by_size_unmatched"] = (cells[unmatched], shared[unmatched])
+        return tally
 
-    def panoptic(self, rule: Rule, things: Array) -> Array:
+
+class PanopticCounter(Pairs):
+    def __init__(self, rule: Rule, side: int, with_instances: bool) -> None:
+        super().__init__(with_instances)
+        self._rule, self._side = rule, side
+
+    def finish(self) -> FrameTally:
         """Rows of TP, FP, FN and summed IoU, with a column per class."""
         pairs = self._pairs()
         truth, predicted, shared = pairs.T
@@ -76,15 +98,18 @@ class Pairs:
         classes = truth >> _CLASS_SHIFT
         matched = (classes == predicted >> _CLASS_SHIFT) & (2 * shared > union)
 
-        sums = np.zeros((4, len(things)), np.int64)
+        sums = np.zeros((4, self._side), np.int64)
         np.add.at(sums[0], classes[matched], 1)
         for row, (keys, owner, sizes) in ((1, predicted_side), (2, true_side)):
-            unmatched = sizes >= rule.min_segment
+            unmatched = sizes >= self._rule.min_segment
             unmatched[owner[matched]] = False
             np.add.at(sums[row], keys[unmatched] >> _CLASS_SHIFT, 1)
         overlaps = np.rint(shared[matched] / union[matched] * _IOU_UNIT).astype(np.int64)
         np.add.at(sums[3], classes[matched], overlaps)
-        return sums
+        tally = FrameTally(sums={"panoptic": sums})
+        if not self._with_instances:
+            tally.counts["frames_without_instances"] = one_count(1)
+        return tally
 
 
 def _sizes(keys: Array, shared: Array) -> tuple[Array, Array, Array]:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
-from lidartools.core.shapes import Length, OnePer
+from lidartools.core.shapes import Among, Length, OnePer
 from lidartools.ops.summaries import Basis, ClassCounts, ClassScores, Heading
 
 Interval = Annotated[list[float | None], Length(2)]
@@ -83,13 +83,6 @@ class Intervals(Bootstrap):
     iou: Annotated[dict[str, Interval | None], OnePer("classes")] | None
 
 
-class Against(TypedDict):
-    scored: NotRequired[str]
-    other: Headline
-    difference: Headline
-    ci: Intervals
-
-
 class Panoptic(TypedDict):
     pq_dagger: float | None
     pq: float | None
@@ -109,7 +102,94 @@ class Panoptic(TypedDict):
     missed: ClassCounts
 
 
-class Scores(Heading, Basis, MatrixScores):
+class ConfidenceBin(BinEdges):
+    points: int
+    confidence: float | None
+    accuracy: float | None
+
+
+class Reliability(TypedDict):
+    points: int
+    ece: float | None
+    confidence: float | None
+    accuracy: float | None
+    bins: list[ConfidenceBin]
+
+
+class RangeReliability(Reliability, BinEdges):
+    pass
+
+
+class ErrorDetection(TypedDict):
+    auroc: float | None
+    average_precision: float | None
+    #: The share of all errors that lie among the least confident 0%, 1%, ... 100% of points.
+    errors_found: Annotated[list[float | None], Length(101)]
+
+
+class Calibration(Reliability):
+    without_probability: int
+    by_class: Annotated[dict[str, Reliability], Among("classes")]
+    by_range: NotRequired[list[RangeReliability]]
+    error_detection: ErrorDetection
+
+
+class Region(TypedDict):
+    scene: str
+    frame: str
+    centre: Annotated[list[float], Length(3)]
+    points: int
+    truth: str
+    predicted: str | None
+    #: In metres, along x, y and z.
+    extent: Annotated[list[float], Length(3)]
+    #: How many of its points the other model gets right.
+    other_right: NotRequired[int]
+
+
+class RegionSearch(TypedDict):
+    #: The edges of the cells that were used, in metres.
+    cells: list[float]
+    #: The words of the `view` command that reads the same frames and predictions.
+    view: list[str]
+
+
+class Breakdowns(TypedDict, total=False):
+    """What options add for each model."""
+
+    by_range: list[BinScores]
+    by_instance_size: list[BinScores]
+    by_scene: dict[str, SceneScores]
+    by_frame: list[FrameScores]
+    border: MatrixScores
+    panoptic: Panoptic
+    calibration: Calibration
+
+
+class OtherScores(Headline, total=False):
+    """Results of release 0.2.0 have the other model's headline alone."""
+
+    confusion: Matrix
+    precision: ClassScores
+    recall: ClassScores
+    f1: ClassScores
+    support: ClassCounts
+    classes_present: int
+    labelled_points: int
+    confusions: list[Mistake]
+
+
+class Against(Breakdowns):
+    #: What the first model and the other are called.
+    names: NotRequired[Annotated[list[str], Length(2)]]
+    scored: NotRequired[str]
+    unmatched: NotRequired[int]
+    other: OtherScores
+    difference: Headline
+    ci: Intervals
+
+
+class Scores(Heading, Basis, MatrixScores, Breakdowns):
     kind: Literal["scores"]
     rule: str
     voxel_size: float | None
@@ -124,11 +204,8 @@ class Scores(Heading, Basis, MatrixScores):
     model: dict[str, Any] | None
     frames_seen_in_training: int | None
     confusions: list[Mistake]
-    by_range: NotRequired[list[BinScores]]
-    by_instance_size: NotRequired[list[BinScores]]
-    by_scene: NotRequired[dict[str, SceneScores]]
-    by_frame: NotRequired[list[FrameScores]]
-    border: NotRequired[MatrixScores]
-    panoptic: NotRequired[Panoptic]
+    unmatched: NotRequired[int]
+    by_region: NotRequired[list[Region]]
+    region_search: NotRequired[RegionSearch]
     ci: NotRequired[Intervals]
     against: NotRequired[Against]

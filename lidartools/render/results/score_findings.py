@@ -1,11 +1,13 @@
 """What scores say, in sentences."""
 
 from lidartools.core.errors import listed, plural
+from lidartools.core.rules import RULES, Rule
 from lidartools.core.tally import Summary
 from lidartools.ops.evaluate import side_by_side
+from lidartools.render.results.score_models import Model, models_of
 from lidartools.render.table import show
 
-_LITTLE_SUPPORT = 100
+LITTLE_SUPPORT = 100
 
 
 def between(ends: list[float] | None, sign: str = "") -> str:
@@ -21,53 +23,75 @@ def differs_plainly(summary: Summary, metric: str) -> bool:
     return None in (ours, theirs, difference) or abs(ours - theirs - difference) < 1e-12
 
 
-def findings(summary: Summary) -> list[str]:
+def headlines(summary: Summary) -> list[str]:
+    """The overall scores, and whatever makes them mean less than they seem to."""
     if summary["miou"] is None:
         return ["No point has a label, so there is nothing to score."]
+    models = models_of(summary)
     miou = show(summary["miou"], "score")
     if ends := between(summary.get("ci", {}).get("miou")):
         miou += f" (95% interval {ends})"
     found = [
-        f"mIoU is {miou} by the {summary['rule']} rule, "
+        f"{models[0].prefix}mIoU is {miou} by the {summary['rule']} rule, "
         f"and accuracy {show(summary['accuracy'], 'score')}."
     ]
+    found += [_unmatched(summary, model) for model in models if model.scores.get("unmatched")]
+    if summary["frames_seen_in_training"]:
+        found.append(
+            f"The model was trained on {summary['frames_seen_in_training']:,} of these frames, "
+            "so the scores overstate it."
+        )
     if summary["miou_present"] != summary["miou"]:
         found.append(
             f"Over the {summary['classes_present']} of {len(summary['classes'])} classes that "
             f"the truth holds, mIoU is {show(summary['miou_present'], 'score')}."
         )
     if "against" in summary:
-        found.append(_against(summary))
-    if summary["confusions"]:
-        worst = summary["confusions"][0]
+        found.append(_against(summary, *models))
+    if few := [name for name, points in summary["support"].items() if 0 < points < LITTLE_SUPPORT]:
         found.append(
-            f"The commonest error is {worst['truth']} predicted as "
-            f"{worst['predicted'] or 'ignored'}: {worst['share_of_errors']:.0%} of all errors."
-        )
-    scored = [part for part in summary.get("by_range", ()) if part["labelled_points"]]
-    if len(scored) > 1 and scored[0]["to"]:
-        near, far = scored[0], scored[-1]
-        found.append(
-            f"Accuracy is {show(near['accuracy'], 'score')} within {near['to']:g} m, "
-            f"and {show(far['accuracy'], 'score')} from {far['from']:g} m on."
-        )
-    if few := [name for name, points in summary["support"].items() if 0 < points < _LITTLE_SUPPORT]:
-        found.append(
-            f"With a support under {_LITTLE_SUPPORT}, the IoU says little for {listed(few)}."
+            f"With a support under {LITTLE_SUPPORT}, the IoU says little for {listed(few)}."
         )
     return found
 
 
-def _against(summary: Summary) -> str:
+def _unmatched(summary: Summary, model: Model) -> str:
+    count = model.scores["unmatched"]
+    unit = "labelled voxel" if summary["voxel_size"] else "labelled point"
+    share = ""
+    # Under a rule that weighs points, the matrix does not hold their number.
+    if not RULES.get(summary["rule"], Rule()).weighted:
+        share = f" ({show(count / max(sum(map(sum, summary['confusion'][1:])), 1), 'share')})"
+    return (
+        f"{model.prefix}Scored as misses: {plural(count, unit)}{share} unmatched, with no "
+        "prediction within the tolerance."
+    )
+
+
+def _against(summary: Summary, first: Model, other: Model) -> str:
     against = summary["against"]
     what = "mIoU" if differs_plainly(summary, "miou") else "mIoU over the truth's classes"
     difference = show(against["difference"]["miou"], "signed")
-    start = f"Against the other model, {what} differs by {difference}"
+    start = f"{first.prefix}Against {other.name}, {what} differs by {difference}"
     if not (ends := between(against["ci"]["miou"], "+")):
         return f"{start}, with no interval."
     low, high = against["ci"]["miou"]
     verdict = "could be chance" if low <= 0 <= high else "is beyond chance"
     return f"{start} ({ends}), which {verdict}."
+
+
+def commonest_error(model: Model) -> str:
+    worst = model.scores["confusions"][0]
+    return (
+        f"{model.prefix}The commonest error is {worst['truth']} predicted as "
+        f"{worst['predicted'] or 'ignored'}: {worst['share_of_errors']:.0%} of all errors."
+    )
+
+
+def lacking(summary: Summary, key: str, what: str) -> str:
+    """A sentence to add to a note, if the other model lacks a breakdown that the first has."""
+    others = [model for model in models_of(summary) if key not in model.scores]
+    return "".join(f" The result has no {what} for {model.name}." for model in others)
 
 
 def beside(summary: Summary, results: list[Summary]) -> list[str]:

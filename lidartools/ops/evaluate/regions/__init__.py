@@ -1,0 +1,1 @@
+"""The largest connected regions of one confusion, each with the points about it."""
