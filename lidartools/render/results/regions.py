@@ -24,7 +24,7 @@ def sections(summary: Summary) -> list[Section]:
         f"in {worst['scene']}/{worst['frame']}."
     )
     commands = [_view_command(search["view"], worst)] if search.get("view") else []
-    return [Section(_TITLE, [finding, *commands], [_table(summary)])]
+    return [Section(_TITLE, [finding], [_table(summary)], commands=commands)]
 
 
 def excerpts(tally: Tally) -> dict[str, list[Excerpt]]:
