@@ -2,21 +2,24 @@
 
 from pathlib import Path
 
-from lidartools.core.errors import DataError, UsageError
+from lidartools.core.errors import DataError, UsageError, printable
 from lidartools.store import atomic
 
 #: Starts each list of a split, so that replacing their folder can never remove anything else.
 _MARK = b"# made by lidartools split\n"
 
 
-def as_lines(keys: list[str]) -> bytes:
+def as_lines(keys: list[str] | dict[str, str]) -> bytes:
+    """A dict has a remark on each frame, which becomes a comment on the line below it."""
     for key in keys:
         if key.startswith("#") or [key.strip()] != key.splitlines():
             raise DataError(f"a list of frames cannot hold the name {key!r}. Rename the scene.")
-    return "".join(f"{key}\n" for key in keys).encode(errors="surrogateescape")
+    if isinstance(keys, dict):
+        keys = [line for key, remark in keys.items() for line in (key, f"# {printable(remark)}")]
+    return "".join(f"{line}\n" for line in keys).encode(errors="surrogateescape")
 
 
-def write_list(path: Path, keys: list[str]) -> None:
+def write_list(path: Path, keys: list[str] | dict[str, str]) -> None:
     with atomic.replacing(path) as temporary:
         temporary.write_bytes(as_lines(keys))
 

@@ -6,7 +6,7 @@ import pytest
 from support import IDENTITY, error, result, run, write_frame
 
 import lidartools
-from lidartools.ops.select import cover
+from lidartools.ops.select.cover import Space, cover
 
 CAR, ROAD, BUILDING = 10, 40, 50
 
@@ -103,4 +103,4 @@ def test_the_lazy_search_chooses_as_the_plain_one_does():
     for _ in range(8):
         costs = [distances[[*chosen, row]].min(axis=0).sum() for row in range(80)]
         chosen.append(int(np.argmin(np.round(costs, 6))))
-    assert cover(shares, 8, []) == chosen
+    assert [choice.row for choice in cover(Space(shares), 8, [])] == chosen

@@ -17,6 +17,8 @@ from lidartools.ops.split.survey import Survey
 
 #: A held-out part may differ from its share by this much of it, since patches are coarse.
 _LEEWAY = 0.4
+#: A part with less than this of its share is only a sliver of the map.
+_TINY = 0.2
 #: Half the points are kept to train on, if no more than this is asked to be held out.
 _MOST_HELD = 0.4
 #: Gaps may take this share of the points at no cost, which on a large map buys more blocks.
@@ -31,9 +33,22 @@ _BLOCKS = (8, 4, 2, 1, 1)
 _FEWEST_TRIES, _MOST_TRIES, _FRAMES_TRIED = 50, 1500, 150_000
 
 
+class _Faults(NamedTuple):
+    """The gravest first, since they are compared in this order."""
+
+    #: Parts with no labelled point, and parts with next to none of their share.
+    empty: int
+    tiny: int
+    #: In steps: how far training falls short of half, and held-out parts lie outside their leeway.
+    misfit: int
+    #: Classes that the training part lacks, and that any part does.
+    untrained: int
+    missing: int
+
+
 class _Grade(NamedTuple):
-    #: Compared in order, and lower is better. See `_grade`.
-    faults: tuple[int, ...]
+    faults: _Faults
+    #: Decides between divisions with the same faults.
     cost: float
 
 
@@ -112,15 +127,17 @@ class _Ground:
 def _grade(survey: Survey, division: Array, rule: Splitting) -> _Grade:
     total = survey.points.sum()
     got = {part: survey.points[division == part].sum() / total for part in (*rule.parts, LEFT_OUT)}
+    due = {TRAIN: 0.5 if sum(rule.shares.values()) <= _MOST_HELD else 0, **rule.shares}
     errors = {part: abs(got[part] - share) for part, share in rule.shares.items()}
-    excess = sum(max(errors[part] / share - _LEEWAY, 0) for part, share in rule.shares.items())
+    misfit = max(due[TRAIN] - got[TRAIN], 0)
+    misfit += 2 * sum(max(errors[part] - _LEEWAY * due[part], 0) for part in errors)
     coverage = survey.coverage(division, rule.parts)
-    faults = (
-        sum(not survey.classes[division == part].any() for part in rule.parts),
-        math.ceil(10 * excess),
-        int(got[TRAIN] < 0.5 and sum(rule.shares.values()) <= _MOST_HELD),
-        coverage.untrained,
-        coverage.missing,
+    faults = _Faults(
+        empty=sum(not survey.classes[division == part].any() for part in rule.parts),
+        tiny=sum(got[part] < _TINY * share for part, share in due.items()),
+        misfit=math.ceil(misfit / _AS_GOOD),
+        untrained=coverage.untrained,
+        missing=coverage.missing,
     )
     waste = max(got[LEFT_OUT] - _FREE_GAP, 0)
     return _Grade(faults, waste + 2 * sum(errors.values()) + _SCARCE_COST * coverage.scarce)

@@ -1,0 +1,1 @@
+"""Choosing the frames that best stand for all the rest."""
