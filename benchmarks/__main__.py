@@ -15,7 +15,10 @@ import click
 from benchmarks.data import Inputs
 from lidartools.run.cpus import usable_cpus
 
-PARTS = ("kernels", "commands", "lock", "size", "growth", "forms", "bags", "motion", "sensors")
+PARTS = (
+    "kernels", "commands", "lock", "size", "growth", "forms", "bags", "motion", "sensors",
+    "scorer", "coverage", "forecast",
+)  # fmt: skip
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
 

@@ -48,6 +48,8 @@ def evaluate(
     calibration: bool = False,
     ci: bool = False,
     block_frames: int | None = None,
+    block_size: float | None = None,
+    map: float | None = None,
     seed: int | None = None,
     tag: str | Sequence[str] | Mapping[str, Any] = (),
     tags: Mapping[str, Any] | None = None,
@@ -71,6 +73,8 @@ def evaluate(
         calibration=calibration,
         ci=ci,
         block_frames=block_frames,
+        block_size=block_size,
+        map=map,
         seed=seed,
         tags=_as_tags(tags or {}) | _as_tags(tag),
     )

@@ -4,6 +4,7 @@ import click
 
 import lidartools
 from lidartools.cli import deliver, options
+from lidartools.core.errors import UsageError
 from lidartools.core.rules import RULES
 
 
@@ -50,17 +51,31 @@ from lidartools.core.rules import RULES
     help=f"{', '.join(RULES)}. [default: the label set's]",
 )
 @click.option("--voxels", type=float, metavar="SIZE", help="Score voxels of this edge, not points.")
+@click.option(
+    "--map",
+    type=float,
+    metavar="SIZE",
+    help="Map the errors in cells of this edge, for a .tif.",
+)
 @click.option("--border", is_flag=True, help="Add RangeNet++'s border IoU.")
 @click.option("--panoptic", is_flag=True, help="Add PQ, SQ and RQ.")
 @click.option(
     "--calibration", is_flag=True, help="Add ECE and a reliability diagram, from probabilities."
 )
-@click.option("--ci", is_flag=True, help="Add 95% bootstrap intervals over blocks of frames.")
+@click.option(
+    "--ci", is_flag=True, help="Add 95% bootstrap intervals over blocks of frames or of ground."
+)
 @click.option(
     "--block-frames",
     type=int,
     metavar="N",
     help="Frames in such a block. [default: {ops.evaluate.options:Scoring.block_frames}]",
+)
+@click.option(
+    "--block-size",
+    type=float,
+    metavar="M",
+    help="The edge of such a block on a map. [default: from how far errors are alike]",
 )
 @click.option(
     "--seed",
@@ -102,5 +117,8 @@ def command(truth: str, predictions: str | None, by: tuple[str, ...], **settings
     Example:
       lidartools evaluate semantickitti/ predictions/ --split valid --by range
     """
+    as_raster = any(path.lower().endswith((".tif", ".tiff")) for path in settings["outputs"])
+    if as_raster and settings["map"] is None:
+        raise UsageError("a .tif holds a map of errors. Give the edge of its cells as --map SIZE.")
     breakdowns = tuple(word for words in by for word in words.split(","))
     deliver.result(lidartools.evaluate, truth, predictions, by=breakdowns, **settings)

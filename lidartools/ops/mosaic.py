@@ -41,7 +41,7 @@ class Extents:
         for block in hiding_withheld(frame, content).blocks({"xyz"}):
             xyz = on_ground(frame, block["xyz"])
             bounds.append(bounds_of(xyz))
-            points += np.count_nonzero(~np.isnan(xyz[:, 0]))
+            points += int(np.count_nonzero(~np.isnan(xyz[:, 0])))
         return FrameTally(
             rows={"bounds": joint_bounds(np.array(bounds)), "points": np.array(points)}
         )

@@ -97,7 +97,8 @@ def make_plan(
             "a cartesian view takes --size and --bounds XMIN,XMAX,YMIN,YMAX, "
             "and a polar one --cells RADII,ANGLES and --bounds NEAR,FAR"
         )
-    limits.check_image(*plan.shape)
+    if bounds is not None or isinstance(plan, Polar):
+        limits.check_image(*plan.shape)
     return plan
 
 
@@ -105,6 +106,7 @@ class ProjectBev:
     columns = frozenset({"cell"})
 
     def __init__(self, plan: Plan | Polar) -> None:
+        limits.check_image(*plan.shape)
         self._plan = plan
         self.layers = {"bev": plan.settings, "bev_totals": {}}
 

@@ -11,6 +11,10 @@ from lidartools.formats.gis import features, geotiff
 RASTERS = ("tif", "tiff")
 FORMATS = (*RASTERS, "geojson", "gpkg")
 _OF_SCORES = ("scene", "frame", "labelled_points", "accuracy", "fwiou", "miou_present")
+_OF_GROUND = (
+    "points", "area", "density", "first_return_density", "multiple_return_share",
+    "unclassified_share", "voids", "void_area",
+)  # fmt: skip
 
 
 def check_installed(format: str) -> None:
@@ -65,7 +69,26 @@ def _scored_tiles(summary: Summary) -> list[Feature]:
 
 
 def _described_tiles(summary: Summary) -> list[Feature]:
-    return []
+    """A scene of several frames gives each its own outline, with what is known of it."""
+    tiles = []
+    for name, scene in summary["scenes"].items():
+        if not (ground := scene.get("ground")):
+            continue
+        odd = ", ".join(k for k, names in (summary["odd_tiles"] or {}).items() if name in names)
+        values = {"scene": name, "frame": None, "crs": ground["crs_name"], "odd": odd}
+        measures = {key: ground[key] for key in _OF_GROUND} | _by_class(
+            "share", scene["class_shares"]
+        )
+        whole = Feature(Footprint(name, ground["bounds"], ground["crs"]), values | measures)
+        patches = [
+            Feature(
+                Footprint(f"{name}/{frame}", patch["bounds"], ground["crs"]),
+                values | {"frame": frame} | {key: patch.get(key) for key in measures},
+            )
+            for frame, patch in ground["patches"].items()
+        ]
+        tiles += patches or [whole]
+    return tiles
 
 
 def _by_class(prefix: str, values: dict[str, Any]) -> dict[str, Any]:

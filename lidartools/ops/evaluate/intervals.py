@@ -1,4 +1,4 @@
-"""Bootstrap intervals over contiguous blocks of frames, since neighbouring frames are alike."""
+"""Bootstrap intervals over blocks of frames or of ground, since neighbours are alike."""
 
 from statistics import NormalDist
 
@@ -6,13 +6,9 @@ import numpy as np
 
 from lidartools.core.content import Array
 from lidartools.core.rules import Rule
-from lidartools.core.tally import Summary
 from lidartools.ops.evaluate.scores import known_mean, measure
-from lidartools.ops.evaluate.shape import Bootstrap, Intervals
-from lidartools.ops.summaries import ShownClasses, as_json
 
 LEVEL = 0.95
-FEWEST_BLOCKS = 8
 RESAMPLES = 2000
 
 
@@ -41,7 +37,7 @@ def resample(blocks: Array, rule: Rule, seed: int, unit: int = 1) -> dict[str, A
     return scores
 
 
-def interval(draws: Array, blocks: int) -> Array:
+def interval(draws: Array, blocks: float) -> Array:
     """Percentiles [..., 2], widened as Student's t widens a normal interval for few blocks."""
     z, freedom = NormalDist().inv_cdf((1 + LEVEL) / 2), blocks - 1
     t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
@@ -49,38 +45,3 @@ def interval(draws: Array, blocks: int) -> Array:
     known = np.isfinite(draws).any(axis=0)
     ends = np.nanquantile(np.where(known, draws, 0), [tail, 1 - tail], axis=0)
     return np.moveaxis(np.where(known, ends, np.nan), 0, -1)
-
-
-def summarise_intervals(
-    draws: dict[str, Array] | None, blocks: int, settings: Summary, shown: ShownClasses
-) -> Intervals:
-    bootstrap: Bootstrap = {
-        "level": LEVEL,
-        "blocks": blocks,
-        "block_frames": settings["block_frames"],
-        "seed": settings["seed"],
-    }
-    problem = iou = None
-    if draws is None:
-        problem = (
-            f"too few blocks for an interval: {blocks} of about {settings['block_frames']} frames, "
-            f"where {FEWEST_BLOCKS} are needed. Score more frames or, if they lie far apart, "
-            "lower --block-frames."
-        )
-    else:
-        per_class = shown.by_name(interval(draws["iou"], blocks))
-        iou = {name: None if None in pair else pair for name, pair in per_class.items()}
-
-    def ends(name: str) -> list[float | None] | None:
-        return None if draws is None else as_json(interval(draws[name], blocks))
-
-    return {
-        **bootstrap,
-        "problem": problem,
-        "miou": ends("miou"),
-        "miou_present": ends("miou_present"),
-        "accuracy": ends("accuracy"),
-        "mean_accuracy": ends("mean_accuracy"),
-        "fwiou": ends("fwiou"),
-        "iou": iou,
-    }

@@ -1,7 +1,7 @@
 """What `evaluate` is asked to score, and which options go together."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from lidartools.core import limits
@@ -32,6 +32,10 @@ class Scoring:
     calibration: bool = False
     ci: bool = False
     block_frames: int = 200
+    block_size: float | None = None
+    #: Whether maps are resampled on the ground, as they are unless --block-frames is stated.
+    blocks_of_ground: bool = False
+    map: float | None = None
     seed: int = 0
     tags: dict[str, str] = field(default_factory=dict)
 
@@ -46,6 +50,8 @@ class Scoring:
             "--calibration": self.calibration,
             "--by instance-size": "instance-size" in self.by,
             "--by region": "region" in self.by,
+            "--map": self.map is not None,
+            "--block-size": self.block_size is not None,
         }
         for option, is_given in of_points.items():
             if is_given and self.voxels is not None:
@@ -54,8 +60,9 @@ class Scoring:
             raise UsageError("--block-frames must be at least 1, and --seed at least 0")
         if not 1 <= self.regions <= MOST_REGIONS:
             raise UsageError(f"--regions is limited to 1 to {MOST_REGIONS}")
-        if self.region_cell is not None:
-            limits.check_cell(self.region_cell)
+        for size in (self.region_cell, self.block_size, self.map):
+            if size is not None:
+                limits.check_cell(size)
 
     @classmethod
     def of(cls, against: bool, **options: Any) -> "Scoring":
@@ -70,12 +77,15 @@ class Scoring:
             "regions": ("--by region", "region" in scoring.by),
             "region_cell": ("--by region", "region" in scoring.by),
             "block_frames": ("--ci or --against", resampled),
+            "block_size": ("--ci or --against", resampled),
             "seed": ("--ci or --against", resampled),
         }
         for name, (other, is_given) in needs.items():
             if name in stated and not is_given:
                 raise UsageError(f"--{name.replace('_', '-')} does nothing without {other}")
-        return scoring
+        if {"block_frames", "block_size"} <= set(stated):
+            raise UsageError("give --block-frames for blocks of frames, or --block-size, not both")
+        return replace(scoring, blocks_of_ground=resampled and "block_frames" not in stated)
 
     def as_settings(self) -> dict[str, Any]:
         """As JSON values, which shards must agree on."""
@@ -85,6 +95,7 @@ class Scoring:
             for name, value in asdict(self).items()
             if name in _FIRST_SETTINGS or value != defaults[name]
         }
+        settings.pop("blocks_of_ground", None)
         return settings | {
             "by": sorted(self.by),
             "range_edges": list(limits.check_edges(tuple(self.range_edges))),

@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from lidartools.core.shapes import Among, Length, OnePer
+from lidartools.ops.evaluate.ground.shape import GroundScores
 from lidartools.ops.summaries import Basis, ClassCounts, ClassScores, Heading
 
 Interval = Annotated[list[float | None], Length(2)]
@@ -69,7 +70,10 @@ class Mistake(TypedDict):
 class Bootstrap(TypedDict):
     level: float
     blocks: int
-    block_frames: int
+    #: None for blocks of ground, which have the next two.
+    block_frames: int | None
+    block_size: NotRequired[float]
+    alike_over: NotRequired[float | None]
     seed: int
 
 
@@ -189,7 +193,7 @@ class Against(Breakdowns):
     ci: Intervals
 
 
-class Scores(Heading, Basis, MatrixScores, Breakdowns):
+class Scores(Heading, Basis, MatrixScores, Breakdowns, GroundScores):
     kind: Literal["scores"]
     rule: str
     voxel_size: float | None

@@ -7,6 +7,7 @@ from lidartools.core.tally import Tally
 from lidartools.ops.evaluate.against import summarise_against
 from lidartools.ops.evaluate.bootstrap import Bootstrap
 from lidartools.ops.evaluate.breakdowns import breakdowns
+from lidartools.ops.evaluate.ground.summary import summarise_ground
 from lidartools.ops.evaluate.model_tally import ModelTally
 from lidartools.ops.evaluate.regions import listing
 from lidartools.ops.evaluate.scores import commonest_confusions
@@ -20,7 +21,11 @@ OWN_COLUMN = "the column prediction"
 def summarise(tally: Tally) -> Scores:
     model, settings = ModelTally(tally), tally.settings
     overall = _overall(model)
-    summary: Scores = {**overall, **breakdowns(model, overall["iou"])}
+    summary: Scores = {
+        **overall,
+        **breakdowns(model, overall["iou"]),
+        **summarise_ground(tally, model.shown),
+    }
     if listing.REGIONS in tally.best:
         summary["by_region"] = listing.summarise_regions(tally)
         summary["region_search"] = listing.summarise_search(tally)

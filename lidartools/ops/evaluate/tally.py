@@ -19,6 +19,7 @@ from lidartools.ops.evaluate import segments
 from lidartools.ops.evaluate.border import count_at_borders
 from lidartools.ops.evaluate.calibration import CalibrationCounter
 from lidartools.ops.evaluate.confusion import ConfusionCounter
+from lidartools.ops.evaluate.ground.tally import GroundCounter, is_placed
 from lidartools.ops.evaluate.model_tally import FIRST, OTHER
 from lidartools.ops.evaluate.options import Scoring
 from lidartools.ops.evaluate.packed import WordsOf, count_packed
@@ -108,6 +109,8 @@ class Evaluate:
             counters.append(segments.PanopticCounter(self._rule, side, with_instances))
         if scoring.calibration:
             counters.append(CalibrationCounter())
+        if is_placed(frame, scoring):
+            counters.append(GroundCounter(frame, scoring, with_map=model == FIRST))
         return counters
 
     def _check_columns(self, frame: Frame) -> None:
@@ -130,7 +133,7 @@ class Evaluate:
     def _columns(self, frame: Frame) -> set[str]:
         """What the counters read."""
         scoring, columns, of_each_model = self._scoring, {"label"}, {"prediction", "unmatched"}
-        if self._grid or self._is_ranged(frame):
+        if self._grid or self._is_ranged(frame) or is_placed(frame, scoring):
             columns.add("xyz")
         if scoring.panoptic or "instance-size" in scoring.by:
             columns |= {"instance", "raw_label"}

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from lidartools.core.tally import Summary
-from lidartools.render.figures import breakdowns, calibration, confusion
+from lidartools.render.figures import breakdowns, calibration, confusion, ground_scores
 from lidartools.render.figures.panel import (
     EDGED,
     INK,
@@ -42,7 +42,7 @@ def figures(summary: Summary) -> list[Panel]:
     if "panoptic" in summary:
         title = f"Panoptic quality (PQ {show(summary['panoptic']['pq'], 'score')})"
         panels.append(Panel(title, partial(_panoptic, summary), tall + 0.3, name="panoptic"))
-    return panels + calibration.figures(summary)
+    return panels + ground_scores.figures(summary) + calibration.figures(summary)
 
 
 def _class_bars(summary: Summary, axes: Axes, values: dict[str, Summary]) -> list[np.ndarray]:

@@ -1,6 +1,9 @@
 """Where on the ground a model fails: its worst tiles, and the worst cells of the map."""
 
+from typing import Any
+
 from lidartools.core.tally import Summary
+from lidartools.ops.evaluate.ground.blocks import MARGIN
 from lidartools.render.gis import scored_footprints
 from lidartools.render.table import Section, Table, show
 
@@ -16,8 +19,6 @@ def sections(summary: Summary) -> list[Section]:
 
 def notes(summary: Summary) -> list[str]:
     """What the intervals of a map rest on."""
-    from lidartools.ops.evaluate.ground.blocks import MARGIN
-
     ci = summary.get("ci", {})
     if ci.get("problem") or not ci.get("block_size"):
         return []
@@ -35,7 +36,7 @@ def _place(centre: list[float]) -> str:
 
 
 def _map(grid: Summary) -> Section:
-    rows = [
+    rows: list[list[Any]] = [
         [
             _place(cell["centre"]),
             cell["points"],

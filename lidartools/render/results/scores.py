@@ -3,13 +3,14 @@
 from typing import Any
 
 from lidartools.core.errors import plural
-from lidartools.core.tally import Summary
+from lidartools.core.tally import Summary, Tally
+from lidartools.ops.evaluate.ground.rows import even_out
 from lidartools.ops.evaluate.regions.listing import drop_unlisted
 from lidartools.ops.evaluate.shape import Scores
 from lidartools.ops.evaluate.summary import OWN_COLUMN, summarise
 from lidartools.render.basis import basis_notes
 from lidartools.render.kind import Kind
-from lidartools.render.results import breakdowns, calibration, overall, regions
+from lidartools.render.results import breakdowns, calibration, ground, overall, regions
 from lidartools.render.results.overall import NAMES
 from lidartools.render.results.score_findings import beside
 from lidartools.render.results.score_models import models_of
@@ -29,6 +30,7 @@ def page(summary: Summary) -> Page:
         *overall.sections(summary),
         *regions.sections(summary),
         *breakdowns.sections(summary),
+        *ground.sections(summary),
         *calibration.sections(summary),
     ]
     return Page(title, _notes(summary), sections=sections)
@@ -46,7 +48,12 @@ def _notes(summary: Summary) -> list[str]:
         )
     if problem := summary.get("ci", {}).get("problem"):
         notes.append(problem[0].upper() + problem[1:])
-    return notes
+    return notes + ground.notes(summary)
+
+
+def _tidy(tally: Tally) -> None:
+    drop_unlisted(tally)
+    even_out(tally)
 
 
 def _figures(summary: Summary) -> list[Any]:
@@ -60,7 +67,7 @@ KIND = Kind(
     heading="What the model scores",
     shape=Scores,
     summarise=summarise,
-    tidy=drop_unlisted,
+    tidy=_tidy,
     beside=beside,
     empty={"classes": [], "frames": 0},
     later_keys={"scored": OWN_COLUMN, "passed_over": [], "unmatched": 0},

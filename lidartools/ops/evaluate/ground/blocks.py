@@ -25,7 +25,7 @@ _SIZES = sorted(factor * 2.0**power for power in range(24) for factor in (2, 3))
 
 @dataclass(frozen=True)
 class GroundBlocks:
-    #: [blocks, 4, classes], by the column of predictions.
+    #: [blocks, 4, classes], for each model.
     outcomes: dict[str, Array]
     size: float
     #: The largest size of block at which neighbours' errors were alike, if any.
@@ -75,7 +75,7 @@ class _Survey:
     def __init__(
         self, grounds: list[list[SceneTally]], model: str, edge: float, numbers: Array
     ) -> None:
-        each = [join([cells_of(p, f"blocks_{model}", edge) for p in parts]) for parts in grounds]
+        each = [join([cells_of(p, f"{model}blocks", edge) for p in parts]) for parts in grounds]
         self._ground = np.repeat(np.arange(len(each)), [len(cells.x) for cells in each])
         position = np.zeros(numbers.max(initial=0) + 1, np.int64)
         position[numbers] = np.arange(1, len(numbers) + 1)
@@ -110,7 +110,7 @@ def _choose_size(surveys: list[_Survey], cell: float) -> tuple[float, float | No
             usable.append(size)
             if any(_are_alike(*of_model) for of_model in blocks):
                 alike_over = size
-    wanted = MARGIN * (alike_over or usable[0])
+    wanted = MARGIN * alike_over if alike_over else 2 * usable[0]
     return next((size for size in usable if size >= wanted), usable[-1]), alike_over
 
 

@@ -34,13 +34,13 @@ class CellCounts:
     """One frame's counts, for one model."""
 
     def __init__(self, size: float) -> None:
-        self._size, self._counts = size, Counts()
+        self.size, self._counts = size, Counts()
         #: How many cells, along each side, have been joined into their south-western one.
         self.joined = 1
 
     def add(self, xyz: Array, truth: Array, predicted: Array, weights: Array) -> None:
         """`xyz` is finite, in metres."""
-        x, y = (np.floor(xyz[:, axis] / self._size) % SPAN for axis in (0, 1))
+        x, y = (np.floor(xyz[:, axis] / self.size) % SPAN for axis in (0, 1))
         cells = x.astype(np.int64) << _AXIS_BITS | y.astype(np.int64)
         pairs = truth.astype(np.int64) << _CLASS_BITS | predicted
         cell, pair, count = labels.count_pairs(cells, pairs, weights).T
@@ -70,7 +70,8 @@ def unpack(keys: Array, counts: Array, size: float, near: Array) -> Cells:
     return Cells(
         first_x + ((cell >> _AXIS_BITS) - first_x) % SPAN,
         first_y + (cell - first_y) % SPAN,
-        *np.divmod(pair, 2**_CLASS_BITS),
+        pair >> _CLASS_BITS,
+        pair % 2**_CLASS_BITS,
         counts,
     )
 

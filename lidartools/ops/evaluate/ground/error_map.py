@@ -118,8 +118,8 @@ class ErrorGrid:
         squares = errors.rows // step, errors.columns // step
         np.add.at(right, squares, errors.right)
         np.add.at(points, squares, errors.points)
-        percent = 100 * right // np.maximum(points, 1)
-        return np.where(points > 0, percent.astype(object), None).tolist()  # type: ignore[call-overload]
+        percent = np.ma.masked_where(points == 0, 100 * right // np.maximum(points, 1))
+        return percent.tolist()
 
 
 def _by_cell(cells: Cells, rows: Array, columns: Array, width: int) -> _Errors:

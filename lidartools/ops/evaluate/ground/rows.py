@@ -5,7 +5,7 @@ import numpy as np
 from lidartools.core.content import Array
 from lidartools.core.footprints import Footprint
 from lidartools.core.scene import Scene
-from lidartools.core.tally import SceneTally
+from lidartools.core.tally import SceneTally, Tally
 from lidartools.ops.evaluate.ground.cells import Cells, unpack
 from lidartools.ops.ground import joint_bounds
 
@@ -16,10 +16,20 @@ NOT_PLACED = np.full(7, np.nan)
 
 
 def ground_rows(part: SceneTally) -> Array:
-    """A row for each frame. The tallies of earlier releases place none."""
-    if "ground" in part.batches:
+    """A row for each frame, also of a scene that is not placed, or is only in some shards."""
+    if "ground" in part.batches and len(part.rows("ground")) == len(part.frames):
         return part.rows("ground")
     return np.tile(NOT_PLACED, (len(part.frames), 1))
+
+
+def even_out(tally: Tally) -> None:
+    """Rows are stored for all of a tally's scenes or for none, and only some may be placed."""
+    parts = tally.scenes.values()
+    for part in parts:
+        part.batches.pop("other_ground", None)
+    if any("ground" in part.batches for part in parts):
+        for part in parts:
+            part.batches["ground"] = [ground_rows(part)]
 
 
 def cells_of(part: SceneTally, name: str, size: float) -> Cells:
