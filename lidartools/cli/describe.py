@@ -31,11 +31,13 @@ def command(sources: tuple[str, ...], shown: str | None, **settings: Any) -> Non
     """Say what a dataset holds, and what it is short of.
 
     Into a pipe it writes JSON, which `distance` reads; --format table overrides that.
-    It measures the sensor of scans, which -o FILE.yaml saves for --sensor.
+    It measures the sensor of scans, which -o FILE.yaml saves for --sensor. Of maps it gives the
+    area, density, voids, returns and CRS, and names the odd tiles.
 
     \b
-    Example:
+    Examples:
       lidartools describe semantickitti/ --split train -o train.h5 -o train.png
+      lidartools describe tiles/ -o density.png --figure density
     """
-    shown = shown or ("json" if deliver.into_pipe() else None)
+    shown = shown or ("json" if deliver.into_pipe() and not settings["whole"] else None)
     deliver.result(lidartools.describe, *sources, shown=shown, **settings)

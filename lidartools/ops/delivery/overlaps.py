@@ -5,7 +5,7 @@ import numpy as np
 from lidartools.core.content import Array
 from lidartools.ops.delivery import regions
 from lidartools.ops.delivery.shape import Overlap
-from lidartools.ops.delivery.tiles import Tile, on_one_map
+from lidartools.ops.delivery.tiles import Tile, separate_maps
 
 #: Past this many pairs, one is listed only if it names a further tile.
 _MOST_PAIRS = 1000
@@ -27,11 +27,11 @@ def usual(records: Array, field: str) -> int:
 def overlaps(tiles: list[Tile]) -> list[Overlap]:
     tiles = [tile for tile in tiles if tile.records["area"].any()]
     within = [
-        _overlap([tile], shared_ground(tile.corners, usual(tile.records, "grain")))
+        _overlap([tile, tile], shared_ground(tile.corners, usual(tile.records, "grain")))
         for tile in tiles
         if tile.is_cut
     ]
-    between = [pair for group in on_one_map(tiles) for pair in _pairs(group)]
+    between = [pair for group in separate_maps(tiles) for pair in _pairs(group)]
     return [overlap for overlap in within if overlap] + between
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from lidartools.core.content import Array
 from lidartools.kernels import boxes as kernels
-from lidartools.kernels.footprints import OFFSET
+from lidartools.kernels.ground_cells import OFFSET
 
 PER_METRE = 8
 LOW_HALF = 2**32 - 1

@@ -68,7 +68,7 @@ class OddTiles(TypedDict):
 
 
 class Overlap(TypedDict):
-    #: Two scenes, or one whose frames overlap each other.
-    scenes: list[str]
+    #: One scene twice, if its frames overlap each other.
+    scenes: Annotated[list[str], Length(2)]
     #: None for maps in degrees.
     area: float | None

@@ -9,7 +9,7 @@ from lidartools.core.crs import crs_name
 from lidartools.ops.delivery import regions
 from lidartools.ops.delivery.overlaps import shared_ground, usual
 from lidartools.ops.delivery.shape import DeliveryGround, Ground, OddTiles, Patch, TileGround, Void
-from lidartools.ops.delivery.tiles import Tile, crs_groups, joined_corners, on_one_map
+from lidartools.ops.delivery.tiles import Tile, crs_groups, joined_corners, separate_maps
 
 #: A tile is nearly unclassified from this share on, and far sparser below this share of the median.
 UNCLASSIFIED = 0.9
@@ -36,10 +36,9 @@ class _Cover:
 def tile_ground(tile: Tile) -> TileGround | None:
     if not tile.frames:
         return None
-    bounds = tile.records["bounds"]
     patches = zip(tile.frames, map(_patch, tile.records), strict=True) if tile.is_cut else ()
     return {
-        "bounds": [*bounds[:, :2].min(axis=0).tolist(), *bounds[:, 2:].max(axis=0).tolist()],
+        "bounds": tile.bounds,
         "crs": tile.scene.crs,
         "crs_name": crs_name(tile.scene.crs),
         **_ground([[tile]]),
@@ -50,7 +49,7 @@ def tile_ground(tile: Tile) -> TileGround | None:
 def delivery_ground(tiles: list[Tile]) -> DeliveryGround | None:
     if not (held := [tile for tile in tiles if tile.frames]):
         return None
-    return {**_ground(on_one_map(held)), "crs_groups": crs_groups([tile.scene for tile in held])}
+    return {**_ground(separate_maps(held)), "crs_groups": crs_groups([tile.scene for tile in held])}
 
 
 def _patch(record: Array) -> Patch:

@@ -11,7 +11,7 @@ import xxhash
 from lidartools.core.content import Array, Block
 from lidartools.core.frame import Frame
 from lidartools.core.tally import SceneTally
-from lidartools.ops.delivery.footprint import Footprint
+from lidartools.ops.delivery.outline import Outliner
 
 #: As many as LAS can number.
 MOST_RETURNS = 15
@@ -46,7 +46,7 @@ class Survey:
     def __init__(self, frame: Frame, columns: Collection[str]) -> None:
         """`columns` are those that it may read."""
         self._name = frame.name
-        self._footprint = Footprint(frame.scene.units or (_METRES_PER_DEGREE,) * 2)
+        self._outliner = Outliner(frame.scene.units or (_METRES_PER_DEGREE,) * 2)
         self._record = np.zeros(1, RECORD)
         self._return_number = _column_called("returnnumber", columns)
         self._return_count = _column_called("numberofreturns", columns)
@@ -56,7 +56,7 @@ class Survey:
         self.needs = wanted.intersection(columns)
 
     def add(self, block: Block) -> None:
-        valid = self._footprint.add(block["xyz"])
+        valid = self._outliner.add(block["xyz"])
         self._record["points"] += np.count_nonzero(valid)
         self._record["unclassified"] += np.count_nonzero(self._unclassified(block, valid))
         if self._return_number in block and block[self._return_number].ndim == 1:
@@ -82,8 +82,8 @@ class Survey:
 
     def finish(self) -> dict[str, tuple[Array, Array]]:
         """For a tally's `counts`."""
-        outline = self._footprint.finish()
-        self._record["bounds"] = self._footprint.bounds
+        outline = self._outliner.finish()
+        self._record["bounds"] = self._outliner.bounds
         for field in ("area", "grain", "smallest_void"):
             self._record[field] = getattr(outline, field)
         # No other frame of the scene has these keys, so even the bits of floats survive the sums.
@@ -105,9 +105,13 @@ def records_of(part: SceneTally) -> Array | None:
 
 def _keys(frames: list[str]) -> Array:
     """A row for each frame: the hash of its name, and then the place in its record."""
-    hashes = (xxhash.xxh3_64_intdigest(name.encode(errors="surrogateescape")) for name in frames)
-    starts = np.array([value >> _PLACE_BITS + 1 << _PLACE_BITS for value in hashes], np.int64)
-    return starts[:, None] + _PLACES
+    return np.array([frame_key(name, _PLACE_BITS) for name in frames])[:, None] + _PLACES
+
+
+def frame_key(name: str, free_bits: int) -> int:
+    """The first of 2 ** `free_bits` keys that are the frame's own, in its scene's sparse sums."""
+    digest = xxhash.xxh3_64_intdigest(name.encode(errors="surrogateescape"))
+    return (digest >> (free_bits + 1)) << free_bits
 
 
 def _column_called(letters: str, columns: Collection[str]) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, NotRequired, TypedDict
 
-from lidartools.core.shapes import Among, OnePer
+from lidartools.core.shapes import Among, Length, OnePer
 from lidartools.ops.delivery.shape import DeliveryGround, OddTiles, TileGround
 from lidartools.ops.sensor.shape import Profile
 from lidartools.ops.summaries import Basis, ClassCounts, ClassScores, ClassShares, Heading
@@ -53,9 +53,11 @@ class OverallTotals(Totals):
     ground: NotRequired[DeliveryGround | None]
 
 
-class FrameName(TypedDict):
+class Whereabouts(TypedDict):
     scene: str
     frame: str
+    #: In a map's own coordinates, for a class that is rare in that frame.
+    at: Annotated[list[float], Length(3)] | None
 
 
 class Instances(TypedDict):
@@ -74,7 +76,7 @@ class Coverage(TypedDict):
     objects: int | None
     thin: list[str]
     #: The frame in which the class fills the most voxels.
-    most_in: NotRequired[FrameName | None]
+    most_in: NotRequired[Whereabouts | None]
 
 
 class ClassWeights(TypedDict):

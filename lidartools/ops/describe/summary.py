@@ -7,8 +7,8 @@ from lidartools.core.tally import SceneTally, Tally, total, total_counts, total_
 from lidartools.kernels.voxels import SHARE_UNIT
 from lidartools.ops.delivery.summary import delivery_ground, odd_tiles, tile_ground
 from lidartools.ops.delivery.tiles import tiles_of
-from lidartools.ops.describe import instances, training
-from lidartools.ops.describe.shape import Coverage, Description, FrameName, Ranges, Stretch, Totals
+from lidartools.ops.describe import instances, places, training
+from lidartools.ops.describe.shape import Coverage, Description, Ranges, Stretch, Totals
 from lidartools.ops.sensor.summary import measurements
 from lidartools.ops.summaries import ShownClasses, as_json, basis_of, ratio
 
@@ -55,7 +55,7 @@ def summarise(tally: Tally) -> Description:
             for part in parts
         },
         "instances": instances.distributions(parts, shown),
-        "coverage": _coverage(parts, shown, overall),
+        "coverage": _coverage(parts, shown, overall, tally.settings["voxel_size"]),
         "class_weights": training.class_weights(points, shown),
         "channels": channels,
     }
@@ -124,16 +124,18 @@ def _stretches(part: SceneTally, shown: ShownClasses) -> list[Stretch]:
     ]
 
 
-def _coverage(parts: list[SceneTally], shown: ShownClasses, overall: Totals) -> dict[str, Coverage]:
+def _coverage(
+    parts: list[SceneTally], shown: ShownClasses, overall: Totals, voxel_size: float
+) -> dict[str, Coverage]:
     """For each class: how widely it occurs, and why it is thin if it is."""
     frames = total(parts, "class_frames")
     scenes = np.add.reduce([part.sums["class_frames"] > 0 for part in parts])
     objects = instances.distinct_objects(parts, len(frames))
     labelled_frames = sum(np.count_nonzero(part.rows("shares")[:, 0]) for part in parts)
     labelled_scenes = sum(bool(part.sums["shares"][0]) for part in parts)
-    richest = _richest_frames(parts)
+    richest = places.whereabouts(parts, shown.numbers, voxel_size)
     coverage: dict[str, Coverage] = {}
-    for number, name in zip(shown.numbers, shown.names, strict=True):
+    for number, name, most_in in zip(shown.numbers, shown.names, richest, strict=True):
         points, distinct = overall["class_points"][name], int(objects[number]) or None
         reasons = {
             f"under {_SMALL_SHARE:.1%} of points": points < _SMALL_SHARE * overall["points"],
@@ -148,15 +150,6 @@ def _coverage(parts: list[SceneTally], shown: ShownClasses, overall: Totals) -> 
             "scenes": int(scenes[number]),
             "objects": distinct,
             "thin": thin if points else ["absent"],
-            "most_in": richest[number] if points else None,
+            "most_in": most_in if points else None,
         }
     return coverage
-
-
-def _richest_frames(parts: list[SceneTally]) -> list[FrameName]:
-    """For each class number, the first frame in which it fills the most voxels."""
-    best_scenes = np.array([part.rows("shares").max(axis=0) for part in parts]).argmax(axis=0)
-    return [
-        {"scene": part.scene.name, "frame": part.frames[part.rows("shares")[:, number].argmax()]}
-        for number, part in enumerate(parts[position] for position in best_scenes)
-    ]

@@ -15,6 +15,7 @@ from lidartools.core.tally import FrameTally
 from lidartools.kernels import labels, statistics, voxels
 from lidartools.kernels.arrays import records
 from lidartools.ops.delivery.survey import Survey, is_surveyed
+from lidartools.ops.describe.places import rare_places
 from lidartools.ops.grids import DEFAULT_SIZE, Cartesian
 from lidartools.ops.operation import need_points
 from lidartools.ops.project_range import RangePass, choose_view
@@ -119,6 +120,8 @@ class Describe:
         self._add_shares(tally, scene, cells)
         if survey:
             tally.counts |= survey.finish()
+        if cells and not scene.scan:
+            tally.counts["places"] = rare_places(frame.name, cells, tally.sums["shares"])
         if measured:
             tally.counts["sensor"] = packed(frame.name, measured)
         if self._pixels:

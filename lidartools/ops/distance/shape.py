@@ -64,6 +64,10 @@ class Distances(Basis):
     z_scores: Annotated[list[Annotated[list[float | None], OnePer("classes")]], OnePer("scenes")]
     class_points: Annotated[list[Annotated[list[int], OnePer("classes")]], OnePer("scenes")]
     class_extremes: Annotated[dict[str, Extreme], OnePer("classes")] | None
+    #: For each scene, each class's share of its voxels.
+    descriptors: NotRequired[
+        Annotated[list[Annotated[list[float], OnePer("classes")]], OnePer("scenes")]
+    ]
     #: For each source, each class's share of its voxels.
     source_shares: NotRequired[dict[str, Annotated[dict[str, float], OnePer("classes")]]]
 

@@ -105,6 +105,7 @@ def distances(description: SceneSet, reference: SceneSet | None, group: str | No
         "z_scores": as_json(scores),
         "class_points": [[m["class_points"].get(name, 0) for name in classes] for m in members],
         "class_extremes": _extremes(list(items), members, scores, classes),
+        "descriptors": shares.tolist(),
         "source_shares": _source_shares(scenes, classes),
     }
 

@@ -1,55 +1,72 @@
 """A description's figures, after Gao et al.'s Figs. 2, 5, 6 and 16."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from lidartools.core.tally import Summary
+from lidartools.render.figures import delivery
 from lidartools.render.figures.panel import (
     EDGED,
     INK,
     Panel,
     color_legend,
+    curve_style,
     name_ticks,
     numbers,
     rows_height,
-    short,
+    short_names,
 )
 from lidartools.render.results.description import is_labelled
 
 _MOST_CURVES = 6
+_LONGEST_IN_A_ROW = 14
 
 
 def figures(summary: Summary) -> list[Panel]:
-    total = summary["total"]
+    total, panels = summary["total"], delivery.figures(summary)
     if not is_labelled(total):
-        return []
+        return panels
     tall = rows_height(len(summary["classes"]))
     labelled = {name: scene for name, scene in summary["scenes"].items() if scene["descriptor"]}
-    panels = [
-        Panel("Class shares", partial(_shares, summary), tall),
-        Panel("What holds each class", partial(_coverage, summary), tall),
+    panels += [
+        Panel("Class shares", partial(_shares, summary), tall, name="class-shares"),
+        Panel("What holds each class", partial(_coverage, summary), tall, name="coverage"),
     ]
     if len(labelled) > 1:
         height = max(rows_height(len(labelled)), rows_height(min(len(summary["classes"]), 20)))
-        panels.append(Panel("Scene descriptors", partial(_scenes, summary, labelled), height, True))
+        draw = partial(_scenes, summary, labelled)
+        panels.append(Panel("Scene descriptors", draw, height, wide=True, name="descriptors"))
     if total["range"] and len(total["range"]["edges"]) > 1:
-        panels.append(Panel("Labelled data within each range", partial(_ranges, total["range"])))
-    if summary["instances"]:
-        commonest = sorted(
-            summary["instances"], key=lambda name: -summary["instances"][name]["count"]
+        draw = partial(_ranges, total["range"])
+        panels.append(Panel("Labelled data within each range", draw, name="range"))
+    return panels + _instances(summary, labelled) if summary["instances"] else panels
+
+
+def _instances(summary: Summary, scenes: dict[str, Summary]) -> list[Panel]:
+    commonest = sorted(summary["instances"], key=lambda name: -summary["instances"][name]["count"])
+    names = commonest[:_MOST_CURVES]
+    panels = [
+        Panel(
+            "Instances in a frame", partial(_in_frame, summary, names), name="instances-in-frame"
+        ),
+        Panel("Points in an instance", partial(_sizes, summary, names), name="instance-sizes"),
+    ]
+    if len(scenes) > 1 and any((summary["total"]["instances_per_frame"] or {}).values()):
+        draw, height = partial(_dynamic, summary, scenes), min(rows_height(len(scenes)), 5)
+        panels.append(
+            Panel("Instances per frame, by scene", draw, height, name="instances-by-scene")
         )
-        names = commonest[:_MOST_CURVES]
-        panels.append(Panel("Instances in a frame", partial(_in_frame, summary, names)))
-        panels.append(Panel("Points in an instance", partial(_sizes, summary, names)))
-        if len(labelled) > 1 and any((total["instances_per_frame"] or {}).values()):
-            draw = partial(_dynamic, summary, labelled)
-            panels.append(
-                Panel("Instances per frame, by scene", draw, min(rows_height(len(labelled)), 5))
-            )
     return panels
+
+
+def _legend_below(axes: Axes, handles: list[Any], labels: list[str], columns: int = 3) -> None:
+    """Clear of the axis's label, however tall the panel is."""
+    columns = columns if max(map(len, labels)) <= _LONGEST_IN_A_ROW else 2
+    axes.figure.legend(handles, labels, loc="outside lower center", ncols=columns, columnspacing=1)
 
 
 def _shares(summary: Summary, axes: Axes) -> None:
@@ -66,7 +83,7 @@ def _shares(summary: Summary, axes: Axes) -> None:
     name_ticks(axes, "y", summary["classes"])
     axes.grid(axis="x")
     labels = [f"by voxel ({summary['voxel_size']:g} m)", "by point"]
-    axes.legend([bars, dots], labels, loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=2)
+    _legend_below(axes, [bars, dots], labels)
 
 
 def _coverage(summary: Summary, axes: Axes) -> None:
@@ -88,7 +105,7 @@ def _coverage(summary: Summary, axes: Axes) -> None:
     axes.set_xlim(0.8, max(axes.get_xlim()[1], 11))
     name_ticks(axes, "y", summary["classes"])
     axes.grid(axis="x")
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=4)
+    _legend_below(axes, *axes.get_legend_handles_labels(), columns=4)
 
 
 def _stack(axes: Axes, values: np.ndarray, scenes: list[str], colors: dict[str, str]) -> None:
@@ -122,28 +139,22 @@ def _dynamic(summary: Summary, scenes: dict[str, Summary], axes: Axes) -> None:
 
 
 def _ranges(ranges: Summary, axes: Axes) -> None:
-    for kind, marker in (("point", "o"), ("voxel", "s")):
+    for number, kind in enumerate(("point", "voxel")):
         if shares := ranges[f"cumulative_{kind}_share"]:
-            axes.plot(ranges["edges"], [0, *shares[:-1]], marker=marker, label=f"{kind}s")
-    axes.set(xlabel="range (m)", ylabel="cumulative share", ylim=(0, 1.03))
+            axes.plot(ranges["edges"], [0, *shares[:-1]], label=f"{kind}s", **curve_style(number))
+    axes.set(xlabel="range (m)", ylabel="share of labelled data within it", ylim=(0, 1.03))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid()
     axes.legend(loc="lower right")
 
 
-def _curves(summary: Summary, axes: Axes, curves: dict[str, np.ndarray]) -> None:
+def _curves(axes: Axes, curves: dict[str, np.ndarray]) -> None:
+    """Not in the classes' colours, of which several are blue."""
     lines = [
-        axes.plot(
-            values,
-            marker=marker,
-            markersize=4,
-            markeredgecolor=INK,
-            markeredgewidth=0.4,
-            color=summary["colors"][name],
-        )[0]
-        for (name, values), marker in zip(curves.items(), "osD^vP", strict=False)
+        axes.plot(values, **curve_style(number, len(values)))[0]
+        for number, values in enumerate(curves.values())
     ]
-    axes.legend(lines, list(map(short, curves)))
+    _legend_below(axes, lines, list(short_names(curves).values()))
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
     axes.set_ylim(bottom=0)
     axes.grid(axis="y")
@@ -152,7 +163,6 @@ def _curves(summary: Summary, axes: Axes, curves: dict[str, np.ndarray]) -> None
 def _in_frame(summary: Summary, names: list[str], axes: Axes) -> None:
     frames = summary["total"]["instance_frames"]
     _curves(
-        summary,
         axes,
         {n: numbers(summary["instances"][n]["frames_by_count"]) / frames for n in names},
     )
@@ -163,7 +173,6 @@ def _in_frame(summary: Summary, names: list[str], axes: Axes) -> None:
 def _sizes(summary: Summary, names: list[str], axes: Axes) -> None:
     found = [summary["instances"][name] for name in names]
     _curves(
-        summary,
         axes,
         {
             n: numbers(f["by_size"]).cumsum()[:-1] / f["count"]
@@ -173,4 +182,4 @@ def _sizes(summary: Summary, names: list[str], axes: Axes) -> None:
     edges = found[0]["size_edges"][1:]
     axes.set_xticks(range(len(edges)), map(str, edges))
     axes.axvline(edges.index(120), color=INK, linewidth=0.8, linestyle=":")
-    axes.set(xlabel="points", ylabel="share of instances with fewer", ylim=(0, 1.03))
+    axes.set(xlabel="points in an instance", ylabel="share of instances with fewer", ylim=(0, 1.03))

@@ -1,33 +1,23 @@
-"""Distances as tables and findings."""
+"""Distances as a page: how alike scenes and sources are, and the paper's scene distance."""
 
 from itertools import combinations
 from typing import Any
 
+import numpy as np
+
+from lidartools.core.content import Array
 from lidartools.core.errors import listed, plural
 from lidartools.core.tally import Summary
 from lidartools.ops.distance.shape import Distances
 from lidartools.render.basis import basis_notes
 from lidartools.render.kind import Kind
-from lidartools.render.table import Page, Table
+from lidartools.render.results import distance_tables as tables
+from lidartools.render.results.distance_tables import FEW_POINTS, LIKENESS, TITLES
+from lidartools.render.table import Page, Section
 
-TITLES = {
-    "distance": "Scene distance",
-    "dynamic_distance": "Dynamic distance",
-    "instance_distance": "Distance in instances per frame",
-    "jensen_shannon": "Jensen-Shannon distance",
-}
-_FEW_POINTS = 1000
-_LEADING_CLASSES = 8
 _FEW_SOURCES = 4
-
-
-def known(summary: Summary) -> list[str]:
-    """The matrices that hold any distance."""
-    return [key for key in TITLES if any(v is not None for row in summary[key] for v in row)]
-
-
-def leading(summary: Summary) -> str:
-    return "jensen_shannon" if any(None in row for row in summary["distance"]) else "distance"
+_MOST_SOURCE_FINDINGS = 2
+_LARGE_Z = 1
 
 
 def page(summary: Summary) -> Page:
@@ -42,19 +32,17 @@ def page(summary: Summary) -> Page:
         f"{listed(sources)} does not label {classes}: its share of 0 there counts as a difference."
         for classes, sources in lacking.items()
     ]
-    if "distance" not in known(summary):
+    if len(names) < 2:
+        return Page(title, notes, findings=["One scene has nothing to be compared with."])
+    sections = [*_sources(summary), _likeness(summary)]
+    if "distance" in tables.known(summary):
+        sections.append(_scene_distance(summary))
+    else:
         notes.append(
             "The scene and dynamic distances need three scenes, or --reference: between two, "
             "every z-score is 1 or -1."
         )
-    tables = [matrix_table(TITLES[key], names, summary[key]) for key in known(summary)]
-    if len(names) > 2:
-        tables.append(_nearest(summary))
-    if summary["between_sources"] or summary["noise_floor"]:
-        tables.append(_spreads(summary))
-    if summary["class_extremes"]:
-        tables.append(_classes(summary))
-    return Page(title, notes, tables, _between_sources(summary) + _findings(summary))
+    return Page(title, notes, sections=sections)
 
 
 def rows(summary: Summary) -> list[list[Any]]:
@@ -65,161 +53,132 @@ def rows(summary: Summary) -> list[list[Any]]:
     ]
 
 
-def matrix_table(title: str, names: list[str], matrix: list[list[float | None]]) -> Table:
-    numbered = max(map(len, names)) > 6
-    heads = [str(number) for number in range(1, len(names) + 1)] if numbered else names
-    return Table(
-        title,
-        [("", "text"), *((head, "score") for head in heads)],
-        [
-            [f"{head:>{len(heads[-1])}} {name}" if numbered else name, *row]
-            for head, name, row in zip(heads, names, matrix, strict=True)
-        ],
-        optional=True,
-    )
-
-
-def main_classes(summary: Summary, i: int, j: int) -> str:
-    """The two classes that make up most of one squared distance."""
-    scores = summary["z_scores"]
-    if None in scores[i]:
-        return ""
-    squares = {
-        name: (a - b) ** 2
-        for name, a, b in zip(summary["classes"], scores[i], scores[j], strict=True)
-    }
-    largest = sorted(squares, key=lambda name: -squares[name])[:2]
-    return ", ".join(
-        f"{name} {squares[name] / sum(squares.values()):.0%}" for name in largest if squares[name]
-    )
-
-
-def _nearest(summary: Summary) -> Table:
-    names, key = summary["scenes"], leading(summary)
-    floors = (summary["noise_floor"] or {}).get("scenes", {})
-    body = []
-    for i, row in enumerate(summary[key]):
-        j = min((j for j in range(len(names)) if j != i), key=row.__getitem__)
-        floor = (floors.get(names[i], {}).get(key) or {}).get("median")
-        body.append([names[i], names[j], row[j], floor, main_classes(summary, i, j)])
-    return Table(
-        "The nearest to each",
-        [
-            ("scene", "text"),
-            ("nearest", "text"),
-            ("distance", "score"),
-            ("noise", "score"),
-            ("made up of", "text"),
-        ],
-        body,
-        "Noise is the median distance between stretches of the scene itself.",
-    )
-
-
-def spreads(summary: Summary, key: str) -> dict[str, Summary]:
-    """The spread of one distance within and between sources, and within scenes."""
-    found = {}
-    for row in summary["between_sources"]:
-        first, second = row["sources"]
-        found[f"within {first}" if first == second else f"{first} to {second}"] = row[key]
-    found["noise: within a scene"] = (summary["noise_floor"] or {}).get(key)
-    return {name: spread for name, spread in found.items() if spread}
-
-
-def _spreads(summary: Summary) -> Table:
-    key, measures = leading(summary), ("min", "median", "max", "mean", "deviation")
-    return Table(
-        f"{TITLES[key]} within and between sources",
-        [("", "text"), ("pairs", "count"), *((name, "score") for name in measures)],
-        [
-            [name, s["pairs"], *(s[m] for m in measures)]
-            for name, s in spreads(summary, key).items()
-        ],
-    )
-
-
-def by_z_score(summary: Summary) -> list[tuple[str, Summary]]:
-    varying = [item for item in summary["class_extremes"].items() if item[1]["largest_z"]]
-    return sorted(varying, key=lambda item: -abs(item[1]["largest_z"]))
-
-
-def _classes(summary: Summary) -> Table:
-    return Table(
-        "Where each class stands out most",
-        [
-            ("class", "text"),
-            ("largest z", "number"),
-            ("in", "text"),
-            ("points there", "count"),
-        ],
-        [
-            [name, c["largest_z"], c["in_scene"], c["points_there"]]
-            for name, c in by_z_score(summary)
-        ],
-        "z-scoring gives every class that varies the same weight, however few points it has.",
-    )
-
-
-def _between_sources(summary: Summary) -> list[str]:
+def _sources(summary: Summary) -> list[Section]:
     """For a few sources: how far apart each two are, and the classes that differ most."""
-    shares, key = summary.get("source_shares", {}), leading(summary)
-    rows = {tuple(row["sources"]): row[key] for row in summary["between_sources"]}
-    findings = []
-    for first, second in combinations(shares if len(shares) <= _FEW_SOURCES else (), 2):
-        ours, theirs = shares[first], shares[second]
-        gaps = {name: abs(ours[name] - theirs[name]) for name in ours}
-        most = sorted(filter(gaps.get, gaps), key=lambda name: -gaps[name])[:3]
-        text = f"{first} and {second} differ by {sum(gaps.values()) / 2:.0%} of their voxels"
-        if most:
-            text += ", most in " + listed(
-                f"{n} ({ours[n]:.1%} against {theirs[n]:.1%})" for n in most
-            )
-        within = [
-            f"{own['median']:.3f} within {name}"
-            for name in (first, second)
-            if (own := rows.get((name, name)))
-        ]
-        if within and (between := rows.get((first, second))):
-            text += (
-                f". Their scenes lie {between['median']:.3f} apart (median), against "
-                f"{' and '.join(within)}"
-            )
-        findings.append(f"{text}.")
+    shares = summary.get("source_shares", {})
+    # Where each scene is its own source, as with a list of files, the scenes' findings say it all.
+    is_few = len(shares) <= _FEW_SOURCES and (
+        len(shares) == 2 or len(shares) < len(summary["scenes"])
+    )
+    pairs = list(combinations(shares, 2)) if is_few else []
+    pairs.sort(key=lambda pair: -_share_that_differs(*(shares[name] for name in pair)))
+    told = [_between_sources(summary, *pair) for pair in pairs]
+    findings, remarks = told[:_MOST_SOURCE_FINDINGS], told[_MOST_SOURCE_FINDINGS:]
     if bare := [s["name"] for s in summary["sources"] if shares and s["name"] not in shares]:
         findings.append(f"With no labels in {listed(bare)}, only --by geometry can compare it.")
-    return findings
+    if not (findings or tables.spreads(summary, LIKENESS)):
+        return []
+    title = "Sources" if len(summary["sources"]) > 1 else "Spread"
+    return [Section(title, findings, [tables.spread(summary, LIKENESS)], ["spread"], remarks)]
 
 
-def _findings(summary: Summary) -> list[str]:
-    names, key = summary["scenes"], leading(summary)
-    matrix, measure = summary[key], TITLES[key].replace("Scene", "scene")
-    pairs = sorted(combinations(range(len(names)), 2), key=lambda pair: matrix[pair[0]][pair[1]])
-    if not pairs:
-        return ["One scene has nothing to be compared with."]
+def _share_that_differs(ours: dict[str, float], theirs: dict[str, float]) -> float:
+    return sum(abs(ours[name] - theirs[name]) for name in ours) / 2
 
-    def about(i: int, j: int) -> str:
-        details = [f"{measure} {matrix[i][j]:.3f}", main_classes(summary, i, j)]
-        return f"{names[i]} and {names[j]} ({'; '.join(filter(None, details))})"
 
-    findings = [f"Compared are {about(*pairs[0])}."]
-    if len(pairs) > 1:
-        findings = [f"Most alike are {about(*pairs[0])}.", f"Least alike are {about(*pairs[-1])}."]
-    if floor := (summary["noise_floor"] or {}).get(key):
-        within = sum(matrix[i][j] <= floor["max"] for i, j in pairs)
-        findings.append(
-            f"Stretches of one scene lie {floor['median']:.3f} apart (median) and up to "
-            f"{floor['max']:.3f}. "
-            f"{within:,} of {plural(len(pairs), 'pair')} here are no further apart than that."
+def _between_sources(summary: Summary, first: str, second: str) -> str:
+    ours, theirs = summary["source_shares"][first], summary["source_shares"][second]
+    text = f"{first} and {second} differ by {_share_that_differs(ours, theirs):.0%} of their voxels"
+    if classes := _differences(summary, list(ours.values()), list(theirs.values()), 3):
+        text += f", most in {classes}"
+    spreads = {tuple(row["sources"]): row[LIKENESS] for row in summary["between_sources"]}
+    within = [
+        f"{own['median']:.3f} within {name}"
+        for name in (first, second)
+        if (own := spreads.get((name, name)))
+    ]
+    if within and (between := spreads.get((first, second))):
+        text += (
+            f". Their scenes lie {between['median']:.3f} apart (median), against "
+            f"{' and '.join(within)}"
         )
-    for name, found in by_z_score(summary)[:_LEADING_CLASSES] if summary["class_extremes"] else ():
-        if found["largest_z"] > 2 and found["points_there"] < _FEW_POINTS:
-            findings.append(
-                f"{name} has a z-score of {found['largest_z']:.1f} in {found['in_scene']} "
-                "from only "
-                f"{plural(found['points_there'], 'point')}, so that scene's distances rest on "
-                "little."
-            )
-    return findings
+    return f"{text}."
+
+
+def _differences(summary: Summary, ours: list[float], theirs: list[float], most: int) -> str:
+    return listed(
+        f"{summary['classes'][number]} ({ours[number]:.1%} against {theirs[number]:.1%})"
+        for number in tables.most_different(ours, theirs)[:most]
+    )
+
+
+def _likeness(summary: Summary) -> Section:
+    names, enough = summary["scenes"], np.array(tables.substantial(summary))
+    firsts, seconds = (enough[side] for side in np.triu_indices(len(enough), 1))
+    apart = np.array(summary[LIKENESS], float)[firsts, seconds]
+    closest, furthest = ((firsts[pair], seconds[pair]) for pair in (apart.argmin(), apart.argmax()))
+    findings = [f"Compared are {_pair(summary, *closest)}."]
+    if len(apart) > 1:
+        findings = [
+            f"Most alike are {_pair(summary, *closest, with_classes=False)}.",
+            f"Least alike are {_pair(summary, *furthest)}.",
+        ]
+    if floor := (summary["noise_floor"] or {}).get(LIKENESS):
+        findings.append(_against_noise(apart, floor))
+    if slight := [names[row] for row in np.setdiff1d(range(len(names)), enough)]:
+        findings.append(
+            f"Not judged, with under {FEW_POINTS:,} labelled points: {listed(slight, 3)}."
+        )
+    is_main = len(names) == 2 or bool(summary["group"])
+    shown = [
+        *(tables.nearest(summary) if len(names) > 2 else []),
+        tables.matrix(TITLES[LIKENESS], names, summary[LIKENESS], main=is_main),
+    ]
+    return Section("Likeness", findings, shown, ["jensen-shannon"])
+
+
+def _against_noise(apart: Array, floor: Summary) -> str:
+    text = (
+        f"Stretches of one scene lie {floor['median']:.3f} apart (median) and up to "
+        f"{floor['max']:.3f}."
+    )
+    if within := int(np.count_nonzero(apart <= floor["max"])):
+        return f"{text} No further apart than that: {within:,} of {plural(len(apart), 'pair')}."
+    return f"{text} Every pair here is further apart than that."
+
+
+def _pair(summary: Summary, i: int, j: int, with_classes: bool = True) -> str:
+    names, shares = summary["scenes"], summary.get("descriptors")
+    text = f"{names[i]} and {names[j]} ({TITLES[LIKENESS]} {summary[LIKENESS][i][j]:.3f})"
+    if with_classes and shares and (classes := _differences(summary, shares[i], shares[j], 2)):
+        text += f". Their voxels differ most in {classes}"
+    return text
+
+
+def _scene_distance(summary: Summary) -> Section:
+    names, known = summary["scenes"], tables.known(summary)
+    # Only --group and --reference take the scale from other scenes than those compared.
+    is_asked_for = bool(summary["group"]) or summary["standardised_over"] != len(names)
+    is_main = is_asked_for or tables.fits_a_screen(names)
+    shown = [
+        tables.matrix(TITLES["distance"], names, summary["distance"], _caveat(summary), is_main)
+    ]
+    shown += [
+        tables.matrix(TITLES[key], names, summary[key])
+        for key in ("dynamic_distance", "instance_distance")
+        if key in known
+    ]
+    if tables.spreads(summary, "distance"):
+        shown.append(tables.spread(summary, "distance"))
+    if summary["class_extremes"]:
+        shown.append(tables.extremes(summary))
+    figures = ["distance", "z-scores", "distance-spread"]
+    figures += ["dynamic-distance", "dynamic-distance-spread", "instance-distance"]
+    return Section("Scene distance", tables=shown, figures=figures)
+
+
+def _caveat(summary: Summary) -> str:
+    extremes = tables.by_z_score(summary) if summary["class_extremes"] else []
+    slight = sorted(
+        (found["points_there"], name, found["in_scene"])
+        for name, found in extremes
+        if found["largest_z"] > _LARGE_Z and found["points_there"] < FEW_POINTS
+    )
+    text = "As Gao et al. define it, every class has the same weight, however few its points"
+    if slight:
+        told = (f"{name} ({plural(points, 'point')} in {scene})" for points, name, scene in slight)
+        text += f". Here it leans on {listed(told, 2)}"
+    return f"{text}."
 
 
 def _figures(summary: Summary) -> list[Any]:

@@ -10,10 +10,12 @@ from lidartools.ops.distance.naming import FEWEST_FRAMES
 from lidartools.ops.distance.shape import GeometryDistances
 from lidartools.render.basis import basis_notes
 from lidartools.render.kind import Kind
-from lidartools.render.results.distances import matrix_table
-from lidartools.render.table import Page, Table
+from lidartools.render.results.distance_tables import MOST_MAIN_ROWS, fits_a_screen, matrix
+from lidartools.render.table import Page, Section, Table
 
+_MOST_FINDINGS = 2
 _MOST_PAIRS = 6
+_SECTION_TITLES = {"split": "Splits", "source": "Distances"}
 _UNITS = (
     "1 is twice the beams or returns, 10 degrees of view, 0.5 m of height, or a quarter of a full "
     f"intensity. From {DIFFERS:g} on, an aspect is said to differ."
@@ -29,20 +31,58 @@ def page(summary: Summary) -> Page:
             "A source has no known intensity scale, so each one's intensities are taken as shares "
             "of its own 99th percentile."
         )
-    several = len(summary["source_traits"]) > 1
-    tables = [_traits(summary["source_traits" if several else "traits"])]
-    if summary["between_sources"]:
+    sections = [*_sources(summary), _scenes(summary)]
+    if naming := summary["name_that_dataset"]:
+        tables = [_confusion(naming)] if naming["confusion"] else []
+        # That the test could not be made is not one of the answers.
+        findings, remarks = ([_naming(naming)], []) if tables else ([], [_naming(naming)])
+        sections.append(Section("Name that dataset", findings, tables, remarks=remarks))
+    return Page(title, notes, sections=sections)
+
+
+def _sources(summary: Summary) -> list[Section]:
+    if len(summary["source_traits"]) < 2:
+        return []
+    told = [
+        _compared(pair["sources"], summary["source_traits"], pair["distance"], pair["aspects"])
+        for pair in sorted(summary["between_sources"], key=lambda pair: -pair["distance"])
+    ]
+    tables = [_traits("source", summary["source_traits"], main=True)]
+    if told:
         tables.append(_between(summary))
-    if (summary["name_that_dataset"] or {}).get("confusion"):
-        tables.append(_confusion(summary["name_that_dataset"]))
-    tables.append(matrix_table("Distance by geometry", summary["scenes"], summary["distance"]))
-    return Page(title, notes, tables, _findings(summary))
+    findings, remarks = told[:_MOST_FINDINGS], told[_MOST_FINDINGS:_MOST_PAIRS]
+    return [Section("Sources", findings, tables, ["aspects"], remarks)]
+
+
+def _scenes(summary: Summary) -> Section:
+    names, unit = summary["scenes"], summary["group"] or "scene"
+    is_subject = len(summary["source_traits"]) < 2 or unit == "split"
+    findings = []
+    if len(names) < 2:
+        findings.append("One scene has nothing to be compared with.")
+    elif is_subject or not summary["between_sources"]:
+        findings.append(_least_alike(summary))
+    tables = []
+    if summary["traits"] != summary["source_traits"] or is_subject:
+        tables.append(_traits(unit, summary["traits"], main=is_subject))
+    is_main = len(names) > 1 and is_subject and fits_a_screen(names)
+    note = "" if summary["between_sources"] else _UNITS
+    tables.append(matrix("Distance by geometry", names, summary["distance"], note, is_main))
+    return Section(_SECTION_TITLES.get(unit, "Scenes"), findings, tables, ["distance"])
+
+
+def _least_alike(summary: Summary) -> str:
+    names, apart = summary["scenes"], summary["distance"]
+    i, j = max(combinations(range(len(names)), 2), key=lambda pair: apart[pair[0]][pair[1]])
+    aspects = {aspect: values[i][j] for aspect, values in summary["aspects"].items()}
+    text = _compared([names[i], names[j]], summary["traits"], apart[i][j], aspects)
+    return f"The least alike: {text}" if len(names) > 2 else text
 
 
 def rows(summary: Summary) -> list[list[Any]]:
     names, matrices = summary["scenes"], {"distance": summary["distance"], **summary["aspects"]}
     return [["first", "second", *matrices]] + [
-        [names[i], names[j], *(matrix[i][j] for matrix in matrices.values())]
+        [names[i], names[j], *(values[i][j] for values in matrices.values())]
         for i, j in combinations(range(len(names)), 2)
     ]
 
@@ -51,9 +91,9 @@ def _median_intensity(traits: Summary) -> float | None:
     return traits["intensity_quantiles"][2] if traits["intensity_quantiles"] else None
 
 
-def _traits(traits: Summary) -> Table:
+def _traits(unit: str, traits: Summary, main: bool) -> Table:
     return Table(
-        "A typical scan",
+        f"A typical scan of each {unit}",
         [("", "text"), ("frames", "count"), ("beams", "count"), ("degrees", "text"),
          ("height", "number"), ("returns", "count"), ("range", "number"), ("intensity", "number")],
         [
@@ -62,6 +102,7 @@ def _traits(traits: Summary) -> Table:
             for name, t in traits.items()
         ],
         "Medians over the frames that were measured. Height and range are in metres.",
+        main=main,
     )  # fmt: skip
 
 
@@ -74,6 +115,7 @@ def _between(summary: Summary) -> Table:
             for pair in summary["between_sources"]
         ],
         _UNITS,
+        main=len(summary["between_sources"]) <= MOST_MAIN_ROWS,
     )
 
 
@@ -82,7 +124,6 @@ def _confusion(naming: Summary) -> Table:
         "Name that dataset: what held-out frames were taken for",
         [("from", "text"), *((name, "count") for name in naming["confusion"])],
         [[name, *row.values()] for name, row in naming["confusion"].items()],
-        optional=True,
     )
 
 
@@ -112,24 +153,6 @@ def _compared(names: list[str], traits: Summary, distance: float, aspects: Summa
     if unknown := [aspect for aspect in aspects if aspect not in known]:
         sentences.append(f"Unknown for one or both: {listed(unknown)}.")
     return " ".join(sentences)
-
-
-def _findings(summary: Summary) -> list[str]:
-    names, matrix = summary["scenes"], summary["distance"]
-    if len(names) < 2:
-        return ["One scene has nothing to be compared with."]
-    findings = [
-        _compared(pair["sources"], summary["source_traits"], pair["distance"], pair["aspects"])
-        for pair in sorted(summary["between_sources"], key=lambda pair: -pair["distance"])
-    ][:_MOST_PAIRS]
-    if not findings or summary["group"] == "split":
-        i, j = max(combinations(range(len(names)), 2), key=lambda pair: matrix[pair[0]][pair[1]])
-        aspects = {aspect: values[i][j] for aspect, values in summary["aspects"].items()}
-        text = _compared([names[i], names[j]], summary["traits"], matrix[i][j], aspects)
-        findings.append(f"The least alike: {text}" if len(names) > 2 else text)
-    if naming := summary["name_that_dataset"]:
-        findings.append(_naming(naming))
-    return findings
 
 
 def _naming(naming: Summary) -> str:

@@ -7,18 +7,21 @@ import yaml
 from lidartools.core.errors import DataError, listed, plural
 from lidartools.core.tally import Summary
 from lidartools.ops.sensor.layout import as_sensor, why_no_sensor
-from lidartools.render.table import Table, bin_name
+from lidartools.render.table import Section, Table, bin_name
 
-_MOST_FINDINGS = 3
+_MOST_FINDINGS = 2
 
 
 def measured(summary: Summary) -> dict[str, Any]:
     return {s["name"]: s["sensor"] for s in summary.get("sources", ()) if s.get("sensor")}
 
 
-def findings(summary: Summary) -> list[str]:
-    sensors = list(measured(summary).items())
-    return [_finding(name, sensor) for name, sensor in sensors[:_MOST_FINDINGS]]
+def sections(summary: Summary) -> list[Section]:
+    told = [_finding(name, sensor) for name, sensor in measured(summary).items()]
+    if not told:
+        return []
+    first, rest = told[:_MOST_FINDINGS], told[_MOST_FINDINGS:]
+    return [Section("Sensors", first, _tables(summary), remarks=rest)]
 
 
 def _finding(name: str, sensor: Summary) -> str:
@@ -46,7 +49,7 @@ def _finding(name: str, sensor: Summary) -> str:
     return f"{text}. It is {sensor['mount_height']:.2f} m above the ground."
 
 
-def tables(summary: Summary) -> list[Table]:
+def _tables(summary: Summary) -> list[Table]:
     sensors = {name: sensor for name, sensor in measured(summary).items() if sensor["density"]}
     if not sensors:
         return []
@@ -61,7 +64,6 @@ def tables(summary: Summary) -> list[Table]:
                 for name, s in sensors.items()
             ],
             "By range in metres: a scan's returns for each square metre.",
-            optional=True,
         )
     ]  # fmt: skip
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lidartools.core.content import Array
-from lidartools.kernels import footprints
+from lidartools.kernels import ground_cells
 from lidartools.kernels.arrays import records
 from lidartools.ops.delivery import regions
 
@@ -32,7 +32,7 @@ class Outline(NamedTuple):
     smallest_void: int
 
 
-class Footprint:
+class Outliner:
     def __init__(self, metres_per_unit: tuple[float, ...]) -> None:
         #: Least x, least y, greatest x and greatest y, in the map's own units.
         self.bounds = np.array([np.inf, np.inf, -np.inf, -np.inf])
@@ -43,13 +43,13 @@ class Footprint:
     def add(self, xyz: Array) -> Array:
         """Take the next points, and say which are finite."""
         valid = np.empty(len(xyz), bool)
-        codes = footprints.cell_codes(records(xyz), self._scale, self._level, self.bounds, valid)
+        codes = ground_cells.cell_codes(records(xyz), self._scale, self._level, self.bounds, valid)
         codes.sort()
         if len(self._codes):
-            codes = np.concatenate([self._codes, footprints.distinct_cells(codes, 0)])
+            codes = np.concatenate([self._codes, ground_cells.distinct_cells(codes, 0)])
             # A stable sort merges two sorted runs in one pass.
             codes.sort(kind="stable")
-        self._codes = footprints.distinct_cells(codes, 0)
+        self._codes = ground_cells.distinct_cells(codes, 0)
         while len(self._codes) > _MOST_CELLS:
             self._coarsen(1)
         return valid
@@ -70,7 +70,7 @@ class Footprint:
         return Outline(corners, regions.summed_area(exact), grain, smallest_void)
 
     def _coarsen(self, levels: int) -> None:
-        self._codes = footprints.distinct_cells(self._codes, levels)
+        self._codes = ground_cells.distinct_cells(self._codes, levels)
         self._level += levels
 
     def _levels_to_go(self) -> int:
@@ -78,7 +78,7 @@ class Footprint:
         changed_bits = self._codes[1:] ^ self._codes[:-1]
         cells, fills = len(self._codes), []
         for levels in range(max(_COARSEST_LEVEL - self._level, 0) + 1):
-            coarser = 1 + np.count_nonzero(changed_bits >= 4 ** (levels + 1))
+            coarser = 1 + int(np.count_nonzero(changed_bits >= 4 ** (levels + 1)))
             if cells >= _FILLED * coarser:
                 return levels
             fills.append(cells / coarser)
@@ -86,15 +86,15 @@ class Footprint:
         return next(levels for levels, fill in enumerate(fills) if fill >= 0.9 * max(fills))
 
     def _runs(self) -> Array:
-        """Each row's cells as boxes, across gaps too short for a void, cut to the points' bounds."""
-        cells = footprints.rows_and_columns(self._codes)
+        """Each row's cells as boxes, across gaps too short for a void, cut to the bounds."""
+        cells = ground_cells.rows_and_columns(self._codes)
         cells.sort()
         breaks = np.flatnonzero(np.diff(cells) > VOID_CELLS)
         first, last = cells[np.append(0, breaks + 1)], cells[np.append(breaks, -1)]
         west, east, row = first & regions.LOW_HALF, (last & regions.LOW_HALF) + 1, first >> 32
-        boxes = (np.column_stack([west, row, east, row + 1]) << self._level) - footprints.OFFSET
+        boxes = (np.column_stack([west, row, east, row + 1]) << self._level) - ground_cells.OFFSET
         limits = np.clip(
-            self.bounds.reshape(2, 2) * self._scale, -footprints.REACH, footprints.REACH
+            self.bounds.reshape(2, 2) * self._scale, -ground_cells.REACH, ground_cells.REACH
         )
         low, high = np.tile(np.rint(limits).astype(np.int64), 2)
         boxes = np.clip(boxes, low, high)
