@@ -5,23 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from lidartools.core.content import Array, Block, Layer, concatenate, length
-from lidartools.core.errors import DataError, UsageError
+from lidartools.core.content import Array, Block, Layer
+from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
 from lidartools.core.source import Header
 from lidartools.ops.project_range import View, range_image
-from lidartools.ops.withheld import hiding_withheld
+from lidartools.ops.view.gathering import Gathering, Position
+from lidartools.ops.view.ground import holder_of
+from lidartools.ops.view.values import columns_for, values_of
 
-#: The columns behind each way of colouring.
-COLORS = {
-    "label": ("label",),
-    "prediction": ("prediction",),
-    "error": ("label", "prediction"),
-    "range": (),
-    "intensity": ("intensity",),
-    "height": (),
-}
 MOST_POINTS = 2**21
+#: The layers that have a panel of their own, besides the range image.
+LAYERS = ("voxels", "sample", "bev")
+#: Metres drawn about a place, unless the user says.
+_REACH = 10.0
 
 
 @dataclass(frozen=True)
@@ -33,6 +30,8 @@ class Snapshot:
     values: Array
     #: The least and greatest x and y to draw.
     bounds: Array
+    #: The place to mark, in metres.
+    at: Array | None
     #: `value` and `filled` for each pixel, and `residual` if there is one. Empty with no sensor.
     image: Layer
     view: dict[str, Any]
@@ -41,24 +40,26 @@ class Snapshot:
 
 
 def take(
-    frame: Frame, header: Header, color: str | None, project: bool, reach: float | None
+    frame: Frame,
+    header: Header,
+    color: str,
+    project: bool,
+    at: Position | None,
+    reach: float | None,
 ) -> Snapshot:
     """`project` makes a range image with the scene's sensor, even where one is stored."""
-    color = color or ("label" if "label" in frame.columns else "height")
-    if color not in COLORS or not 0 < (1 if reach is None else reach) < np.inf:
-        raise UsageError(f"--color is one of {', '.join(COLORS)}, and --reach a length above 0")
-    frame.need("xyz", "There is nothing to draw.")
-    for column in COLORS[color]:
-        frame.need(column, "Choose another --color, or give --predictions.")
-
-    scene, content = frame.scene, hiding_withheld(frame, frame.open())
+    scene, content = frame.scene, frame.open()
     stored = None if project else header.layers.get("range_image")
-    wanted = {"xyz", *COLORS[color], *(("row", "column") if stored else ())}
-    points = _thinned(content.blocks(wanted), frame)
-    if not length(points):
+    wanted = {*columns_for(color), *(("row", "column") if stored else ())}
+    gathering = Gathering(MOST_POINTS, lambda frame: wanted, at=at)
+    gathering.add(frame, content)
+    (share,) = gathering.finish()
+    if not share.total:
         raise DataError(f"{frame.key} has no valid point to draw")
+    points = (holder_of([share], at) if at else share).points
     xyz = scene.in_metres(points["xyz"])
-    values = _values(color, frame, points, xyz)
+    values = values_of(color, frame, points)
+    centre = scene.in_metres(np.array(at)) if at else None
 
     image: Layer = {}
     view: dict[str, Any] = stored or {}
@@ -72,7 +73,7 @@ def take(
         image = {"value": values[index], "filled": index >= 0}
 
     layers: dict[str, Layer] = {
-        name: content.layer(name) for name in ("voxels", "sample", "bev") if name in header.layers
+        name: content.layer(name) for name in LAYERS if name in header.layers
     }
     layers = {
         n: {**a, "xyz": scene.in_metres(a["xyz"])} if "xyz" in a else a for n, a in layers.items()
@@ -82,35 +83,15 @@ def take(
         color,
         xyz,
         values,
-        _bounds(frame, xyz, reach),
+        _bounds(scene.viewpoint, xyz, reach)
+        if centre is None
+        else _bounds(centre, xyz, reach or _REACH),
+        centre,
         image,
         view,
         layers,
         header.layers,
     )
-
-
-def _thinned(blocks: Any, frame: Frame) -> Block:
-    """Every valid point or, of a very large frame, every second, fourth and so on."""
-    kept: list[Block] = []
-    stride = 1
-    for block in blocks:
-        chosen = np.flatnonzero(frame.scene.valid(block["xyz"]))[::stride]
-        kept.append({name: values[chosen] for name, values in block.items()})
-        if sum(map(length, kept)) > MOST_POINTS:
-            kept, stride = (
-                [{name: v[::2].copy() for name, v in concatenate(kept).items()}],
-                2 * stride,
-            )
-    return concatenate(kept)
-
-
-def _values(color: str, frame: Frame, points: Block, xyz: Array) -> Array:
-    if color == "error":
-        return (points["label"] > 0) * (1 + (points["label"] != points["prediction"]))
-    if color == "range":
-        return np.linalg.norm(frame.scene.from_sensor(points["xyz"]), axis=1)
-    return xyz[:, 2] if color == "height" else points[color]
 
 
 def _image(values: Array, pixels: Block, from_sensor: Array, shape: tuple[int, int]) -> Layer:
@@ -121,13 +102,12 @@ def _image(values: Array, pixels: Block, from_sensor: Array, shape: tuple[int, i
     return {"value": values[index], "filled": index >= 0}
 
 
-def _bounds(frame: Frame, xyz: Array, reach: float | None) -> Array:
-    """About a sensor, as far as nearly all points lie; a map whole."""
-    viewpoint = frame.scene.viewpoint
+def _bounds(middle: Array | None, xyz: Array, reach: float | None) -> Array:
+    """About a sensor or a place, as far as nearly all points lie; a map whole."""
     low, high = xyz[:, :2].min(axis=0).astype(np.float64), xyz[:, :2].max(axis=0).astype(np.float64)
-    if viewpoint is None and reach is None:
+    if middle is None and reach is None:
         margin = 0.01 * (high - low).max() or 1.0
         return np.array([low - margin, high + margin])
-    centre = (low + high) / 2 if viewpoint is None else viewpoint[:2]
+    centre = (low + high) / 2 if middle is None else middle[:2]
     half = reach or 1.1 * float(np.quantile(abs(xyz[:, :2] - centre).max(axis=1), 0.95)) or 1.0
     return centre + np.outer([-1, 1], [half, 0.7 * half])
