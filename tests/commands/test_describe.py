@@ -23,7 +23,9 @@ def test_shares_by_point_and_by_voxel_say_which_is_which():
     assert (total["descriptor"]["road"], total["descriptor"]["pole"]) == (0.25, 0.75)
     table = run("describe", "data", "--format", "table").stdout
     assert "by point  by voxel" in table
-    assert ["pole", "3", "2.91%", "75.00%"] in [line.split()[:4] for line in table.splitlines()]
+    assert ["pole", "1", "3", "2.91%", "75.00%"] in [
+        line.split()[:5] for line in table.splitlines()
+    ]
 
 
 def test_the_unlabelled_share_is_shown_per_scene():
@@ -73,6 +75,7 @@ def test_instances_their_sizes_and_the_objects_behind_them():
         "scenes": 1,
         "objects": 1,
         "thin": ["in one scene", "under 10 objects"],
+        "most_in": {"scene": "00", "frame": "000001", "at": None},
     }
     assert "one and the same object for person" in run("describe", "data", "--format", "md").stdout
 

@@ -116,7 +116,8 @@ def _odd_tiles(summary: Summary) -> list[str]:
     if sparse := [name for name in odd["sparse"] if name in densities]:
         told = (f"{name} ({density_words(densities[name])} per m²)" for name in sparse)
         findings.append(
-            f"Far sparser, at under {SPARSE:.0%} of the median density: {listed(told, _MOST_NAMED)}."
+            f"Far sparser, at under {SPARSE:.0%} of the median density: "
+            f"{listed(told, _MOST_NAMED)}."
         )
     if odd["empty"]:
         findings.append(f"Without a valid point: {listed(odd['empty'], _MOST_NAMED)}.")
