@@ -25,8 +25,9 @@ _FORMATS = (
 @options.match
 @click.option(
     "--color",
-    type=click.Choice(["source", "label", "prediction"]),
-    help="Colours of an exported cloud. [default: the first that there is]",
+    type=click.Choice(["source", "label", "prediction", "error"]),
+    help="Colours of an exported cloud. With error, wrong points are red and right ones grey. "
+    "[default: the first that there is]",
 )
 @options.reads_frames
 @options.writes_frames

@@ -185,7 +185,7 @@ def _same_datum(first: Any, second: Any) -> bool:
         axes = [
             (c.ellipsoid.semi_major_metre, c.ellipsoid.semi_minor_metre) for c in (first, second)
         ]
-        return bool(np.allclose(*axes, rtol=0, atol=_SAME_PLACE))
+        return bool(np.allclose(axes[0], axes[1], rtol=0, atol=_SAME_PLACE))
     ours, theirs = first.geodetic_crs.to_2d(), second.geodetic_crs.to_2d()
     return ours.equals(theirs, ignore_axis_order=True) or _same_code(ours, theirs)
 

@@ -15,7 +15,7 @@ YAML_BYTES = 4 * 2**20
 YAML_VALUES = 1_000_000
 YAML_DEPTH = 32
 POINTS_IN_FRAME = 2**31 - 1
-POINTS_REORDERED = 20_000_000
+POINTS_TANGLED = 20_000_000
 
 
 def check_image(height: int, width: int) -> None:

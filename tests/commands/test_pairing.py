@@ -14,6 +14,8 @@ from writers import table, write_las, write_ply
 import lidartools
 from lidartools.core import document, limits
 from lidartools.core.label_files import load_label_set
+from lidartools.sources.predictions import trees
+from lidartools.store import piles
 
 CORNER = np.array([627000, 4841000, 10])
 RANDOM = np.random.default_rng(0)
@@ -129,7 +131,7 @@ def test_coordinates_too_coarse_to_tell_points_apart_are_refused_in_another_orde
         lidartools.evaluate(truth, shuffled)
 
 
-def test_a_long_frame_is_matched_from_its_first_differing_block_up_to_the_limit(monkeypatch):
+def test_a_long_frame_is_matched_from_its_first_differing_block():
     count = 2**20 + 3000
     xyz = np.random.default_rng(3).random((count, 3)) * 100
     label = np.arange(count) % 3 + 1
@@ -137,8 +139,33 @@ def test_a_long_frame_is_matched_from_its_first_differing_block_up_to_the_limit(
     lidartools.from_arrays(xyz, label=label).save("truth.h5")
     lidartools.from_arrays(xyz[order], prediction=label[order]).save("model.h5")
     assert piped("lidartools convert truth.h5 | lidartools evaluate - model.h5")["accuracy"] == 1
-    monkeypatch.setattr(limits, "POINTS_REORDERED", 2999)
-    assert "limited to 2,999" in error("evaluate", "truth.h5", "model.h5")
+    joined = lidartools.open("truth.h5", predictions="model.h5").source().frames[0].open()
+    for _ in range(2):
+        assert (joined.whole({"prediction"})["prediction"] == label).all()
+
+
+@pytest.mark.parametrize("step", [0.001, 0.01], ids=["as fine", "coarser"])
+def test_pairing_region_by_region_gives_each_point_its_own(monkeypatch, step):
+    """So crowded that many points are duplicates, or could have been rounded across a border."""
+    monkeypatch.setattr(trees, "REGION_POINTS", 256)
+    monkeypatch.setattr(piles, "BLOCK_POINTS", 1000)
+    random = np.random.default_rng(4)
+    xyz = random.integers(0, [3000, 3000, 3], (5000, 3)) * 0.001
+    xyz[:500], xyz[500:520] = xyz[-500:], np.nan
+    time, order = np.arange(5000.0), random.permutation(5000)
+    truth = lidartools.from_arrays(xyz + CORNER, label=np.ones(5000), fields={"gps_time": time})
+    model = lidartools.from_arrays(
+        np.floor(xyz[order] / step + 0.5) * step + CORNER,
+        prediction=np.ones(5000),
+        predicted_instance=order + 1,
+        fields={"gps_time": time[order]},
+    )
+    found = lidartools.open(truth, predictions=model)[0]["predicted_instance"]
+    assert (found == time + 1).mean() >= (1 if step == 0.001 else 0.99)
+    assert len(set(found)) == 5000
+    monkeypatch.setattr(limits, "POINTS_TANGLED", 10)
+    with pytest.raises(lidartools.DataError, match="limit of 10 "):
+        lidartools.evaluate(truth, model)
 
 
 def test_an_export_pairs_through_its_offset_its_numbering_and_its_label_set():

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lidartools.core.columns import OF_LAYERS, STANDARD, in_order
+from lidartools.core.columns import OF_LAYERS, STANDARD, UNMATCHED, in_order
 from lidartools.core.content import Array, Block
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
@@ -18,7 +18,13 @@ from lidartools.core.source import Header
 from lidartools.formats.clouds.facts import Facts, StoredField
 from lidartools.formats.export.common import Ids
 
-COLORS = ("source", "label", "prediction")
+#: The columns behind each way of colouring, of which the first that a frame has is the default.
+COLORS = {
+    "source": {"rgb"},
+    "label": {"label"},
+    "prediction": {"prediction"},
+    "error": {"label", "prediction"},
+}
 RGB = ("red", "green", "blue")
 #: The column behind each role whose name differs from it.
 COLUMN_OF_ROLE = {"label": "raw_label", "prediction": "raw_prediction"}
@@ -29,6 +35,8 @@ _SCENE_FACTS = ("scan", "sensor", "origin", "intensity_scale", "units", "crs")
 _CARRIED_EXTRAS = ("las_scale", "las_offset", "las_projection", "las_envelope", "deskewed")
 #: Bytes. Larger extras would swell the header of a file that is not LAS.
 _LARGEST_EXTRA = 2**16
+#: The colours of points that are not scored, right, wrong, and unmatched.
+_VERDICTS = np.array([(70, 70, 70), (170, 170, 170), (255, 40, 20), (255, 200, 0)])
 
 Fields = dict[str, Array]
 
@@ -77,10 +85,12 @@ class FrameFields:
 
     def __init__(self, frame: Frame, header: Header, target: Target) -> None:
         frame.need("xyz", "A point-cloud file needs them.")
-        offered = [name for name in COLORS if name.replace("source", "rgb") in frame.columns]
+        offered = [name for name in COLORS if COLORS[name] <= frame.columns]
         if target.color not in (None, *offered):
+            needs = ". Errors need labels and --predictions." if target.color == "error" else ""
             raise DataError(
-                f"{frame.key} has no {target.color} colours. It has: {', '.join(offered) or 'none'}"
+                f"{frame.key} has no {target.color} colours. "
+                f"It has: {', '.join(offered) or 'none'}{needs}"
             )
         #: By default the frame's own colours, or else those of its classes.
         self.color = target.color or next(iter(offered), None)
@@ -125,6 +135,8 @@ class _Colors:
         self._scale = 0
 
     def of(self, block: Block, color: str) -> Array:
+        if color == "error":
+            return (_VERDICTS * (self._brightest // 255)).astype(self._dtype)[_verdicts(block)]
         if color != "source":
             palette = _palette(self._target.ids.label_set) * (self._brightest // 255)
             return palette.astype(self._dtype)[block[color]]
@@ -139,6 +151,14 @@ class _Colors:
                 self._target.lost.append("colour beyond 8 bits")
         scaled = np.rint(rgb * (self._brightest / (self._scale or 255)))
         return scaled.clip(0, self._brightest).astype(self._dtype)
+
+
+def _verdicts(block: Block) -> Array:
+    """Each point's row of `_VERDICTS`."""
+    label, prediction = block["label"], block["prediction"]
+    unscored = (label == 0) | (block.get("withheld", 0) != 0)
+    unmatched = (prediction == 0) & (block.get(UNMATCHED.name, 0) != 0)
+    return np.select([unscored, label == prediction, unmatched], [0, 1, 3], 2)
 
 
 def _palette(label_set: LabelSet) -> Array:

@@ -1,26 +1,33 @@
 """Giving a model's output the classes of the truth."""
 
+from collections.abc import Container
 from functools import partial
 from pathlib import Path
 
 from lidartools.core.frame import Frame
 from lidartools.core.labels import NO_LABELS, LabelSet
+from lidartools.core.scene import Provenance
 from lidartools.core.source import Source
 from lidartools.sources.classify import Derived, classify, present_ids
 from lidartools.sources.ids import prediction_table
-from lidartools.sources.predictions.files import Key, key_of
+from lidartools.sources.predictions.files import Key
 from lidartools.sources.predictions.output import Output
 from lidartools.sources.probabilities import Scored, ScoreReader, usual_reading, with_own_scores
 
 IdReading = str | Path | None
 
 
-def with_predicted_classes(truth: Source, outputs: list[Output], reading: IdReading) -> Source:
-    """Where the classes are the ids that occur, an id that is only predicted is a class too."""
+def with_predicted_classes(
+    truth: Source, outputs: list[Output], reading: IdReading, wanted: Container[Key]
+) -> Source:
+    """Where the classes are the ids that occur, one that is only predicted is a class too.
+
+    `wanted` has the keys of the predicted frames that will be read.
+    """
     label_set = truth.header.label_set
     if not label_set.inferred or reading not in (None, "raw") or not truth.frames:
         return truth
-    ids, wanted = set(label_set.ids), set(map(key_of, truth.frames))
+    ids = set(label_set.ids)
     for output in outputs:
         if output.header.label_set != NO_LABELS:
             ids |= output.header.label_set.ids.keys() if output.header.label_set.inferred else set()
@@ -59,11 +66,11 @@ class Decoder:
         mapped = classify(source, self._label_set, None, native if nameless else None)
         return dict(zip(output.frames, mapped.frames, strict=True))
 
-    def __call__(self, truth: Frame) -> Frame:
-        frame, column = self._frames[key_of(truth)], self._output.ids
+    def __call__(self, key: Key, source: Provenance) -> Frame:
+        """One of the output's frames, for true frames that are from `source`."""
+        frame, column = self._frames[key], self._output.ids
         if self._knows_classes:
             return frame
-        source = truth.scene.source
         made = {"prediction", "probability"} if self._output.width else {"prediction"}
         if source.name not in self._steps:
             if self._output.width:

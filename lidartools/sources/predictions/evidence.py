@@ -4,6 +4,7 @@ from itertools import islice
 
 import numpy as np
 
+from lidartools.core.columns import UNMATCHED_OF
 from lidartools.core.content import Array, Block, concatenate, length
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
@@ -12,6 +13,7 @@ from lidartools.core.scene import Provenance
 from lidartools.core.source import Source
 from lidartools.sources.ids import READINGS, UnknownIdError, prediction_ids
 from lidartools.sources.predictions.first_frames import Remembering, Reopener, first_contents
+from lidartools.store.piles import take_rows
 
 ENOUGH_POINTS = 100_000
 #: A rival reading must beat chance, and the reading taken, by this much of Cohen's kappa.
@@ -68,19 +70,21 @@ def check_reading(
     A reading that only the files' names have `implied` must also beat chance.
     """
     samples: dict[str, tuple[Provenance, list[Block]]] = {}
-    points = 0
+    points, marks = 0, {"withheld", UNMATCHED_OF[predicted]}
     for frame, content in first_contents(source):
         if not frame.columns >= {"label", predicted}:
             continue
         try:
-            block = content.first_block({ids, predicted, *(frame.columns & {"label", "withheld"})})
+            block = content.first_block({ids, predicted, "label", *(frame.columns & marks)})
         except UnknownIdError as error:
             raise DataError(f"{error}{_what_the_truth_says(frame, content, ids, source)}") from None
         values = block[ids].argmax(axis=1) if block[ids].ndim == 2 else block[ids]
         sample = {"label": block["label"], "ids": values, "prediction": block[predicted]}
+        if UNMATCHED_OF[predicted] in block:
+            sample = take_rows(sample, np.flatnonzero(block[UNMATCHED_OF[predicted]] == 0))
         origin = frame.scene.source
         samples.setdefault(origin.name, (origin, []))[1].append(sample)
-        points += int(np.count_nonzero(block["label"]))
+        points += int(np.count_nonzero(sample["label"]))
         if points >= ENOUGH_POINTS:
             break
     for origin, blocks in samples.values():

@@ -17,6 +17,7 @@ POINTCEPT, MMDETECTION3D = "_pred.npy", "preds"
 _SIDECARS = (".label", ".labels")
 #: What datasets call the folders of their true labels.
 TRUTH_FOLDERS = frozenset({"labels", "label", "gt", "ground_truth"})
+OTHER_TILES = " If they were cut into other tiles, add --match nearest --tolerance METRES."
 #: A scene's name and a frame's.
 Key = tuple[str, str]
 
@@ -138,6 +139,13 @@ def wanted_names(frame: Frame, found: Found) -> str:
         f"Name each file after its frame, as in {' or '.join(names)}; the endings are "
         f"{' '.join(SUFFIXES)}.{seen}"
     )
+
+
+def other_tiles(truth: list[Frame], paths: list[str]) -> str:
+    """Advice for a message about names, if these may be maps that were cut in another way."""
+    if any(frame.scene.scan for frame in truth) or not any(p.endswith(CLOUDS) for p in paths):
+        return ""
+    return OTHER_TILES
 
 
 class _Matcher:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lidartools.core.content import Content
-from lidartools.core.errors import DataError
+from lidartools.core.errors import DataError, listed
 from lidartools.core.frame import Frame
 from lidartools.core.source import Source
 from lidartools.formats.detect import open_foreign
@@ -26,6 +26,11 @@ from lidartools.sources.predictions.in_frames import (
 from lidartools.sources.predictions.output import Output
 from lidartools.sources.request import Request
 from lidartools.sources.spooling import with_random_access
+
+NEEDS_COORDINATES = (
+    "--match nearest needs predictions with coordinates. For ids in the order of the true points, "
+    "leave it out."
+)
 
 
 def open_outputs(target: Any, whole: Source, chosen: Source, request: Request) -> list[Output]:
@@ -51,8 +56,38 @@ def open_outputs(target: Any, whole: Source, chosen: Source, request: Request) -
         raise DataError(
             f"{target}: found no predictions for frames such as {first.key}. "
             + files.wanted_names(first, found)
+            + files.other_tiles(chosen.frames, [*found.files.values(), found.stray or ""])
         )
     return list(_of_files(target, found, whole, request))
+
+
+def open_clouds(target: Any, truth: Source, request: Request) -> Output | None:
+    """Every cloud at a path, whatever its name. None for our own files, which list their frames."""
+    if not isinstance(target, Path) or is_stored(target) or export_folder(target):
+        return None
+    folder = target / "predictions" if (target / "predictions").is_dir() else target
+    field = request.prediction_field
+    try:
+        clouds = open_foreign(folder, Reading({"prediction_field": field} if field else {}))
+    except DataError as error:
+        raise DataError(f"{error} {NEEDS_COORDINATES}") from None
+    if faults := [frame.fault for frame in clouds.frames if frame.fault]:
+        raise DataError(faults[0])
+    ours, theirs = (set(map(os.path.realpath, side.header.inputs)) for side in (truth, clouds))
+    if theirs & ours and theirs - ours and not field:
+        raise DataError(
+            f"{target} holds the truth's {min(theirs & ours)} among other files, and each would be "
+            "taken for predictions. Give a folder that holds the predictions alone."
+        )
+    output = output_of_source(clouds, str(target), request)
+    if unpredicted := [f.file or f.key for f in clouds.frames if key_of(f) not in output.frames]:
+        raise DataError(
+            f"{listed(unpredicted, 3)} has no predictions, unlike the other files of {target}. "
+            "Give a folder that holds the predictions alone."
+        )
+    files = {key_of(frame): frame.file for frame in clouds.frames}
+    frames = {key: replace(f, file=files[key] or f.file) for key, f in output.frames.items()}
+    return replace(output, frames=frames)
 
 
 def _under_true_name(output: Output, truth: Source) -> Output:

@@ -1,29 +1,28 @@
 """Pairing frames with their predictions, by scene and name."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 from lidartools.core import limits
-from lidartools.core.columns import PREDICTED
-from lidartools.core.content import Layer
 from lidartools.core.errors import DataError, UsageError, listed, log
 from lidartools.core.frame import Frame
 from lidartools.core.scene import Scene
 from lidartools.core.source import Source
-from lidartools.formats.sidecars import Joined
 from lidartools.ops.unproject import MAKERS
-from lidartools.sources import identity
 from lidartools.sources.predictions import evidence
-from lidartools.sources.predictions.decoding import Decoder, with_predicted_classes
-from lidartools.sources.predictions.files import Key, key_of
+from lidartools.sources.predictions.by_nearest import sharing
+from lidartools.sources.predictions.by_nearest.content import Search
+from lidartools.sources.predictions.decoding import with_predicted_classes
+from lidartools.sources.predictions.files import OTHER_TILES, Key, key_of
 from lidartools.sources.predictions.first_frames import remembering_first
+from lidartools.sources.predictions.joins import IDS, MAIN, OTHER, Joins, Role
 from lidartools.sources.predictions.layers import through_layer
-from lidartools.sources.predictions.opening import open_outputs
+from lidartools.sources.predictions.opening import open_clouds, open_outputs
 from lidartools.sources.predictions.output import Output
-from lidartools.sources.predictions.positions import ByPosition
+from lidartools.sources.predictions.recording import recording
 from lidartools.sources.probabilities import find_scores
 from lidartools.sources.request import Request
 from lidartools.sources.selection import asked_for
@@ -31,22 +30,6 @@ from lidartools.sources.spooling import with_random_access
 
 Match = Literal["position", "nearest", "order"]
 MATCHES = get_args(Match)
-#: The joined frames give the undecoded ids under this name too, for the evidence alone.
-_IDS = "undecoded ids"
-
-
-@dataclass(frozen=True)
-class _Role:
-    """Where a model's output goes: the frames' own columns, or those of `evaluate --against`."""
-
-    #: Our name for each of the output's columns.
-    names: dict[str, str]
-    #: The key in `Scene.extras` that says which field or folder it was.
-    extra: str
-
-
-_MAIN = _Role({name: name for name in PREDICTED}, "predicted_in")
-_OTHER = _Role({name: f"other_{name}" for name in PREDICTED}, "other_predicted_in")
 
 
 def check_match(match: Match, tolerance: float | None) -> None:
@@ -75,7 +58,7 @@ class Pairing:
         tolerance: float | None = None,
     ) -> None:
         check_match(match, tolerance)
-        self._tolerance = tolerance
+        self._search = None if tolerance is None else Search(float(tolerance), request.threads)
         self._request, self._partial, self._need_labels = request, partial, need_labels
         self._by_position = match == "position"
         self.remarks: dict[str, set[str]] = {"left_out": set(), "missing": set()}
@@ -101,7 +84,7 @@ class Pairing:
         ids = scores.name if scores and "raw_prediction" not in first.columns else "raw_prediction"
         if all(ids in frame.columns for frame in source.frames):
             source = remembering_first(source)
-            evidence.check_reading(source, ids, "prediction", first.scene.extras[_MAIN.extra])
+            evidence.check_reading(source, ids, "prediction", first.scene.extras[MAIN.extra])
         return source
 
     def joining(
@@ -118,71 +101,96 @@ class Pairing:
                     "frames are paired with predictions before any is read, and this pipe holds "
                     "several sources. Save it with `lidartools convert -o FILE` first."
                 )
-            return self._join(source, whole, target, _OTHER if other else _MAIN)
+            return self._join(source, whole, target, OTHER if other else MAIN)
 
         return step
 
-    def _join(self, source: Source, whole: Source, target: Any, role: _Role) -> Source:
+    def _join(self, source: Source, whole: Source, target: Any, role: Role) -> Source:
         name = str(target) if isinstance(target, Path) else "the predictions"
-        reading = self._request.prediction_ids
-        outputs = open_outputs(target, whole, source, self._request)
+        request, reading = self._request, self._request.prediction_ids
+        outputs, anywhere = self._open(target, whole, source)
         if reading and not all(output.ids for output in outputs):
             raise UsageError(f"{name} holds classes, not ids, so drop --prediction-ids")
         partners = {key: frame for output in outputs for key, frame in output.frames.items()}
-        if source.header.shard is None:
-            self._check_orphans(source, whole, partners)
-        source = replace(source, frames=self._paired(source, set(partners), name))
-        if fault := next(filter(None, (partners[key_of(f)].fault for f in source.frames)), ""):
+        source = self._with_partners(source, whole, partners, name, anywhere)
+        used = partners.keys() if anywhere else set(map(key_of, source.frames))
+        if fault := next((f.fault for key, f in partners.items() if f.fault and key in used), ""):
             raise DataError(fault)
 
-        is_bare = all(output.is_bare for output in outputs)
-        if is_bare and role is _MAIN and MAKERS.keys() & source.header.layers.keys():
+        is_bare = all(output.is_bare for output in outputs) and not self._search
+        if is_bare and role is MAIN and MAKERS.keys() & source.header.layers.keys():
             source = remembering_first(source)
-            if (unprojected := through_layer(target, whole, source, self._request)) is not None:
+            if (unprojected := through_layer(target, whole, source, request)) is not None:
                 return unprojected
 
         if self._by_position and (doubt := next((o.doubt for o in outputs if o.doubt), "")):
             raise DataError(doubt)
 
-        guessed = next((output for output in outputs if output.insist), None)
-        source = with_random_access(source) if guessed else source
-        source = with_predicted_classes(source, outputs, reading)
-        source = _recording(
-            self._joined(source, outputs, role), outputs, partners, role, self._request
-        )
+        source = with_random_access(source) if any(out.insist for out in outputs) else source
+        source = with_predicted_classes(source, outputs, reading, used)
+        source = self._joined(Joins(source, outputs, role, request), anywhere)
+        source = recording(source, outputs, {scene for scene, _ in used}, role, request)
         if is_bare and any(output.width for output in outputs):
             source = remembering_first(source)
-            evidence.refuse_coordinates(source, _IDS, name)
-        if outputs and not reading and all(out.ids and not out.certain for out in outputs):
-            source = remembering_first(source)
-            first = outputs[0]
-            evidence.check_reading(
-                source, _IDS, role.names["prediction"], first.place, first.reading
+            evidence.refuse_coordinates(source, IDS, name)
+        return self._proved(source, outputs, role)
+
+    def _open(self, target: Any, whole: Source, chosen: Source) -> tuple[list[Output], bool]:
+        """The outputs, and whether a point may take its prediction from any of their frames."""
+        by_name = partial(open_outputs, target, whole, chosen, self._request)
+        if not self._search or not sharing.are_maps(whole):
+            return by_name(), False
+        clouds = open_clouds(target, whole, self._request)
+        outputs = [clouds] if clouds else by_name()
+        predicted = [frame for output in outputs for frame in output.frames.values()]
+        if sharing.have_own_coordinates(whole, predicted):
+            log.info("the frames lie on top of each other, so each pairs with its own predictions")
+            return by_name() if clouds else outputs, False
+        return outputs, True
+
+    def _with_partners(
+        self, source: Source, whole: Source, partners: dict[Key, Frame], name: str, anywhere: bool
+    ) -> Source:
+        """The frames that can be joined."""
+        if anywhere and self._partial:
+            raise UsageError(
+                "--match nearest pairs maps point by point, so --partial has no frames to leave "
+                "out. To score only some tiles, choose them with --scenes."
             )
-        if guessed:
-            predicted = role.names["prediction"]
-            insist = guessed.insist if role is _MAIN else ""
+        if anywhere and not partners:
+            raise DataError(f"{name} holds no frames")
+        if anywhere:
+            covered = set(map(key_of, source.frames))
+            return replace(source, frames=self._paired(source, covered, name))
+        try:
+            if source.header.shard is None:
+                self._check_orphans(source, whole, partners)
+            return replace(source, frames=self._paired(source, set(partners), name))
+        except DataError as error:
+            placed = all("xyz" in frame.columns for frame in (*source.frames, *partners.values()))
+            renamed = partners.keys() - map(key_of, whole.frames)
+            if placed and renamed and sharing.are_maps(whole) and not self._search:
+                raise DataError(f"{error}{OTHER_TILES}") from None
+            raise
+
+    def _joined(self, joins: Joins, anywhere: bool) -> Source:
+        if not self._search:
+            return joins.one_to_one(self._by_position)
+        source = (joins.nearest_anywhere if anywhere else joins.nearest_by_name)(self._search)
+        choice = f"match=nearest tolerance={self._search.tolerance!r}"
+        return source.with_header(choices=(*source.header.choices, choice))
+
+    def _proved(self, source: Source, outputs: list[Output], role: Role) -> Source:
+        """Refuse ids that another reading fits far better, and a copy of the truth."""
+        predicted = role.names["prediction"]
+        guessed_ids = all(output.ids and not output.certain for output in outputs)
+        if outputs and guessed_ids and not self._request.prediction_ids:
+            source = remembering_first(source)
+            evidence.check_reading(source, IDS, predicted, outputs[0].place, outputs[0].reading)
+        if guessed := next((output for output in outputs if output.insist), None):
+            insist = guessed.insist if role is MAIN else ""
             evidence.refuse_copied_truth(source, predicted, guessed.place, insist)
         return source
-
-    def _joined(self, source: Source, outputs: list[Output], role: _Role) -> Source:
-        decoders = [Decoder(out, source, self._request.prediction_ids) for out in outputs]
-        owner = {key: number for number, out in enumerate(outputs) for key in out.frames}
-        scenes: dict[str, Scene] = {}
-        frames = []
-        for frame in source.frames:
-            number = owner[key_of(frame)]
-            output, partner = outputs[number], decoders[number](frame)
-            if frame.scene.name not in scenes:
-                extras = {**frame.scene.extras, role.extra: output.place}
-                scenes[frame.scene.name] = replace(frame.scene, extras=extras)
-            given = {ours: name for name, ours in role.names.items() if name in partner.columns}
-            compared = self._by_position and "xyz" in frame.columns and "xyz" in partner.columns
-            join = _ByPosition if compared else _ByRow
-            columns = frame.columns.difference(role.names.values()).union(given)
-            opener = partial(join, frame, partner, {**given, _IDS: output.ids})
-            frames.append(frame.with_content(columns, opener, scenes[frame.scene.name]))
-        return replace(source, frames=frames)
 
     def _check_orphans(self, source: Source, whole: Source, partners: dict[Key, Frame]) -> None:
         known, scenes = set(map(key_of, whole.frames)), source.scenes
@@ -225,58 +233,9 @@ class Pairing:
 def _naming_own_field(scene: Scene) -> Scene:
     own = scene.extras.get("fields", {}).get("raw_prediction", "prediction")
     place = f"the folder {own}" if own.endswith("/") else f"the field {own}"
-    return replace(scene, extras={_MAIN.extra: place, **scene.extras})
+    return replace(scene, extras={MAIN.extra: place, **scene.extras})
 
 
 def _reading_is_known(source: Source) -> bool:
     stated = any(choice.startswith("prediction_ids=") for choice in source.header.choices)
     return stated or bool(source.frames[0].scene.extras.get("exported"))
-
-
-def _recording(
-    source: Source, outputs: list[Output], partners: dict[Key, Frame], role: _Role, request: Request
-) -> Source:
-    """With the model that made the predictions, the files read, and what tells them from others."""
-    header = source.header
-    layers = dict(header.layers)
-    if role is _MAIN:
-        layers.pop("model", None)
-        layers |= {k: v for out in outputs for k, v in out.header.layers.items() if k == "model"}
-    read = [path for output in outputs for path in output.header.inputs]
-    # No output ends in .label, and a list of them all would be long.
-    read += [str(Path(f.file).absolute()) for f in partners.values() if f.file[-6:] != ".label"]
-    digests, scenes = header.digests, source.scenes
-    if header.shard or (request.shard and not request.one_run):
-        whose = role.names["prediction"].replace("_", " ")
-        files = {
-            f"the {whose}s {'/'.join(key)}{Path(f.file).suffix}": (f.file, f)
-            for key, f in partners.items()
-            if header.shard or key[0] in scenes
-        }
-        stored = {
-            f"{whose} file's {k}": v
-            for out in outputs
-            for k, v in out.header.digests.items()
-            if not out.header.shard
-        }
-        digests = digests | stored | identity.digest_files({} if stored else files)
-    if header.shard:
-        # The stage that took the shard knew nothing of these predictions.
-        digests = digests | identity.digest_outputs(partners, role.names["prediction"])
-    return source.with_header(layers=layers, inputs=(*header.inputs, *read), digests=digests)
-
-
-class _ByRow(Joined):
-    def __init__(self, truth: Frame, predicted: Frame, theirs: dict[str, str]) -> None:
-        self._predicted = predicted.open()
-        super().__init__(truth.open(), self._predicted, theirs, (truth.key, predicted.file))
-        self._has_model = "prediction" in theirs
-
-    def layer(self, name: str) -> Layer:
-        return (self._predicted if name == "model" and self._has_model else self.inner).layer(name)
-
-
-class _ByPosition(ByPosition):
-    def layer(self, name: str) -> Layer:
-        has_model = name == "model" and "prediction" in self._theirs
-        return (self._other if has_model else self.inner).layer(name)

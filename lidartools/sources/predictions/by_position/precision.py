@@ -11,15 +11,19 @@ _ENOUGH = 100
 _COARSEST_UNPROVEN = 0.01
 
 
-def coordinate_steps(xyz: Array, scene: Scene) -> Array:
-    """On each axis, in the file's units, the step to which its coordinates were rounded."""
+def coordinate_steps(xyz: Array, scene: Scene, largest: Array | None = None) -> Array:
+    """On each axis, in the file's units, the step to which its coordinates were rounded.
+
+    If `xyz` is only some of them, `largest` is the size of the largest on each axis.
+    """
     finite = xyz[np.isfinite(xyz).all(axis=1)].astype(np.float64)
+    if largest is None:
+        largest = np.array([np.abs(values).max(initial=0) for values in finite.T])
     stated = scene.extras.get("las_scale", (0, 0, 0))
-    return np.maximum(stated, [_step(values) for values in finite.T])
+    return np.maximum(stated, list(map(_step, finite.T, largest.tolist())))
 
 
-def _step(values: Array) -> float:
-    largest = float(np.abs(values).max(initial=0))
+def _step(values: Array, largest: float) -> float:
     sample = values[:: len(values) // _SAMPLE + 1]
     sample = sample[sample != 0]
     single = np.array_equal(sample, sample.astype(np.float32))

@@ -10,15 +10,13 @@ import numpy as np
 
 from lidartools.core.content import Array
 
-#: Stands for a position that is not finite, far from any real one.
-_NOWHERE = 1e15
 _RIVAL_SITES = 8
 
 
 class Side(NamedTuple):
     """One cloud."""
 
-    #: In units of the tolerance, so that equal points are under 1 apart on every axis.
+    #: Finite, and in units of the tolerance, so that equal points are under 1 apart on every axis.
     xyz: Array
     #: Columns that both clouds have with the same values, such as the GPS time.
     hints: list[Array]
@@ -35,12 +33,11 @@ class Matching(NamedTuple):
 
 
 def match_points(fine: Side, coarse: Side) -> Matching:
-    fine_xyz, coarse_xyz = _finite(fine.xyz), _finite(coarse.xyz)
-    coarse_site = _number_rows(list(coarse_xyz.T))
+    coarse_site = _number_rows(list(coarse.xyz.T))
     room = np.bincount(coarse_site)
     sites = np.empty((len(room), 3))
-    sites[coarse_site] = coarse_xyz
-    fine_site, strays = _assign_sites(fine_xyz, sites, room)
+    sites[coarse_site] = coarse.xyz
+    fine_site, strays = _assign_sites(fine.xyz, sites, room)
     if strays:
         return Matching(None, strays)
 
@@ -53,12 +50,8 @@ def match_points(fine: Side, coarse: Side) -> Matching:
     fine_keys = [key[ours] for key in (fine_site, *fine.hints, fine.classes)]
     coarse_keys = [key[theirs] for key in (coarse_site, *coarse.hints, coarse.classes)]
     partner[ours] = theirs[_pair_coincident(fine_keys, coarse_keys)]
-    differing = (_number_rows(list(fine_xyz[ours].T)), fine_keys[-1], coarse.classes[partner[ours]])
+    differing = (_number_rows(list(fine.xyz[ours].T)), fine_keys[-1], coarse.classes[partner[ours]])
     return Matching(partner, undecided=_count_varied(_number_rows(fine_keys[:-1]), differing))
-
-
-def _finite(xyz: Array) -> Array:
-    return np.where(np.isfinite(xyz).all(axis=1, keepdims=True), xyz, _NOWHERE)
 
 
 def _number_rows(keys: list[Array]) -> Array:

@@ -1,0 +1,1 @@
+"""Giving each true point the nearest predicted one, from whichever file."""

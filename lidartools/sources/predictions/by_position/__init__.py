@@ -1,0 +1,1 @@
+"""Pairing two clouds that hold the same points, in whatever order."""
