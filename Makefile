@@ -8,7 +8,7 @@ PREDICTIONS ?=
 DEVKIT ?=
 ONLY ?=
 
-.PHONY: demo test quick lint bench docs clean
+.PHONY: demo test quick lint lint-js bench docs clean
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/with-learn
@@ -25,10 +25,21 @@ QUICK := tests/stored tests/formats tests/test_project.py \
 quick: $(VENV)/with-dev
 	LIDARTOOLS_TEST_DATA= $(BIN)/pytest -q -n auto --quick -rfE $(QUICK)
 
-lint: $(VENV)/with-dev
+lint: $(VENV)/with-dev lint-js
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+ifeq ($(shell command -v npm),)
+lint-js:
+	@echo "Skipping ESLint: Node.js is not installed."
+else
+lint-js: node_modules/.package-lock.json
+	npm run --silent lint
+endif
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund --ignore-scripts
 
 bench: $(VENV)/with-bench
 	$(BIN)/python -m benchmarks $(if $(SCANS),--scans "$(SCANS)") \

@@ -12,7 +12,7 @@ from lidartools.core.source import Source
 from lidartools.ops.view import snapshot
 from lidartools.ops.view.gathering import Gathering, Position, Share, bounds_of, metres_per_unit
 from lidartools.ops.view.ground import holder_of, is_map, same_ground, spelt
-from lidartools.ops.view.mosaic import mosaic_of
+from lidartools.ops.view.mosaic import mosaic_of, strays_among
 from lidartools.ops.view.values import check_color, columns_for, usual_color, values_of
 from lidartools.render.figures import frame as frame_figures
 from lidartools.render.figures import mosaic as mosaic_figures
@@ -63,7 +63,7 @@ def _map(
     """The mosaic, and sentences on what it shows."""
     if at:
         reach = reach or _MAP_REACH
-        shares = _gather(source.frames, color, at, reach)
+        shares = _gather([f for f in source.frames if is_map(f.scene)], color, at, reach)
         holder = holder_of(shares, at).frame
         frames = same_ground(source.frames, holder)
         keys = {frame.key for frame in frames}
@@ -80,7 +80,15 @@ def _map(
     scene = next((frame.scene for frame in frames if frame.scene.crs), frames[0].scene)
     units = metres_per_unit(scene, bounds_of(shares)[:, 1].mean())
     points = concatenate([block for share in shares for block in share.blocks])
-    mosaic = mosaic_of(points["xyz"], _window(shares, centre, reach, units), units)
+    if centre and reach:
+        window = _about(centre, reach, units)
+    else:
+        if (strays := strays_among(points["xyz"])).any():
+            place = spelt(tuple(points["xyz"][strays][0]))
+            sentences += _warned(f"Points far from all the rest are left out, as at {place}.")
+            points = {name: values[~strays] for name, values in points.items()}
+        window = _around(points["xyz"], units)
+    mosaic = mosaic_of(points["xyz"], window, units)
     drawn = [share.frame.key for share in shares if share.count]
     name = drawn[0] if len(drawn) == 1 else plural(len(drawn), "tile")
     panel = mosaic_figures.figure(name, color, mosaic, points, scene, source.header.label_set, at)
@@ -103,12 +111,12 @@ def _middle(frames: list[Frame]) -> Position:
     return float(x), float(y), 0.0
 
 
-def _window(
-    shares: list[Share], centre: Position | None, reach: float | None, units: Position
-) -> Array:
-    if centre and reach:
-        return np.array(centre[:2]) + np.outer([-reach, reach], np.reciprocal(units[:2]))
-    bounds = bounds_of(shares)
+def _about(centre: Position, reach: float, units: Position) -> Array:
+    return np.array(centre[:2]) + np.outer([-reach, reach], np.reciprocal(units[:2]))
+
+
+def _around(xyz: Array, units: Position) -> Array:
+    bounds = np.array([[xyz[:, axis].min(), xyz[:, axis].max()] for axis in (0, 1)], float).T
     # Points in one row, or at one place, still need some ground to be drawn on.
     sides = (bounds[1] - bounds[0]) * units[:2]
     lacking = np.maximum((sides.max() / 20 or 1.0) - sides, 0) / units[:2]

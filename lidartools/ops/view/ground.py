@@ -11,7 +11,6 @@ from lidartools.core.frame import Frame
 from lidartools.core.scene import Scene
 from lidartools.ops.view.gathering import Gathering, Position, Share, bounds_of, metres_per_unit
 
-_FIRST_SCENES = 3
 #: How far outside a frame's bounds a place may lie, in metres.
 _MARGIN = 2.0
 
@@ -65,12 +64,11 @@ def _same_units(scene: Scene, other: Scene) -> bool:
 
 def _lie_on_each_other(maps: list[Frame]) -> bool:
     """Rooms and tripod scans that each have coordinates of their own do. Tiles do not."""
-    firsts = list({frame.scene.name: frame for frame in maps}.values())[:_FIRST_SCENES]
-    if len(firsts) < 2:
+    if len(maps) < 2:
         return False
     gathering = Gathering(1, lambda frame: ())
-    for frame in firsts:
-        gathering.add(frame, frame.open())
+    for position in sorted({0, len(maps) // 2, len(maps) - 1}):
+        gathering.add(maps[position], maps[position].open())
     boxes = [share.bounds for share in gathering.finish() if share.total]
     return len(boxes) > 1 and all(_mostly_shared(*pair) for pair in combinations(boxes, 2))
 

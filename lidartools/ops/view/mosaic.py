@@ -14,6 +14,9 @@ _GROWTH = 1.2
 _COVERED = 0.82
 #: A gap narrower than this many cells is chance. A wider one is a void, and stays empty.
 _GAP_CELLS = 5
+#: Strays are at most this share of the points on each side, and this many widths from the rest.
+_STRAY_SHARE = 0.001
+_STRAY_WIDTHS = 3
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,16 @@ def mosaic_of(xyz: Array, bounds: Array, units: tuple[float, float, float]) -> M
     np.maximum.at(index, cells[tops], tops)
     far_corner = bounds[0] + np.array(shape[::-1]) * cell / units[:2]
     return Mosaic(np.array([bounds[0], far_corner]), cell, _without_gaps(index.reshape(shape)))
+
+
+def strays_among(xyz: Array) -> Array:
+    """The few points, if any, that lie so far off that the rest would be a speck beside them."""
+    if len(xyz) < 1 / _STRAY_SHARE:
+        return np.zeros(len(xyz), bool)
+    some = xyz[:: len(xyz) // 100_000 + 1, :2]
+    low, high = np.quantile(some, [_STRAY_SHARE, 1 - _STRAY_SHARE], axis=0, method="nearest")
+    room = _STRAY_WIDTHS * (high - low).max()
+    return ((xyz[:, :2] < low - room) | (xyz[:, :2] > high + room)).any(axis=1)
 
 
 def _cells(east: Array, north: Array, sides: Array, cell: float) -> tuple[tuple[int, int], Array]:
@@ -69,10 +82,7 @@ def _without_gaps(index: Array) -> Array:
     empty = index < 0
     if empty.all():
         return index
-    # With a margin, so that empty ground between the points and the edge counts as wide.
-    margined = np.pad(empty, _GAP_CELLS, mode="edge")
-    inner = slice(_GAP_CELLS, -_GAP_CELLS)
-    void = ndimage.grey_opening(margined, _GAP_CELLS)[inner, inner]
+    void = ndimage.grey_opening(empty, _GAP_CELLS, mode="constant")
     rows, columns = ndimage.distance_transform_edt(
         empty, return_distances=False, return_indices=True
     )

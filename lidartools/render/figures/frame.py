@@ -88,7 +88,7 @@ def _from_above(shot: Snapshot, xyz: Array, colors: Array, paint: Paint | None, 
     """The highest point colours each pixel, with x to the right and y up."""
     bounds = shot.bounds
     shown = np.count_nonzero(((bounds[0] <= xyz[:, :2]) & (xyz[:, :2] <= bounds[1])).all(axis=1))
-    step = float((bounds[1] - bounds[0]).max()) / _PIXELS * _dot_size(shown)
+    step = float((bounds[1] - bounds[0]).max()) / _PIXELS * _dot_size(int(shown))
     shape = np.maximum(np.ceil((bounds[1] - bounds[0]) / step), 1).astype(int)
     cell = np.floor((xyz[:, :2] - bounds[0]) / step)
     inside = np.flatnonzero(((cell >= 0) & (cell < shape)).all(axis=1))
@@ -97,6 +97,7 @@ def _from_above(shot: Snapshot, xyz: Array, colors: Array, paint: Paint | None, 
     image[cell[upwards, 1].astype(int), cell[upwards, 0].astype(int)] = colors[upwards]
     (left, bottom), (right, top) = bounds[0], bounds[0] + shape * step
     axes.imshow(image, origin="lower", extent=(left, right, bottom, top), interpolation="nearest")
+    axes.set_anchor("W")
     axes.ticklabel_format(useOffset=False, style="plain")
     axes.set(xlabel="x (m)", ylabel="y (m)")
     if shot.at is not None:

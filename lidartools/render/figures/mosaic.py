@@ -17,6 +17,7 @@ from lidartools.render.figures.panel import Panel
 
 _UNITS = {1.0: "m", 0.3048: "ft", 1200 / 3937: "US ft"}
 _WIDTH_INCHES = 8.6
+_ROUND = [1, 2, 5, 10]
 #: Ground this much lower than a neighbouring cell, in cells, starts to be shaded.
 _SHADED_STEP = 0.5
 _DARKEST = 0.6
@@ -43,7 +44,7 @@ def figure(
         heights[filled] = points["xyz"][tops, 2] * (scene.units or (1, 1, 1))[2]
         image *= _light(heights, mosaic.cell)[..., None]
     rows, columns = filled.shape
-    height = float(np.clip(_WIDTH_INCHES * rows / columns, 2.5, 9.5)) + 0.8
+    height = float(np.clip(_WIDTH_INCHES * rows / columns, 3, 9.5)) + 0.8
     draw = partial(_draw, (255 * image).round().astype(np.uint8), mosaic, paint, scene, at)
     return Panel(f"{name} from above, by {color}", draw, height, True)
 
@@ -65,8 +66,9 @@ def _draw(
     aspect = rows / (north - south) * (east - west) / columns
     axes.imshow(image, origin="lower", extent=(west, east, south, north), aspect=aspect)
     axes.ticklabel_format(useOffset=False, style="plain")
-    axes.xaxis.set_major_locator(MaxNLocator(max(1, min(7, 8 * columns // rows))))
-    axes.yaxis.set_major_locator(MaxNLocator(max(1, min(8, 16 * rows // columns))))
+    axes.xaxis.set_major_locator(MaxNLocator(max(1, min(7, 8 * columns // rows)), steps=_ROUND))
+    axes.yaxis.set_major_locator(MaxNLocator(max(1, min(8, 16 * rows // columns)), steps=_ROUND))
+    axes.set_anchor("NW")
     axes.spines[:].set_visible(True)
     axes.set(**dict(zip(("xlabel", "ylabel"), _axis_names(scene), strict=True)))
     if at:

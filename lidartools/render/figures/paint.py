@@ -9,11 +9,12 @@ from matplotlib import colormaps, patheffects
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
+from matplotlib.patches import Patch
 
 from lidartools.core.content import Array
 from lidartools.core.errors import printable
 from lidartools.core.labels import LabelSet, default_color
-from lidartools.render.figures.panel import color_legend
+from lidartools.render.figures.panel import EDGED, short_names
 
 _GREY = (0.42, 0.42, 0.42)
 _ERRORS = {
@@ -29,6 +30,7 @@ _SCALES = {
 }
 _IDS = ("instance", "predicted_instance")
 _MOST_GROUPS = 12
+_MOST_NAMES = 60
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,16 @@ class Paint:
 
     def explain(self, axes: Axes) -> None:
         if self.scale is not None:
-            bar = axes.figure.colorbar(self.scale, ax=axes, label=self.unit, shrink=0.7)
+            bar = axes.figure.colorbar(
+                self.scale, ax=axes, label=self.unit, shrink=0.7, panchor=False
+            )
             bar.ax.ticklabel_format(useOffset=False, style="plain")
         elif self.legend:
-            color_legend(axes, self.legend)
+            # The layout leaves too little room for a legend on axes of a fixed shape.
+            names = short_names(list(self.legend)[:_MOST_NAMES])
+            handles = [Patch(facecolor=self.legend[name], **EDGED) for name in names]
+            placing: dict[str, Any] = {"loc": "outside right upper", "ncols": len(names) // 31 + 1}
+            axes.figure.legend(handles, list(names.values()), handlelength=1.5, **placing)
 
 
 def paint_for(color: str, values: Array, label_set: LabelSet) -> Paint:

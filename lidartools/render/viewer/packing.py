@@ -21,7 +21,11 @@ Classes = Sequence[tuple[str, Sequence[int]]]
 
 CLASS_COLUMNS = ("label", "prediction", "other_prediction")
 IGNORED: tuple[str, Color] = ("(ignored)", (107, 107, 107))
-_MOST_STEPS = 2**30
+#: Doubles count this far exactly, with room to spare.
+_MOST_STEPS = 2**50
+_MOST_DECIMALS = 12
+#: Out of 255. Darker classes would be lost on the page's dark background.
+_LEAST_BRIGHTNESS = 70
 _SPACING_POINTS = 50_000
 
 
@@ -49,7 +53,7 @@ def pack(
         "axes": [_axis(v, unit) for v, unit in zip(xyz.T, excerpt.units, strict=True)],
         "marked": None if excerpt.marked is None else _array(_mask(excerpt.marked, len(xyz))),
         "classes": {
-            number: {"name": printable(named[number][0]), "color": list(map(int, named[number][1]))}
+            number: {"name": printable(named[number][0]), "color": _visible(named[number][1])}
             for number in sorted(shown)
         },
         "columns": [
@@ -61,6 +65,16 @@ def pack(
             for name in in_order(columns, sorted(columns))
         ],
     }
+
+
+def _visible(color: Sequence[int]) -> list[int]:
+    brightness = float(np.dot(color, (0.299, 0.587, 0.114)))
+    white = (
+        (_LEAST_BRIGHTNESS - brightness) / (255 - brightness)
+        if brightness < _LEAST_BRIGHTNESS
+        else 0
+    )
+    return [round(channel + white * (255 - channel)) for channel in color]
 
 
 def _mask(marked: Array, count: int) -> Array:
@@ -87,20 +101,22 @@ def _axis(values: Array, unit: float) -> Record:
     """Whole steps from the least value, each as its difference from the point before."""
     origin = float(values.min()) if len(values) else 0.0
     decimals = _decimals(values - origin, unit)
-    steps = np.rint((values - origin) * 10.0**decimals).astype(np.int32)
-    differences = np.diff(steps, prepend=np.int32(0))
+    steps = np.rint((values - origin) * 10.0**decimals).astype(np.int64)
+    differences = np.diff(steps, prepend=0)
     # With the sign in the lowest bit, the high bytes of a small difference are zero.
-    unsigned = ((differences << 1) ^ (differences >> 31)).view(np.uint32)
+    unsigned = (differences << 1) ^ (differences >> 63)
+    unsigned = unsigned.astype(np.uint32 if unsigned.max(initial=0) < 2**32 else np.float64)
     return {"origin": origin, "decimals": decimals, **_array(unsigned)}
 
 
 def _decimals(offsets: Array, unit: float) -> int:
     """As many as the values have, as in a LAS file. Otherwise enough for a millimetre or less."""
+    millimetre = math.ceil(math.log10(unit * 1000))
     extent = float(offsets.max(initial=0))
-    if not extent:
-        return 0
-    most = math.floor(math.log10(_MOST_STEPS / extent))
-    enough = max(math.ceil(math.log10(unit * 1000)), math.ceil(math.log10(1e4 / extent)))
+    if extent < 10**-_MOST_DECIMALS:
+        return millimetre
+    most = min(math.floor(math.log10(_MOST_STEPS / extent)), _MOST_DECIMALS)
+    enough = max(millimetre, math.ceil(math.log10(1e4 / extent)))
     for decimals in range(min(enough + 2, most) + 1):
         scaled = offsets * 10.0**decimals
         if abs(scaled - np.rint(scaled)).max() < 0.02 * 10.0 ** min(decimals - enough, 0):

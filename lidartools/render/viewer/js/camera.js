@@ -6,6 +6,8 @@ import { coordinatesOf, inMetres, quantiles } from "./cloud.js";
 const DEGREE = Math.PI / 180;
 const HALF_ANGLE = 22 * DEGREE;
 const NORTH = 90 * DEGREE;
+/** The share of a pane that a map fills at first. */
+const FILLED = 0.95;
 
 export class Camera {
   target = [0, 0, 0];
@@ -38,8 +40,7 @@ export class Camera {
 
   /** Where a place is on the screen, or null if it is behind the camera. */
   project(place) {
-    const offset = place.map((value, axis) => value - this.target[axis]);
-    const [right, up, ahead] = this.axes.map((axis) => dot(axis, offset));
+    const [right, up, ahead] = this.#fromTarget(place);
     const depth = ahead + this.distance;
     return depth > 0 ? [(right * this.focal) / depth, (up * this.focal) / depth] : null;
   }
@@ -57,7 +58,9 @@ export class Camera {
     const ahead = [Math.cos(this.heading) / slope, Math.sin(this.heading) / slope, 0];
     const along = Math.abs(slope) > 0.25 ? ahead : upwards;
     const scale = this.metresPerPixel;
-    this.target = this.target.map((value, i) => value - scale * (right * across[i] + up * along[i]));
+    this.target = this.target.map(
+      (value, i) => value - scale * (right * across[i] + up * along[i]),
+    );
   }
 
   /** A factor below 1 goes nearer, towards a place on the screen. */
@@ -80,7 +83,23 @@ export class Camera {
     this.target = sight.target;
     this.heading = sight.heading;
     this.tilt = sight.tilt;
-    this.distance = (sight.radius || 1) / Math.tan(HALF_ANGLE);
+    this.distance = ((cloud.reach ?? sight.radius) || 1) / Math.tan(HALF_ANGLE);
+    if (sight.corners && !cloud.reach) this.#fit(sight.corners);
+  }
+
+  /** Goes as near as leaves all the places in the pane. */
+  #fit(places) {
+    const needed = places.map((place) => {
+      const [right, up, ahead] = this.#fromTarget(place);
+      const share = Math.max(Math.abs(right) / this.size[0], Math.abs(up) / this.size[1]);
+      return (2 * share * this.focal) / FILLED - ahead;
+    });
+    this.distance = Math.max(...needed) || this.distance;
+  }
+
+  #fromTarget(place) {
+    const offset = place.map((value, axis) => value - this.target[axis]);
+    return this.axes.map((axis) => dot(axis, offset));
   }
 }
 
@@ -94,7 +113,7 @@ function ofCentre(cloud) {
   const surroundings = Math.min(cloud.scan ? 6 : 15, ofMap(cloud).radius);
   return {
     target,
-    radius: cloud.reach ?? Math.max(1.4 * marked, surroundings),
+    radius: Math.max(1.4 * marked, surroundings),
     // From the sensor's side, where the surfaces that it saw face the camera.
     heading: cloud.scan ? Math.atan2(target[1], target[0]) : NORTH,
     tilt: (cloud.scan ? 35 : 50) * DEGREE,
@@ -103,19 +122,30 @@ function ofCentre(cloud) {
 
 function ofScan(cloud) {
   const [x, y, z] = cloud.xyz.map((values, axis) => values.map((v) => v * cloud.units[axis]));
-  const [range] = quantiles(x.map((value, i) => Math.hypot(value, y[i])), [0.85]);
+  const [range] = quantiles(
+    x.map((value, i) => Math.hypot(value, y[i])),
+    [0.85],
+  );
   const [ground] = quantiles(z, [0.2]);
-  return { target: [0, 0, ground], radius: cloud.reach ?? range, heading: 0, tilt: 35 * DEGREE };
+  return { target: [0, 0, ground], radius: range, heading: 0, tilt: 35 * DEGREE };
 }
 
 function ofMap(cloud) {
   const ends = cloud.xyz.map((values) => quantiles(values, [0.002, 0.998]));
-  const middle = inMetres(cloud, ends.map(([low, high]) => (low + high) / 2));
-  const sides = inMetres(cloud, ends.map(([low, high]) => high - low));
+  const middle = inMetres(
+    cloud,
+    ends.map(([low, high]) => (low + high) / 2),
+  );
+  const sides = inMetres(
+    cloud,
+    ends.map(([low, high]) => high - low),
+  );
+  const corners = ends[0].flatMap((x) => ends[1].flatMap((y) => ends[2].map((z) => [x, y, z])));
   const ground = quantiles(cloud.xyz[2], [0.3])[0] * cloud.units[2];
   return {
     target: [middle[0], middle[1], ground],
-    radius: cloud.reach ?? 0.52 * Math.hypot(...sides),
+    radius: Math.hypot(...sides) / 2,
+    corners: corners.map((corner) => inMetres(cloud, corner)),
     heading: NORTH,
     tilt: 50 * DEGREE,
   };

@@ -91,7 +91,7 @@ async function unpackAxis(axis) {
   const stepsPerUnit = 10 ** axis.decimals;
   let steps = 0;
   for (let i = 0; i < values.length; i++) {
-    steps += (differences[i] >>> 1) ^ -(differences[i] & 1);
+    steps += differences[i] % 2 ? -(differences[i] + 1) / 2 : differences[i] / 2;
     values[i] = axis.origin + steps / stepsPerUnit;
   }
   return values;

@@ -27,7 +27,12 @@ export function coloringsOf(cloud) {
   const probability = cloud.columns.get("probability");
 
   for (const { name, parts } of columns.filter((column) => column.holdsClasses)) {
-    add(name, () => ({ kind: "groups", values: parts[0], groups: cloud.classes, holdsClasses: true }));
+    add(name, () => ({
+      kind: "groups",
+      values: parts[0],
+      groups: cloud.classes,
+      holdsClasses: true,
+    }));
   }
   if (label && prediction) add("error", () => errors(label.parts[0], prediction.parts[0]));
   if (probability) add("probability", () => ramp(probability.parts[0], [0, 1]));

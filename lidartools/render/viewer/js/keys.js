@@ -17,7 +17,12 @@ const GESTURES = [
 
 export function standardKeys(viewer) {
   const { camera } = viewer.stage;
-  const directions = [[0, -1], [1, 0], [0, 1], [-1, 0]].map((d) => d.map((v) => v * STEP_PIXELS));
+  const directions = [
+    [0, -1],
+    [1, 0],
+    [0, 1],
+    [-1, 0],
+  ].map((d) => d.map((v) => v * STEP_PIXELS));
   const bind = (keys, does, run) => ({ keys, does, run });
   return [
     bind(["ArrowLeft", "ArrowRight"], "previous, next", (i) => viewer.step(i ? 1 : -1)),
@@ -29,7 +34,9 @@ export function standardKeys(viewer) {
     bind(["r"], "first view again", () => viewer.resetCamera()),
     bind(["c"], "next colouring", () => viewer.nextColor()),
     bind(["b"], "truth beside prediction", () => viewer.set({ beside: !viewer.settings.beside })),
-    bind(["m"], "highlight marked points", () => viewer.set({ highlight: !viewer.settings.highlight })),
+    bind(["m"], "highlight marked points", () =>
+      viewer.set({ highlight: !viewer.settings.highlight }),
+    ),
     bind(["[", "]"], "point size", (i) => viewer.scaleDots(i ? 1.25 : 0.8)),
     bind(["l"], "depth shading", () => viewer.set({ shaded: !viewer.settings.shaded })),
     bind(["?"], "this list", () => viewer.toggleHelp()),
@@ -50,9 +57,12 @@ export function dispatch(bindings, event) {
 }
 
 export function helpCard(bindings) {
-  const line = (how, does) => make("div.viewer-field", {}, make("span", {}, ...how), make("span", {}, does));
-  const cap = (key) => make("kbd", {}, SYMBOLS[key] ?? (key.length === 1 ? key.toUpperCase() : key));
-  const isFirstWith = (binding) => (key) => bindings.find(({ keys }) => keys.includes(key)) === binding;
+  const line = (how, does) =>
+    make("div.viewer-field", {}, make("span", {}, ...how), make("span", {}, does));
+  const cap = (key) =>
+    make("kbd", {}, SYMBOLS[key] ?? (key.length === 1 ? key.toUpperCase() : key));
+  const isFirstWith = (binding) => (key) =>
+    bindings.find(({ keys }) => keys.includes(key)) === binding;
   const reachable = bindings.filter((binding) => binding.keys.every(isFirstWith(binding)));
   return make(
     "div.viewer-help",

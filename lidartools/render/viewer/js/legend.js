@@ -13,7 +13,11 @@ export function groupLegend(colorings, hidden, changed, { colored = true } = {})
     .map(([value, group]) => ({ ...group, counts: counts.map((of) => of.get(Number(value)) ?? 0) }))
     .filter((entry) => entry.counts.some(Boolean));
 
-  const showAll = make("button.viewer-link", { onclick: () => update(() => hidden.clear()) }, "show all");
+  const showAll = make(
+    "button.viewer-link",
+    { onclick: () => update(() => hidden.clear()) },
+    "show all",
+  );
   const rows = entries.map((entry) => {
     const onclick = (event) => update(() => (event.shiftKey ? showOnly(entry) : toggle(entry)));
     return make(
@@ -47,8 +51,10 @@ export function groupLegend(colorings, hidden, changed, { colored = true } = {})
 
   mark();
   const titles = colorings.map(({ name }) => make("span.viewer-count", {}, name));
-  const heading = colorings.length > 1 ? [make("span.viewer-name", {}, showAll), ...titles]
-    : [make("span.viewer-name", {}, colorings[0].name), showAll];
+  const heading =
+    colorings.length > 1
+      ? [make("span.viewer-name", {}, showAll), ...titles]
+      : [make("span.viewer-name", {}, colorings[0].name), showAll];
   return make("div.viewer-legend", {}, make("div.viewer-heading", {}, ...heading), ...rows);
 }
 

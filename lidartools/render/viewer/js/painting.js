@@ -43,7 +43,11 @@ export function highlight(colors, marked) {
 /** Hides the points of the groups with these names. */
 export function hide(colors, { values, groups }, names) {
   const isHidden = ([, group]) => names.has(group.name);
-  const hidden = new Set(Object.entries(groups).filter(isHidden).map(([value]) => Number(value)));
+  const hidden = new Set(
+    Object.entries(groups)
+      .filter(isHidden)
+      .map(([value]) => Number(value)),
+  );
   if (!hidden.size) return;
   for (let i = 0; i < values.length; i++) {
     if (hidden.has(values[i])) colors[4 * i + 3] = HIDDEN;
@@ -52,13 +56,24 @@ export function hide(colors, { values, groups }, names) {
 
 /** For each kind of colouring, a function from a point's index to its colour. */
 const PAINTERS = {
-  groups: ({ values, groups }) => (i) => groups[values[i]].color,
-  ids: ({ values }) => (i) => (values[i] > 0 ? colorOfNumber(values[i]) : NO_VALUE),
-  rgb: ({ parts, full }) => (i) => parts.map((channel) => (channel[i] * 255) / full),
-  ramp: ({ values, low, high }) => (i) => {
-    const share = (Number(values[i]) - low) / (high - low || 1);
-    return LEVELS[Math.round(255 * Math.max(0, Math.min(1, share)))] ?? NO_VALUE;
-  },
+  groups:
+    ({ values, groups }) =>
+    (i) =>
+      groups[values[i]].color,
+  ids:
+    ({ values }) =>
+    (i) =>
+      values[i] > 0 ? colorOfNumber(values[i]) : NO_VALUE,
+  rgb:
+    ({ parts, full }) =>
+    (i) =>
+      parts.map((channel) => (channel[i] * 255) / full),
+  ramp:
+    ({ values, low, high }) =>
+    (i) => {
+      const share = (Number(values[i]) - low) / (high - low || 1);
+      return LEVELS[Math.round(255 * Math.max(0, Math.min(1, share)))] ?? NO_VALUE;
+    },
 };
 
 function onRamp(share) {

@@ -3,7 +3,7 @@
 import { DOTS, SHADING } from "./shaders.js";
 
 export const BACKGROUND = [33, 38, 43];
-const SHADING_STRENGTH = 60;
+const SHADING_STRENGTH = 150;
 
 export class Renderer {
   #gl;
@@ -34,7 +34,11 @@ export class Renderer {
   draw(cloud, camera, diameter, shaded) {
     const gl = this.#gl;
     const ratio = gl.canvas.height / camera.size[1];
-    this.#drawDots(cloud, camera, diameter.map((pixels) => pixels * ratio));
+    this.#drawDots(
+      cloud,
+      camera,
+      diameter.map((pixels) => pixels * ratio),
+    );
 
     gl.bindFramebuffer(gl.FRAMEBUFFER, null);
     gl.viewport(0, 0, gl.canvas.width, gl.canvas.height);
@@ -55,10 +59,16 @@ export class Renderer {
     gl.enable(gl.DEPTH_TEST);
 
     const uniform = use(gl, this.#dots);
-    gl.uniform3fv(uniform("target"), camera.target.map((value, i) => value - cloud.anchor[i]));
+    gl.uniform3fv(
+      uniform("target"),
+      camera.target.map((value, i) => value - cloud.anchor[i]),
+    );
     gl.uniformMatrix3fv(uniform("axes"), false, camera.axes.flat());
     gl.uniform1f(uniform("targetDepth"), camera.distance);
-    gl.uniform2fv(uniform("focal"), camera.size.map((side) => (2 * camera.focal) / side));
+    gl.uniform2fv(
+      uniform("focal"),
+      camera.size.map((side) => (2 * camera.focal) / side),
+    );
     gl.uniform3fv(uniform("diameter"), diameter);
 
     gl.bindBuffer(gl.ARRAY_BUFFER, this.#positions);
@@ -113,14 +123,18 @@ export class Renderer {
 
 function link(gl, { vertex, fragment }) {
   const program = gl.createProgram();
-  for (const [type, source] of [[gl.VERTEX_SHADER, vertex], [gl.FRAGMENT_SHADER, fragment]]) {
+  for (const [type, source] of [
+    [gl.VERTEX_SHADER, vertex],
+    [gl.FRAGMENT_SHADER, fragment],
+  ]) {
     const shader = gl.createShader(type);
     gl.shaderSource(shader, source);
     gl.compileShader(shader);
     gl.attachShader(program, shader);
   }
   gl.linkProgram(program);
-  if (!gl.getProgramParameter(program, gl.LINK_STATUS)) throw new Error(gl.getProgramInfoLog(program));
+  if (!gl.getProgramParameter(program, gl.LINK_STATUS))
+    throw new Error(gl.getProgramInfoLog(program));
   return program;
 }
 

@@ -62,6 +62,12 @@ export class Stage {
     this.redraw();
   }
 
+  resetCamera() {
+    this.#measure();
+    this.camera.frame(this.#cloud);
+    this.redraw();
+  }
+
   say(message) {
     fill(this.#message, message);
   }
@@ -88,13 +94,20 @@ export class Stage {
     this.show(this.#cloud, this.#panes);
   }
 
+  #measure() {
+    const { clientWidth, clientHeight } = this.element;
+    if (clientHeight) this.camera.size = [clientWidth / this.#panes.length, clientHeight];
+  }
+
   #draw() {
     const { clientWidth, clientHeight } = this.element;
-    const [width, height] = [clientWidth, clientHeight].map((side) => Math.ceil(side * devicePixelRatio));
+    const [width, height] = [clientWidth, clientHeight].map((side) =>
+      Math.ceil(side * devicePixelRatio),
+    );
     if (this.#canvas.width !== width || this.#canvas.height !== height) {
       Object.assign(this.#canvas, { width, height });
     }
-    this.camera.size = [clientWidth / this.#panes.length, clientHeight];
+    this.#measure();
     this.#renderer.draw(this.#cloud, this.camera, this.#diameter, this.shaded);
     fill(this.#overlay, ...this.#panes.map((pane) => this.#paneOverlay(pane)));
     this.#drawGuides();
@@ -102,7 +115,9 @@ export class Stage {
 
   /** Dots are as wide as the points are apart, so that surfaces look closed, within limits. */
   get #diameter() {
-    return [1.3 * this.#cloud.spacing * this.camera.focal, 2, 9].map((size) => size * this.dotScale);
+    return [1.3 * this.#cloud.spacing * this.camera.focal, 2, 9].map(
+      (size) => size * this.dotScale,
+    );
   }
 
   #paneOverlay(pane) {

@@ -25,15 +25,27 @@ export class Toolbar {
 
     const frames = viewer.records.map((record) => new Option(titleOf(record)));
     const onFrame = () => viewer.show(this.#frames.selectedIndex);
-    this.#frames = make("select.viewer-frames", { ariaLabel: "Frame", onchange: onFrame }, ...frames);
+    this.#frames = make(
+      "select.viewer-frames",
+      { ariaLabel: "Frame", onchange: onFrame },
+      ...frames,
+    );
     const onColor = () => viewer.set({ color: this.#colors.value });
     this.#colors = make("select", { ariaLabel: "Colour by", onchange: onColor });
-    this.#size = make("input", { type: "range", min: -1, max: 2, step: "any", ariaLabel: "Point size" });
+    this.#size = make("input", {
+      type: "range",
+      min: -1,
+      max: 2,
+      step: "any",
+      ariaLabel: "Point size",
+    });
     this.#size.oninput = () => viewer.set({ dotScale: 2 ** this.#size.valueAsNumber });
 
     const { previous, next, beside, highlight } = this.#buttons;
-    const steps = viewer.records.length > 1 ? [previous, this.#frames, next, this.#position]
-      : [make("strong", {}, titleOf(viewer.records[0]))];
+    const steps =
+      viewer.records.length > 1
+        ? [previous, this.#frames, next, this.#position]
+        : [make("strong", {}, titleOf(viewer.records[0]))];
     this.element = make(
       "div.viewer-toolbar",
       {},

@@ -71,7 +71,6 @@ export class Viewer extends EventTarget {
     // Scans of one sensor keep the camera, so that stepping through them is like a film.
     const keepsCamera = [this.cloud, cloud].every((c) => c?.scan && !c.marked.length);
     const sameCentre = String(this.cloud?.centre) === String(cloud.centre);
-    if (!keepsCamera || !sameCentre) this.stage.camera.frame(cloud);
     this.cloud = cloud;
     this.#colorings = coloringsOf(cloud);
     this.select(null);
@@ -79,6 +78,7 @@ export class Viewer extends EventTarget {
     const thinned = cloud.thinnedFrom ? `, thinned from ${counted(cloud.thinnedFrom)}` : "";
     fill(this.#status, `${counted(cloud.count)} point${cloud.count === 1 ? "" : "s"}${thinned}`);
     this.#recolor();
+    if (!keepsCamera || !sameCentre) this.resetCamera();
     this.element.ariaBusy = "false";
     this.dispatchEvent(new Event("show"));
   }
@@ -98,7 +98,10 @@ export class Viewer extends EventTarget {
   /** Shows the values of the point with this index, or of none. */
   select(index) {
     this.stage.selected = index;
-    fill(this.#point, index === null ? null : inspector(this.cloud, index, () => this.select(null)));
+    fill(
+      this.#point,
+      index === null ? null : inspector(this.cloud, index, () => this.select(null)),
+    );
     this.#point.firstChild?.scrollIntoView({ block: "nearest" });
     this.stage.redraw();
     this.dispatchEvent(new Event("pick"));
@@ -128,8 +131,7 @@ export class Viewer extends EventTarget {
   }
 
   resetCamera() {
-    this.stage.camera.frame(this.cloud);
-    this.stage.redraw();
+    this.stage.resetCamera();
   }
 
   toggleHelp() {
@@ -170,10 +172,12 @@ export class Viewer extends EventTarget {
     const rows = (colorings, options) => {
       return groupLegend(colorings, this.#hiddenIn(colorings[0]), () => this.#repaint(), options);
     };
-    const legends = shown.filter((coloring) => !holdsClasses(coloring)).map((coloring) => {
-      const { kind } = coloring.describe();
-      return kind === "groups" ? rows([coloring]) : kind === "ramp" && rampLegend(coloring);
-    });
+    const legends = shown
+      .filter((coloring) => !holdsClasses(coloring))
+      .map((coloring) => {
+        const { kind } = coloring.describe();
+        return kind === "groups" ? rows([coloring]) : kind === "ramp" && rampLegend(coloring);
+      });
     const classes = new Set(shown.map((coloring) => this.#classesFor(coloring)).filter(Boolean));
     if (classes.size) legends.push(rows([...classes], { colored: shown.some(holdsClasses) }));
     fill(this.#legends, ...legends);
