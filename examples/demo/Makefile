@@ -4,9 +4,12 @@ SHELL := bash
 .DELETE_ON_ERROR:
 .PHONY: all
 
-all: report.html frame.png
+# A printed result starts with two paragraphs: its title, and its findings.
+all: frame.png report.html
 	@echo
-	@echo "Open $(CURDIR)/report.html and $(CURDIR)/frame.png."
+	@awk -v RS= 'NR <= 2' scores.txt
+	@echo
+	@echo "Open $(CURDIR)/report.html, and click \"Regions in 3D\" to see where the model fails."
 	@echo "The data is synthetic, and easier than real scans: these scores say nothing of those."
 
 drives.h5:
@@ -14,7 +17,7 @@ drives.h5:
 
 distances.h5: drives.h5
 	lidartools convert $< | lidartools voxelize --size 0.5 \
-	    | lidartools describe -o description.h5 | lidartools distance -o $@
+	    | lidartools describe -o description.h5 | lidartools distance -o $@ > distances.txt
 
 forest.h5: drives.h5
 	lidartools train $< --split train --labels common --trees 40 --samples 40000 -o $@
@@ -23,7 +26,7 @@ predicted.h5: drives.h5 forest.h5
 	lidartools predict $< --split valid --model forest.h5 -o $@
 
 scores.h5: predicted.h5
-	lidartools evaluate $< --by range --by scene -o $@
+	lidartools evaluate $< --by range --by region -o $@ > scores.txt
 
 frame.png: predicted.h5
 	lidartools project-range $< --frames 0 --rows beams | lidartools view --color prediction -o $@

@@ -82,6 +82,16 @@ class Chapter:
         return [(line, part.anchor) for part in self.parts for line in part.section.findings]
 
 
+@dataclass(frozen=True)
+class Caveats:
+    """The notes of all the results, each once."""
+
+    #: Those about sources, and those that several results have.
+    shared: list[str]
+    #: The rest, by their chapter's anchor.
+    own: dict[str, list[str]]
+
+
 def chapters_of(results: list[Reported]) -> list[Chapter]:
     kinds = [kind_of(result.summary).heading for result in results]
     chapters = []
@@ -94,21 +104,26 @@ def chapters_of(results: list[Reported]) -> list[Chapter]:
     return chapters
 
 
-def caveats_of(chapters: list[Chapter]) -> list[str]:
-    """Each note once. One that is not about a source says which results it is true of."""
+def caveats_of(chapters: list[Chapter]) -> Caveats:
     sources: list[Summary] = []
-    holders: dict[str, list[str]] = {}
+    holders: dict[str, list[Chapter]] = {}
     for chapter in chapters:
         own_sources = chapter.result.summary.get("sources", [])
         sources += own_sources
         about_sources = source_notes(own_sources)
         for note in dict.fromkeys(chapter.page.notes):
             if note not in about_sources:
-                holders.setdefault(note, []).append(chapter.heading)
-    return source_notes(sources) + [
-        note if len(headings) == len(chapters) else f"{note} ({listed(headings)})"
-        for note, headings in holders.items()
-    ]
+                holders.setdefault(note, []).append(chapter)
+    caveats = Caveats(source_notes(sources), {chapter.anchor: [] for chapter in chapters})
+    for note, holding in holders.items():
+        if len(holding) == len(chapters):
+            caveats.shared.append(note)
+        elif len(holding) == 1:
+            caveats.own[holding[0].anchor].append(note)
+        else:
+            names = [chapter.result.name for chapter in holding]
+            caveats.shared.append(f"{note} This is so for {listed(names, len(names))}.")
+    return caveats
 
 
 def _page_among(result: Reported, everything: list[Summary]) -> Page:

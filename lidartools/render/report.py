@@ -10,17 +10,21 @@ from lidartools.core.errors import printable
 from lidartools.core.version import VERSION
 from lidartools.render.figures.panel import Panel
 from lidartools.render.figures.sheet import draw_for_report
-from lidartools.render.outline import Reported, caveats_of, chapters_of
+from lidartools.render.outline import Chapter, Reported, caveats_of, chapters_of
+from lidartools.render.viewer.packing import Record, pack
+from lidartools.render.viewer.page import embed
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _MOST_CELLS = 25_000
-#: The summary shares this many findings among the results, so that it stays about one screen.
-_SUMMARY_FINDINGS = 15
+#: Up to three results share this many findings, so that the summary stays about one screen.
+_SUMMARY_FINDINGS = 14
+_MOST_CARDS = 6
 
 
 def as_html(results: list[Reported], title: str = "LiDAR data report") -> str:
     chapters = chapters_of(results)
-    scripts = [(_TEMPLATES / "report.js").read_text("utf-8")]
+    records, first_records = _records(chapters)
+    script = (_TEMPLATES / "report.js").read_text("utf-8")
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -29,16 +33,32 @@ def as_html(results: list[Reported], title: str = "LiDAR data report") -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(printable=printable, picture=_picture)
-    environment.globals["most_cells"] = _MOST_CELLS
+    environment.globals.update(most_cells=_MOST_CELLS, first_records=first_records)
     return environment.get_template("report.html").render(
         title=title,
         chapters=chapters,
         caveats=caveats_of(chapters),
-        findings_each=max(_SUMMARY_FINDINGS // max(len(chapters), 1), 1),
+        most_cards=_MOST_CARDS,
+        findings_each=_SUMMARY_FINDINGS // len(chapters) if len(chapters) <= 3 else 1,
         version=VERSION,
-        scripts=scripts,
-        script_hashes=" ".join(map(_allowed, scripts)),
+        script=script,
+        script_source=_allowed(script),
+        viewer=embed(records) if records else None,
     )
+
+
+def _records(chapters: list[Chapter]) -> tuple[list[Record], dict[str, int]]:
+    """Every excerpt for the viewer, and by each section's anchor the number of its first."""
+    records: list[Record] = []
+    firsts = {}
+    for chapter in chapters:
+        if chapter.result.tally is None:
+            continue
+        classes = [(c.name, c.color) for c in chapter.result.tally.header.label_set.classes]
+        for part in chapter.parts:
+            firsts[part.anchor] = len(records)
+            records += [pack(excerpt, classes) for excerpt in part.section.excerpts]
+    return records, firsts
 
 
 def _picture(panel: Panel) -> str:

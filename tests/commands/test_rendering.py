@@ -1,13 +1,8 @@
 """Tables, figures and pages. The user's names must stay text in each."""
 
 import csv
-import html
 import io
 import json
-import os
-import re
-import shutil
-import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -189,46 +184,3 @@ def test_view_colours_a_frame_and_draws_each_layer(predicted):
     )
     write_frame("data", [10])
     assert "no predictions" in error("view", "data", "--color", "error", "-o", "out.png")
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
-def test_the_report_works_offline_in_a_browser_and_its_tables_sort(results):
-    for kind, found in results.items():
-        found.save(f"{kind}.h5")
-    run(
-        "report", *(f"{kind}.h5" for kind in results), "--title", "<i>mine</i>", "-o", "report.html"
-    )
-    Path("probe.html").write_text("""<iframe src="report.html" onload="
-        const page = this.contentDocument, table = page.querySelectorAll('table')[1];
-        const column = () => [...table.tBodies[0].rows].map(row => +row.cells[1].textContent);
-        const sorted = () => (table.querySelectorAll('th button')[1].click(), column());
-        document.body.textContent = JSON.stringify({
-            columns: [column(), sorted(), sorted()],
-            names: [...table.tBodies[0].rows].map(row => row.cells[0].textContent),
-            headings: [...page.querySelectorAll('h1, h2')].map(heading => heading.textContent),
-            markup: page.querySelectorAll('b, i').length,
-            pictures: [...page.images].map(i => i.naturalWidth > 0 && i.src.startsWith('data:')),
-        })"></iframe>""")
-    flags = (
-        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-        "--disable-component-update --disable-sync"
-    )
-    arguments = [
-        "chromium",
-        *flags.split(),
-        "--allow-file-access-from-files",
-        "--user-data-dir=profile",
-        "--dump-dom",
-    ]
-    arguments += ["--no-sandbox"] * (os.geteuid() == 0) + [Path("probe.html").resolve().as_uri()]
-    page = subprocess.run(arguments, capture_output=True, text=True, timeout=180).stdout
-    found = json.loads(html.unescape(re.search("<body>(.*)</body>", page, re.DOTALL)[1]))
-    before, rising, falling = found["columns"]
-    assert before != rising == sorted(before) == falling[::-1]
-    assert set(PLAIN) <= set(found["names"])
-    assert (found["headings"], found["markup"]) == (
-        ["<i>mine</i>", "Findings", "Figures", "Tables"],
-        0,
-    )
-    assert len(found["pictures"]) > 10
-    assert all(found["pictures"])

@@ -31,5 +31,5 @@ for (const link of document.querySelectorAll("a[href^='#']")) {
 }
 
 document.querySelector("#unfold").addEventListener("click", () => {
-  document.querySelectorAll("main details").forEach(unfold);
+  document.querySelectorAll("details").forEach(unfold);
 });
