@@ -10,9 +10,6 @@ from lidartools.render.figures.sheet import panels_of
 from lidartools.render.kinds import is_empty, kind_of, page_of
 from lidartools.render.table import Page, Section, Table
 
-#: A section shows this many figures before the rest are folded away.
-_OPEN_FIGURES = 2
-
 
 @dataclass(frozen=True)
 class Reported:
@@ -27,7 +24,7 @@ class Reported:
 
 @dataclass(frozen=True)
 class Part:
-    """A section, with its panels, divided into what shows at once and what is folded away."""
+    """A section. One figure and one table show at once, and the rest is folded away."""
 
     anchor: str
     section: Section
@@ -35,11 +32,14 @@ class Part:
 
     @property
     def is_open(self) -> bool:
-        return bool(self.section.findings or self.section.excerpts or self._main_tables)
+        """A section with nothing that most people came for is folded as a whole."""
+        section = self.section
+        has_main = any(table.main for table in section.tables)
+        return bool(has_main or section.findings or section.excerpts or not section.title)
 
     @property
     def first_panels(self) -> list[Panel]:
-        return self.panels[:_OPEN_FIGURES] if self.is_open else self.panels
+        return self.panels[: 1 if self.section.tables else 2]
 
     @property
     def further_panels(self) -> list[Panel]:
@@ -47,21 +47,23 @@ class Part:
 
     @property
     def first_tables(self) -> list[Table]:
-        return self._main_tables if self.is_open else self.section.tables
+        main = [table for table in self.section.tables if table.main]
+        return (main or self.section.tables)[: 1 if self.panels else 2]
 
     @property
     def further_tables(self) -> list[Table]:
-        return [table for table in self.section.tables if self.is_open and not table.main]
+        shown = self.first_tables
+        return [table for table in self.section.tables if table not in shown]
 
     @property
     def further_titles(self) -> list[str]:
-        titles = [panel.title for panel in self.further_panels]
+        """What is folded away. It is empty if nothing is."""
+        titles = ["Remarks"] if self.section.remarks else []
+        titles += [panel.title for panel in self.further_panels]
         titles += [table.title for table in self.further_tables]
-        return list(dict.fromkeys(titles)) or ["remarks"]
-
-    @property
-    def _main_tables(self) -> list[Table]:
-        return [table for table in self.section.tables if table.main]
+        if self.section.commands:
+            titles.append("The command that opens it")
+        return list(dict.fromkeys(titles))
 
 
 @dataclass(frozen=True)
@@ -76,10 +78,15 @@ class Chapter:
     #: The first of its kind is unfolded.
     is_open: bool
 
-    @property
-    def answers(self) -> list[tuple[str, str]]:
-        """Each finding, with the anchor of what shows it."""
-        return [(line, part.anchor) for part in self.parts for line in part.section.findings]
+    def headlines(self, most: int) -> list[tuple[str, str]]:
+        """Findings with their anchors. Every section's first is chosen before any second."""
+        found = [
+            (rank, line, part.anchor)
+            for part in self.parts
+            for rank, line in enumerate(part.section.findings)
+        ]
+        chosen = sorted(found, key=lambda finding: finding[0])[:most]
+        return [(line, anchor) for _, line, anchor in sorted(chosen, key=found.index)]
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ def as_html(results: list[Reported], title: str = "LiDAR data report") -> str:
         version=VERSION,
         script=script,
         script_source=_allowed(script),
-        viewer=embed(records) if records else None,
+        viewer=embed(records, settings={"color": "error", "beside": True}) if records else None,
     )
 
 

@@ -78,7 +78,7 @@ def _what_all_adds(page: Page, room: int) -> list[str]:
         if section.remarks or not all(table.main for table in section.tables)
     ]
     if page.snippet:
-        subjects.append("values for a training config")
+        subjects.append("config values")
     names = list(dict.fromkeys(map(_in_a_sentence, subjects)))
     for count in range(len(names), 0, -1):
         rest = f" and {len(names) - count} more" if count < len(names) else ""
