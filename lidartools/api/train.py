@@ -1,5 +1,6 @@
 """`train`: a segmenter from labelled frames."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +26,7 @@ def train(
     model: str = "forest",
     seed: int = 0,
     no_intensity: bool = False,
+    without: str | Sequence[str] = (),
     resume: bool = False,
     trees: int | None = None,
     samples: int | None = None,
@@ -37,6 +39,7 @@ def train(
 ) -> Trained:
     """Train a model and save it as `output`, or if it is stopped, as `checkpoint_of(output)`.
 
+    The model reads what the frames offer of its columns, except those named in `without`.
     `trees` and `samples` are the forest's options. `epochs`, `minutes`, `device`, `loss` and
     `resume` are the networks', and `crf` is SqueezeSegV2's.
     """
@@ -56,6 +59,7 @@ def train(
             f"{model} takes no --{strange[0]}. Its options: "
             f"{listed(f'--{name}' for name in module.OPTIONS)}"
         )
+    unread = _unread_columns(model, module.COLUMNS, without, no_intensity)
     if seed < 0:
         raise UsageError("--seed takes a number from 0 up")
     if path.suffix.lower() not in (".h5", ".hdf5"):
@@ -68,13 +72,14 @@ def train(
     source, threads = with_random_access(open_source(request)), request.threads or usable_cpus()
     for target in (path, checkpoint):
         atomic.check_target(target, source.header.inputs)
-    clouds = TrainingSet(source, module, no_intensity, threads)
+    clouds = TrainingSet(source, module, unread, threads)
+    overview = clouds.overview
     frames = [(frame.scene.name, frame.name) for frame in clouds.frames]
     label_set = source.header.label_set
-    blank = Trained(model, label_set, seed, clouds.columns, frames, clouds.fingerprints, {}, {})
-    blank = replace(blank, domain=clouds.domain)
+    blank = Trained(model, label_set, seed, overview.columns, frames, clouds.fingerprints, {}, {})
+    blank = replace(blank, domain=clouds.domain, spacing=overview.spacing)
     start = _stopped_run(checkpoint, blank) if resume else None
-    weights = module.train(Training(clouds, len(label_set), seed, threads, own), start)
+    weights = module.train(Training(clouds, len(label_set), seed, threads, own, overview), start)
 
     trained = replace(
         blank, settings=weights.settings, arrays=weights.arrays, finished=weights.finished
@@ -84,6 +89,19 @@ def train(
     if trained.finished:
         _remove_checkpoint(checkpoint)
     return trained
+
+
+def _unread_columns(
+    model: str, readable: tuple[str, ...], without: str | Sequence[str], no_intensity: bool
+) -> set[str]:
+    names = without.split(",") if isinstance(without, str) else list(without)
+    optional = [name for name in readable if name != "xyz"]
+    if strange := [name for name in names if name not in optional]:
+        raise UsageError(
+            f"--without takes columns that {model} may read, and {strange[0]!r} is none. "
+            f"They are: {listed(optional)}"
+        )
+    return {*names, "intensity"} if no_intensity else set(names)
 
 
 def checkpoint_of(output: File) -> Path:

@@ -7,7 +7,7 @@ import click
 import lidartools
 from lidartools.cli import deliver, options
 from lidartools.cli.main import die_of
-from lidartools.core.errors import log, plural
+from lidartools.core.errors import listed, log, plural
 
 _forest = partial(click.option, cls=options.Option, section="The forest")
 _network = partial(click.option, cls=options.Option, section="Networks")
@@ -18,7 +18,12 @@ _network = partial(click.option, cls=options.Option, section="Networks")
 @click.option("--model", metavar="NAME", help="forest, pointnet2, squeezesegv2 or spg.")
 @click.option("-o", "--output", required=True, metavar="FILE", help="The model file, ending .h5.")
 @click.option("--seed", type=int, metavar="N", help="For all that training draws at random.")
-@click.option("--no-intensity", is_flag=True, help="Learn from geometry alone.")
+@click.option("--no-intensity", is_flag=True, help="Do not read intensity.")
+@click.option(
+    "--without",
+    metavar="COLUMN,...",
+    help="Do not read these of return_number, number_of_returns, rgb and nir.",
+)
 @_forest(
     "--trees", type=int, metavar="N", help="Trees for each class. [default: {learn.forest:TREES}]"
 )
@@ -48,4 +53,7 @@ def command(sources: tuple[str, ...], output: str, **settings: Any) -> None:
     if not trained.finished:
         log.warning("stopped. To go on from %s, add --resume.", checkpoint_of(output))
         die_of(signal.SIGTERM)
-    log.info("trained %s on %s", trained.model, plural(len(trained.frames), "frame"))
+    said = f"trained {trained.model} on {plural(len(trained.frames), 'frame')}"
+    if trained.spacing or set(trained.columns) - {"xyz", "intensity"}:
+        said += f". It reads {listed(trained.columns)}."
+    log.info("%s", said)

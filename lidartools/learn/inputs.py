@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import xxhash
 
-from lidartools.core.content import BLOCK_POINTS, Array, Block, concatenate, length
+from lidartools.core.content import BLOCK_POINTS, Array, Block, length
 from lidartools.core.errors import DataError
-from lidartools.core.frame import Frame
 from lidartools.core.scene import Scene
-from lidartools.learn.model import Model, ModelInput
+from lidartools.learn import channels
+from lidartools.learn.model import SPACINGS, ModelInput
 from lidartools.ops.cells import CellTable
 from lidartools.ops.context import Tile, Tiles
 
@@ -19,7 +19,7 @@ TILE_POINTS = BLOCK_POINTS
 #: In metres from the origin. Further out, float32 cannot hold a neighbourhood's shape.
 _FURTHEST = 1e5
 #: In metres: a whole number of each of the forest's cells, so that its grids stay in place.
-_GRID_PERIOD = 48.0
+_SCAN_PERIOD, _MAP_PERIOD = 48.0, 32 * SPACINGS[-1]
 #: A map's origin comes from every 64th valid point, or from fewer if those pass the limit.
 _ORIGIN_STRIDE, _ORIGIN_POINTS = 64, 2**20
 
@@ -32,17 +32,8 @@ def fingerprint(blocks: Iterable[Block]) -> int:
     return digest.intdigest()
 
 
-def lacking(frame: Frame, column: str) -> str:
-    """Why a model cannot read this column of a frame, or nothing if it can."""
-    if column not in frame.columns:
-        return f"{frame.key} has no {column}"
-    if column == "intensity" and not frame.scene.intensity_scale:
-        return f"{frame.key} has intensity of no known scale (state it with --intensity-scale)"
-    return ""
-
-
-def tiles_for(model: Model, columns: Iterable[str]) -> Tiles:
-    return Tiles(model.REACH, frozenset(columns), TILE_POINTS)
+def tiles_for(reach: float, columns: Iterable[str]) -> Tiles:
+    return Tiles(reach, channels.spellings(columns), TILE_POINTS)
 
 
 class Survey:
@@ -112,6 +103,8 @@ class TileInputs:
     origin: Array
     #: The model's `CELL`.
     cell: float | None
+    #: That of the maps which the model learns from.
+    spacing: float | None
 
     def of(self, tile: Tile) -> tuple[ModelInput, Iterator[Array]]:
         """The input, with its halo unlabelled, and in pieces the row there of each own point."""
@@ -139,39 +132,36 @@ class TileInputs:
         for points, _, _ in tile.blocks() if self.scene.viewpoint is None else ():
             offsets = self.scene.in_metres(points["xyz"]) - self.origin
             if np.abs(offsets).max() > _FURTHEST:
-                return self.origin + np.round(offsets[0] / _GRID_PERIOD) * _GRID_PERIOD
+                period = _MAP_PERIOD if self.spacing else _SCAN_PERIOD
+                return self.origin + np.round(offsets[0] / period) * period
         return self.origin
 
 
 class _Cells:
-    """Points as one for each cell: their mean position and intensity, and their majority class."""
+    """Points as one for each cell: their mean position and values, and their majority class."""
 
     def __init__(self, size: float, name: str) -> None:
         self._table = CellTable((size,) * 3, False, name)
-        #: Of x, y, z and intensity.
-        self._sums = np.zeros((4, 0))
-        self._others: list[Block] = []
+        #: Of x, y, z, intensity and each channel.
+        self._sums: dict[str, Array] = {}
 
     def add(self, points: ModelInput) -> None:
-        known, self._latest = len(self._table), points
+        self._latest = points
         cell_of = self._table.add(points.xyz, points.label)
-        self._sums = np.pad(self._sums, ((0, 0), (0, len(self._table) - known)))
-        # Point by point, in the frame's order, which rounds as the sums of a whole frame do.
-        for sums, values in zip(self._sums, (*points.xyz.T, points.intensity), strict=True):
+        axes = dict(zip("xyz", points.xyz.T, strict=True))
+        for name, values in (axes | {"intensity": points.intensity} | points.channels).items():
+            sums = self._sums.get(name, np.zeros(0))
+            self._sums[name] = sums = np.pad(sums, (0, len(self._table) - len(sums)))
+            # Point by point, in the frame's order, which rounds as the sums of a whole frame do.
             np.add.at(sums, cell_of, values.astype(np.float64))
-        if points.others:
-            cells, first = np.unique(cell_of, return_index=True)
-            self._others.append({n: v[first[cells >= known]] for n, v in points.others.items()})
 
     def finish(self) -> ModelInput:
         cells = self._table.finish()[0]
-        *axes, intensity = self._sums / cells["count"]
+        xyz = np.column_stack([self._sums.pop(axis) / cells["count"] for axis in "xyz"])
+        means = {n: (self._sums.pop(n) / cells["count"]).astype("f4") for n in list(self._sums)}
+        intensity = means.pop("intensity")
         return replace(
-            self._latest,
-            xyz=np.column_stack(axes),
-            intensity=intensity.astype(np.float32),
-            label=cells["label"],
-            others=concatenate(self._others) if self._others else {},
+            self._latest, xyz=xyz, intensity=intensity, label=cells["label"], channels=means
         )
 
     def find(self, xyz: Array) -> Array:
@@ -180,14 +170,18 @@ class _Cells:
 
 
 def _model_input(scene: Scene, points: Block, origin: Array) -> ModelInput:
-    others, count = dict(points), length(points)
-    xyz = _local(scene, others.pop("xyz"), origin)
-    label = others.pop("label", np.zeros(count, np.uint16))
+    count = length(points)
+    xyz = _local(scene, points["xyz"], origin)
+    label = points.get("label", np.zeros(count, np.uint16))
     intensity = np.zeros(count, np.float32)
-    if "intensity" in others:
-        scaled = others.pop("intensity") / np.float32(scene.intensity_scale)
-        intensity = np.nan_to_num(scaled, posinf=0, neginf=0)
-    return ModelInput(xyz, intensity, label, scene.viewpoint is not None, scene.sensor, others)
+    if "intensity" in points:
+        intensity = scaled_intensity(scene, points["intensity"])
+    own = channels.channels_of(scene, points)
+    return ModelInput(xyz, intensity, label, scene.viewpoint is not None, scene.sensor, own)
+
+
+def scaled_intensity(scene: Scene, intensity: Array) -> Array:
+    return np.nan_to_num(intensity / np.float32(scene.intensity_scale), posinf=0, neginf=0)
 
 
 def _local(scene: Scene, xyz: Array, origin: Array) -> Array:

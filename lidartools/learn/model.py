@@ -1,6 +1,6 @@
 """What every segmenter offers, and what it is given.
 
-A model is a module with the constants and the two functions that `Model` lists.
+A model is a module with the constants and the functions that `Model` lists.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,6 +9,9 @@ from typing import Any, NamedTuple, Protocol
 
 from lidartools.core.content import Array, Block
 from lidartools.core.sensor import Sensor
+
+#: The spacings that maps may have, in metres.
+SPACINGS = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,24 @@ class ModelInput:
     label: Array
     scan: bool
     sensor: Sensor | None
-    #: Any further columns that the model declares, as they are stored.
-    others: Block = field(default_factory=dict)
+    #: float32 [N] for each of `learn.channels` that the model's columns give.
+    channels: Block = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Overview:
+    """What some frames offer a model."""
+
+    #: The columns to read.
+    columns: tuple[str, ...] = ("xyz", "intensity")
+    #: Between neighbouring points, as one of `SPACINGS`. None unless all the frames are maps.
+    spacing: float | None = None
+    #: The rest is left blank for scans without channels. First, the number of valid points.
+    points: int = 0
+    #: The intensity and channels of some of the points.
+    sample: Block = field(default_factory=dict)
+    #: What each map is like, for `learn.domain`.
+    measures: list[dict[str, float]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -38,6 +57,7 @@ class Training:
     threads: int
     #: The options that belong to this model, by name; those left out are absent.
     options: dict[str, Any] = field(default_factory=dict)
+    overview: Overview = field(default_factory=Overview)
 
 
 @dataclass(frozen=True)
@@ -65,15 +85,16 @@ Segmenter = Callable[[ModelInput], Segmented]
 class Model(Protocol):
     #: The names that `Training.options` may hold.
     OPTIONS: tuple[str, ...]
-    #: The columns that it reads. It must also be able to learn with an intensity of zeros.
+    #: The columns that it can read. It must learn from `xyz` alone too, with zeros for intensity.
     COLUMNS: tuple[str, ...]
-    #: How far, in metres along x and y, it looks from a point. This is the halo of its tiles.
-    REACH: float
     #: It starts by taking the mean of each cube of this many metres, so a tile may arrive as those
     #: means, which bounds its memory however dense it is. None if it needs the points themselves.
     CELL: float | None
     #: Whether it makes range images, so that the sensor of scans must be known or measured.
     NEEDS_SENSOR: bool
+
+    def reach(self, spacing: float | None) -> float:
+        """How far, in metres along x and y, it looks from a point: the halo of its tiles."""
 
     def train(self, training: Training, resume: Weights | None) -> Weights: ...
 

@@ -7,9 +7,10 @@ from functools import partial
 import numpy as np
 
 from lidartools.core.content import Array, Block, Content, Layer, length
-from lidartools.core.errors import DataError, log
+from lidartools.core.errors import log
 from lidartools.core.frame import Frame
-from lidartools.learn import domain, inputs
+from lidartools.learn import channels, domain, inputs
+from lidartools.learn.contents import Contents, check_columns, check_filled
 from lidartools.learn.model import Segmented, Weights
 from lidartools.learn.registry import find_model
 from lidartools.ops.context import Tile, tiling_of
@@ -34,11 +35,13 @@ class Predict:
         self._model, self._classes = find_model(trained.model), len(trained.label_set)
         weights = Weights(trained.settings, trained.arrays)
         self._segment = self._model.load(weights, self._classes, device)
-        self._reads, self._renumbered = frozenset(trained.columns), renumbered
+        self._reads, self._spacing, self._renumbered = trained.columns, trained.spacing, renumbered
+        #: The columns that training found filled. It does not look at the intensity of scans.
+        self._filled = [n for n in self._reads if n in channels.COLUMNS or self._spacing]
         self._seen = frozenset(trained.fingerprints)
         self._domain = trained.domain
         self._mentioned, self._lock = set[tuple[str, str]](), threading.Lock()
-        self.tiles = inputs.tiles_for(self._model, self._reads)
+        self.tiles = inputs.tiles_for(self._model.reach(self._spacing), self._reads)
         self.columns = frozenset({"prediction", "probability"} if probabilities else {"prediction"})
         self.layers = {"model": trained.heading()}
         name = "the forest" if trained.model == "forest" else trained.model
@@ -46,29 +49,35 @@ class Predict:
 
     def start(self, frame: Frame, content: Content) -> Pass:
         need_points(frame)
-        self._check_columns(frame)
+        check_columns(frame, self._reads)
+        needs = self.tiles.columns & frame.columns
         if not content.long:
-            return _Predicting(self._reads, partial(self._of_frame, frame), self._seen)
+            return _Predicting(needs, partial(self._of_frame, frame), self._seen)
         content.hold()
-        survey = inputs.Survey(frame.scene, content.blocks({"xyz"}))
+        contents = Contents(frame.scene)
+        blocks = (
+            map(contents.add, content.blocks(needs)) if self._filled else content.blocks({"xyz"})
+        )
+        survey = inputs.Survey(frame.scene, blocks)
         if not survey.needs_tiles:
-            return _Predicting(self._reads, partial(self._of_frame, frame), self._seen)
-        self._mention_departures(frame, {"xyz": np.zeros((0, 3))})
-        tile_inputs = inputs.TileInputs(frame.scene, survey.origin, self._model.CELL)
-        blocks = tiling_of(content).columns(partial(self._of_tile, tile_inputs), self._blank)
+            return _Predicting(needs, partial(self._of_frame, frame), self._seen)
+        self._judge(frame, contents, {"xyz": np.zeros((0, 3))})
+        tile_inputs = inputs.TileInputs(frame.scene, survey.origin, self._model.CELL, self._spacing)
+        answers = tiling_of(content).columns(partial(self._of_tile, tile_inputs), self._blank)
         return _Predicting(
-            frozenset({"xyz"}), lambda _: next(blocks), self._seen, survey.fingerprint
+            frozenset({"xyz"}), lambda _: next(answers), self._seen, survey.fingerprint
         )
 
-    def _check_columns(self, frame: Frame) -> None:
-        for column in sorted(self._reads):
-            if lack := inputs.lacking(frame, column):
-                hint = " One trained with --no-intensity does not." if column == "intensity" else ""
-                raise DataError(f"{lack}, and the model relies on {column}.{hint}")
+    def _judge(self, frame: Frame, contents: Contents, first: Block) -> None:
+        """Refuse empty columns, and warn of what is unfamiliar."""
+        check_filled(frame, contents, self._filled)
+        if self._domain:
+            scene = frame.scene
+            measures = domain.measures_of(scene, first) | domain.measures_of_map(scene, contents)
+            self._mention(frame, domain.departures(self._domain, scene, measures))
 
-    def _mention_departures(self, frame: Frame, points: Block) -> None:
+    def _mention(self, frame: Frame, found: dict[str, str]) -> None:
         """Warn of each way in which a source departs from the training frames, once."""
-        found = domain.departures(self._domain, frame.scene, points) if self._domain else {}
         ways = {(frame.scene.source.name, key) for key in found}
         with self._lock:
             known = ways <= self._mentioned
@@ -81,8 +90,11 @@ class Predict:
             )
 
     def _of_frame(self, frame: Frame, block: Block) -> Block:
-        points = {name: block[name] for name in self._reads}
-        self._mention_departures(frame, points)
+        points = {name: block[name] for name in self.tiles.columns & frame.columns}
+        contents = Contents(frame.scene)
+        if self._filled:
+            contents.add(points)
+        self._judge(frame, contents, points)
         cloud, rows = inputs.frame_input(frame.scene, points)
         added = self._blank(length(block))
         if cloud is not None:

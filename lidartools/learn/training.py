@@ -1,6 +1,6 @@
 """The frames that a model learns from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -11,8 +11,8 @@ from lidartools.core.frame import Frame
 from lidartools.core.source import Source
 from lidartools.learn import domain, inputs
 from lidartools.learn.model import Model, ModelInput
+from lidartools.learn.overview import overview_of
 from lidartools.ops.context import Tile, tiling_of
-from lidartools.ops.operation import need_points
 from lidartools.ops.withheld import hiding_withheld
 from lidartools.run.progress import Progress
 from lidartools.run.spool import Spool
@@ -25,17 +25,22 @@ Reader = Callable[[], ModelInput]
 class TrainingSet(Sequence[ModelInput]):
     """An input for each frame that has a labelled point, or for each such tile of a large one."""
 
-    def __init__(self, source: Source, model: Model, no_intensity: bool, threads: int) -> None:
+    def __init__(
+        self, source: Source, model: Model, without: Collection[str], threads: int
+    ) -> None:
         """The source's frames must open in any order, and more than once."""
         labelled = [frame for frame in source.frames if "label" in frame.columns]
-        #: The columns that the trained model will read.
-        self.columns = _usable_columns(model, labelled, no_intensity)
+        wanted = [name for name in model.COLUMNS if name not in without]
+        self.overview = overview_of(labelled, wanted, threads)
         self.frames: list[Frame] = []
         self.fingerprints: list[int] = []
         self._cell, self._readers = model.CELL, list[Reader]()
-        tiles = inputs.tiles_for(model, [*self.columns, "label"])
+        tiles = inputs.tiles_for(
+            model.reach(self.overview.spacing), [*self.overview.columns, "label"]
+        )
+        self._needs = tiles.columns
         labelled = with_tiles(Source(source.header, labelled), tiles, threads, Spool()).frames
-        measured = []
+        measured = list(self.overview.measures)
         with Progress(len(labelled)) as progress:
             surveys = map_frames(labelled, self._survey, threads, progress)
             for frame, (fingerprint, readers, measures) in zip(labelled, surveys, strict=True):
@@ -57,9 +62,8 @@ class TrainingSet(Sequence[ModelInput]):
 
     def _survey(self, frame: Frame, content: Content) -> tuple[int, list[Reader], dict[str, float]]:
         """The frame's fingerprint, what reads each input that it gives, and what it is like."""
-        need_points(frame)
         content.hold()
-        blocks = hiding_withheld(frame, content).blocks({*self.columns, "label"})
+        blocks = hiding_withheld(frame, content).blocks(self._needs & frame.columns)
         first = next(blocks)
         measures = domain.measures_of(frame.scene, first)
         survey = inputs.Survey(frame.scene, chain([first], blocks))
@@ -67,13 +71,15 @@ class TrainingSet(Sequence[ModelInput]):
             return survey.fingerprint, [], measures
         if not survey.needs_tiles:
             return survey.fingerprint, [partial(self._read_frame, frame)], measures
-        tile_inputs = inputs.TileInputs(frame.scene, survey.origin, self._cell)
+        tile_inputs = inputs.TileInputs(
+            frame.scene, survey.origin, self._cell, self.overview.spacing
+        )
         tiles = filter(_has_labels, tiling_of(content).tiles)
         readers: list[Reader] = [partial(_read_tile, tile_inputs, tile) for tile in tiles]
         return survey.fingerprint, readers, measures
 
     def _read_frame(self, frame: Frame) -> ModelInput:
-        block = hiding_withheld(frame, frame.open()).whole({*self.columns, "label"})
+        block = hiding_withheld(frame, frame.open()).whole(self._needs & frame.columns)
         cloud, _ = inputs.frame_input(frame.scene, block)
         assert cloud is not None, "the survey found a valid point"
         return cloud
@@ -89,18 +95,6 @@ class TrainingSet(Sequence[ModelInput]):
             log.warning(
                 "left out %s without labels: %s", plural(len(lost), "frame"), listed(lost, 3)
             )
-
-
-def _usable_columns(model: Model, frames: list[Frame], no_intensity: bool) -> tuple[str, ...]:
-    """The model's columns, without intensity unless every frame's can be used."""
-    columns = [name for name in model.COLUMNS if not (no_intensity and name == "intensity")]
-    for name in [name for name in columns if name != "xyz"]:
-        if lack := next(filter(None, (inputs.lacking(frame, name) for frame in frames)), ""):
-            if name != "intensity":
-                raise DataError(f"{lack}, which this model reads. Choose another --model.")
-            log.warning("%s, so the model will not use intensity", lack)
-            columns.remove(name)
-    return tuple(columns)
 
 
 def _has_labels(tile: Tile) -> bool:

@@ -26,7 +26,7 @@ class Domain(TypedDict):
 
     #: "scan", "map" or both.
     kinds: list[str]
-    #: For each measure, its least and greatest value in a training scan.
+    #: For each measure, its least and greatest value in a training frame.
     least: dict[str, float]
     greatest: dict[str, float]
 
@@ -47,6 +47,8 @@ class Trained:
     finished: bool = True
     #: The first release's files have none.
     domain: Domain | None = field(default=None, repr=False)
+    #: Between the points of its training maps, in metres. None for scans, and up to release 0.2.0.
+    spacing: float | None = None
 
     @property
     def intensity(self) -> bool:
@@ -72,6 +74,7 @@ def write_model(path: Path, trained: Trained, commands: tuple[str, ...]) -> None
         "kind": "model",
         **trained.heading(),
         "columns": list(trained.columns),
+        "spacing": trained.spacing,
         "finished": trained.finished,
         "classes": trained.label_set.names,
         "scenes": list(dict.fromkeys(scene for scene, _ in trained.frames)),
@@ -98,6 +101,7 @@ class _Saved(TypedDict):
     seed: int
     intensity: bool
     columns: NotRequired[list[str]]
+    spacing: NotRequired[float | None]
     finished: bool
     settings: dict[str, Any]
     domain: NotRequired[Domain | None]
@@ -131,6 +135,7 @@ def read_model(path: Path) -> Trained:
             arrays=arrays,
             finished=summary["finished"],
             domain=summary.get("domain"),
+            spacing=summary.get("spacing"),
         )
 
 

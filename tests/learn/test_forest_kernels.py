@@ -85,6 +85,6 @@ def test_the_sample_is_balanced_and_bounded():
     xyz = np.column_stack([np.arange(1000), np.zeros((1000, 2))]).astype(np.float32)
     label = np.repeat(np.array([0, 1, 2, 3], np.uint16), [100, 800, 99, 1])
     clouds = [ModelInput(xyz, np.zeros(1000, np.float32), label, False, None)] * 10
-    sample, counts = sampling.balanced_sample(Training(clouds, 5, 0, 2), 300)
+    sample, counts = sampling.balanced_sample(Training(clouds, 5, 0, 2), features.Features(), 300)
     assert {k: len(rows) for k, rows in sample.items()} == {1: 100, 2: 100, 3: 10}
     assert counts == {1: 8000, 2: 990, 3: 10}

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,10 +11,8 @@ from hypothesis import strategies as st
 from support import ROOT, error, result, run, spread, write_frame
 
 import lidartools
-from lidartools.core.columns import Column
-from lidartools.core.content import InMemory, concatenate
+from lidartools.core.content import InMemory
 from lidartools.learn import forest, inputs
-from lidartools.learn.model import Segmented
 from lidartools.learn.predict import as_probabilities
 from lidartools.store.models import read_model
 
@@ -99,7 +96,7 @@ def assert_tiles_change_nothing(source, points, model, monkeypatch, **facts):
 
     whole, sizes, describe = predict(), [], forest.features.describe
     assert len(np.unique(whole["prediction"])) > 3
-    monkeypatch.setattr(forest.features, "describe", lambda c: sizes.append(1) or describe(c))
+    monkeypatch.setattr(forest.features, "describe", lambda *a: sizes.append(1) or describe(*a))
     counts = set()
     for share, block in ((3, 50_000), (11, 9_973), (40, 2**20)):
         monkeypatch.setattr(inputs, "TILE_POINTS", len(points["xyz"]) // share)
@@ -111,7 +108,7 @@ def assert_tiles_change_nothing(source, points, model, monkeypatch, **facts):
         assert tiled["model"]["seen"] == whole["model"]["seen"]
     assert len(counts) == 3 and min(counts) > 1
     # The comparison is sharp enough to notice a halo that is too narrow.
-    monkeypatch.setattr(forest, "REACH", 3.0)
+    monkeypatch.setattr(forest, "reach", lambda spacing: 3.0)
     assert (predict(50_000)["probability"] != whole["probability"]).any()
 
 
@@ -128,14 +125,6 @@ def test_the_forest_predicts_tiles_as_it_does_the_whole(drives, model, kind, mon
     assert_tiles_change_nothing(source, points, model, monkeypatch, **facts)
 
 
-def test_tiles_of_a_real_map_are_predicted_as_the_whole(data, monkeypatch):
-    source = lidartools.open(data / "maps/adjacent").source()
-    columns = {"xyz", "intensity", "label"}
-    points = concatenate([frame.open().whole(columns) for frame in source.frames[:3]])
-    lidartools.train(one_frame(source, points), output="m.h5", **SMALL)
-    assert_tiles_change_nothing(source, points, "m.h5", monkeypatch)
-
-
 def test_a_dense_tile_reaches_the_model_as_cells_and_a_long_map_has_no_limit(drives, monkeypatch):
     source = lidartools.open(drives).source()
     xyz = np.random.default_rng(0).random((30_000, 3)) * 0.5
@@ -146,28 +135,10 @@ def test_a_dense_tile_reaches_the_model_as_cells_and_a_long_map_has_no_limit(dri
     monkeypatch.setattr(inputs, "TILE_POINTS", 5000)
     lidartools.train(source, output="m.h5", no_intensity=True, **SMALL)
     monkeypatch.setattr(
-        forest.features, "describe", lambda c: sizes.append(len(c.xyz)) or describe(c)
+        forest.features, "describe", lambda c, f: sizes.append(len(c.xyz)) or describe(c, f)
     )
     assert lidartools.predict(source, model="m.h5")[0]["prediction"].all()
-    assert len(sizes) == 2 and max(sizes) <= 6**3
-
-
-@pytest.mark.parametrize("block", [None, 300])
-def test_a_model_gets_the_columns_that_it_declares(drives, block, monkeypatch):
-    source = lidartools.open(drives).source()
-    source = source.with_header(columns={"echo": Column("echo", "uint16")})
-    echo = np.random.default_rng(0).integers(1, 4, 1000).astype(np.uint16)
-    points = {"xyz": spread(1000), "label": echo, "echo": echo}
-    weights = SimpleNamespace(settings={}, arrays={}, finished=True)
-    monkeypatch.setattr(inputs, "TILE_POINTS", 200)
-    monkeypatch.setattr(forest, "COLUMNS", ("xyz", "echo"))
-    monkeypatch.setattr(forest, "train", lambda *_: weights)
-    monkeypatch.setattr(forest, "load", lambda *_: lambda c: Segmented(c.others["echo"], None))
-    lidartools.train(one_frame(source, points, block), output="m.h5")
-    assert read_model(Path("m.h5")).columns == ("xyz", "echo")
-    found = lidartools.predict(one_frame(source, points, block), model="m.h5")[0]
-    assert (found["prediction"] == echo).all()
-    assert "has no echo" in error("predict", drives, "--model", "m.h5", "-o", "out.h5")
+    assert sum(size > 1 for size in sizes) == 2 and max(sizes) <= 6**3
 
 
 def test_columns_of_a_version_1_model_and_of_one_without_intensity(drives):

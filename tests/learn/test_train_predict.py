@@ -149,6 +149,7 @@ def test_a_large_cloud_goes_through_bounded_overlapping_tiles(monkeypatch):
     valid = np.isfinite(xyz[:, 0])
     monkeypatch.setattr(inputs, "TILE_POINTS", 2**18)
     monkeypatch.setattr("lidartools.learn.forest.CELL", None)
+    monkeypatch.setattr("lidartools.learn.forest.reach", lambda spacing: 6.6)
     monkeypatch.setattr("lidartools.learn.forest.train", learn)
     monkeypatch.setattr("lidartools.learn.forest.load", lambda *_: by_height)
     lidartools.train("map.npy", output="m.h5", **reading)

@@ -7,20 +7,27 @@ import numpy as np
 from lidartools.core.content import Array
 from lidartools.core.errors import DataError, UsageError
 from lidartools.kernels.forest import best_in_block, sum_in_block
+from lidartools.learn import channels
 from lidartools.learn.forest import features, trees
+from lidartools.learn.forest.cells import Described
+from lidartools.learn.forest.features import Features
 from lidartools.learn.forest.sampling import balanced_sample
 from lidartools.learn.model import ModelInput, Segmented, Segmenter, Training, Weights
 
 OPTIONS = ("trees", "samples")
-COLUMNS = ("xyz", "intensity")
-CELL = features.LEVELS[0]
+COLUMNS = ("xyz", "intensity", *channels.COLUMNS)
+CELL = features.CELL
 NEEDS_SENSOR = False
-#: A point's class comes from the finest cells beside its own, and theirs from the coarsest cells
-#: beside their own. Each step spans two cells, and the upright columns are narrower.
-REACH = 2 * CELL + 2 * features.LEVELS[-1]
 TREES, SAMPLES = 100, 100_000
 #: How much of the classes' true frequencies, which a balanced sample hides, is given back.
-PRIOR_WEIGHT = 0.5
+SCAN_PRIOR, MAP_PRIOR = 0.5, 0.75
+#: The trees take this many cells' features at a time.
+_CELLS_AT_ONCE = 2**17
+
+
+def reach(spacing: float | None) -> float:
+    """A point's class comes from the features of the finest cells beside its own."""
+    return 2 * features.CELL + features.reach(spacing)
 
 
 def train(training: Training, resume: Weights | None) -> Weights:
@@ -28,47 +35,51 @@ def train(training: Training, resume: Weights | None) -> Weights:
     if not (1 <= rounds <= 10_000 and 100 <= size <= 10**8):
         raise UsageError("--trees takes 1 to 10,000, and --samples 100 to 100,000,000")
     trees.library()
-    sample, counts = balanced_sample(training, size)
+    chosen = features.choose(training.overview)
+    sample, counts = balanced_sample(training, chosen, size)
     sizes = [len(rows) for rows in sample.values()]
     arrays = trees.blank(1)
     if len(sample) > 1:
         target = np.repeat(np.arange(len(sample)), sizes)
         rows = np.concatenate(list(sample.values()))
-        arrays = trees.as_arrays(trees.grow(rows, target, rounds, training.seed, training.threads))
+        # A map's classes part at exact heights, which random thresholds miss.
+        best_splits = chosen.spacing is not None
+        booster = trees.grow(rows, target, rounds, training.seed, training.threads, best_splits)
+        arrays = trees.as_arrays(booster)
     arrays["classes"] = np.array(list(sample), np.uint16)
     thinned_by = np.divide([counts[label] for label in sample], sizes)
-    arrays["prior"] = (PRIOR_WEIGHT * np.log(thinned_by)).astype(np.float32)
-    return Weights(
-        {"trees": rounds, "samples": sum(sizes), "features": list(features.NAMES)}, arrays
-    )
+    weight = MAP_PRIOR if chosen.spacing else SCAN_PRIOR
+    arrays["prior"] = (weight * np.log(thinned_by)).astype(np.float32)
+    return Weights({"trees": rounds, "samples": sum(sizes), **chosen.settings()}, arrays)
 
 
 def load(weights: Weights, classes: int, device: str | None) -> Segmenter:
     if device not in (None, "cpu"):
         raise UsageError("the forest runs on the CPU. Drop --device.")
-    if weights.settings.get("features") != list(features.NAMES):
-        raise DataError("the forest was made with other features than these. Train it again.")
-    if not _fit_together(weights.arrays, classes):
+    chosen = Features.from_settings(weights.settings)
+    if not _fit_together(weights.arrays, len(weights.settings["features"]), classes):
         raise DataError("the forest's arrays do not fit together. Train it again.")
-    return partial(_segment, weights.arrays, classes)
+    return partial(_segment, weights.arrays, chosen, classes)
 
 
-def _fit_together(arrays: dict[str, Array], classes: int) -> bool:
+def _fit_together(arrays: dict[str, Array], feature_count: int, classes: int) -> bool:
     if not arrays.keys() >= {*trees.PARTS, "classes", "prior"}:
         return False
     known, prior = arrays["classes"], arrays["prior"]
     return bool(
-        trees.fit_together(arrays, len(features.NAMES))
+        trees.fit_together(arrays, feature_count)
         and (known.dtype, known.ndim, prior.shape) == (np.uint16, 1, known.shape)
         and len(known)
         and ((known >= 1) & (known <= classes) & np.isfinite(prior)).all()
     )
 
 
-def _segment(arrays: dict[str, Array], classes: int, cloud: ModelInput) -> Segmented:
-    cells = features.describe(cloud)
+def _segment(
+    arrays: dict[str, Array], chosen: Features, classes: int, cloud: ModelInput
+) -> Segmented:
+    cells = features.describe(cloud, chosen)
     grid, known = cells.grid, arrays["classes"]
-    chances = _chances(arrays, cells.features)
+    chances = _chances(arrays, cells)
     best = np.empty(len(grid), np.int32)
     best_in_block(chances, grid.starts, grid.stops, best)
 
@@ -86,9 +97,11 @@ def _segment(arrays: dict[str, Array], classes: int, cloud: ModelInput) -> Segme
     return Segmented(known[best][grid.cell_of], votes)
 
 
-def _chances(arrays: dict[str, Array], described: Array) -> Array:
+def _chances(arrays: dict[str, Array], cells: Described) -> Array:
     """The softmax [cells, classes met in training] of the trees' scores and the prior."""
-    scores = trees.votes(arrays, described, len(arrays["classes"]))
+    count, classes = len(cells.grid), len(arrays["classes"])
+    groups = [slice(start, start + _CELLS_AT_ONCE) for start in range(0, count, _CELLS_AT_ONCE)]
+    scores = np.hstack([trees.votes(arrays, cells.of(group), classes) for group in groups])
     scores += arrays["prior"][:, None]
     scores -= scores.max(axis=0)
     chances = np.exp(scores, out=scores)

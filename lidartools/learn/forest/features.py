@@ -1,78 +1,159 @@
-"""What the forest sees of a cloud: local shape at several scales, height and intensity.
+"""What the forest sees of a cloud: local shape at several scales, heights, and its channels.
 
 The cloud is thinned to cells, and again to cells of twice the size, and so on. Each level's
 shapes are worked out for its own few points, and handed down to the finest cells.
+
+`choose` settles the features for some frames, and `describe` works them out for one cloud.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
-from lidartools.core.content import Array
-from lidartools.kernels.forest import BITS, SHAPES, describe_shapes, find_adjacent
-from lidartools.learn.model import ModelInput
+from lidartools.core.content import Array, Block
+from lidartools.core.errors import DataError
+from lidartools.core.shapes import misfit
+from lidartools.kernels.forest import SHAPES, describe_shapes, sum_in_block
+from lidartools.learn import channels
+from lidartools.learn.forest import terrain
+from lidartools.learn.forest.cells import Described, Grid, Part, as_bytes
+from lidartools.learn.model import SPACINGS, ModelInput, Overview
 
-#: The cell size of each level, in metres. A shape is that of 3 x 3 x 3 cells.
-LEVELS = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
-#: The widths of the upright columns in which heights are measured.
-COLUMN_WIDTHS = (0.25, 1.0, 3.0)
+#: The finest cells, in metres. All points of one get the same features.
+CELL = 0.1
+#: In a scan, the cell size of each level in metres. A shape is that of 3 x 3 x 3 cells.
+_SCAN_LEVELS = (CELL, 0.2, 0.4, 0.8, 1.6, 3.2)
+#: And the widths of the upright columns in which heights are measured.
+_SCAN_COLUMNS = (0.25, 1.0, 3.0)
+#: In a map, the same in multiples of its spacing.
+_MAP_LEVELS, _MAP_COLUMNS = (1, 2, 4, 8, 16, 32), (2, 4, 16)
 _HEIGHTS = ("above_lowest", "below_highest", "column_height", "above_ground", "below_skyline")
-
-NAMES = (
-    "intensity",
-    *(f"{name} {size:g}" for size in LEVELS for name in SHAPES),
-    *(f"{name} {width:g}" for width in COLUMN_WIDTHS for name in _HEIGHTS),
-)
+#: The values whose range depends on the sensor, and may be a small part of their scale.
+_STRETCHED = ("intensity", "brightness", "redness", "greenness", "nir", "ndvi")
 
 
-class Grid:
-    """The occupied cells in order, and the block about each. Two axes make upright columns."""
+class _Settings(TypedDict):
+    """Forests of scans alone, as all were up to release 0.2.0, have just the names."""
 
-    def __init__(self, coordinates: Array, size: float) -> None:
-        """Points must lie within 2 ** (BITS - 1) cells of the origin."""
-        middle = 2 ** (BITS - 1)
-        index = np.floor(coordinates / size).astype(np.int64) + middle
-        z = index[:, 2] if index.shape[1] == 3 else middle
-        keys = (index[:, 0] << 2 * BITS) + (index[:, 1] << BITS) + z
-        keys, self.cell_of, self.count = np.unique(keys, return_inverse=True, return_counts=True)
-        self.starts, self.stops = np.empty((2, len(keys), 9), np.int32)
-        find_adjacent(keys, self.starts, self.stops)
-
-    def __len__(self) -> int:
-        return len(self.count)
-
-    def mean(self, values: Array) -> Array:
-        return np.bincount(self.cell_of, values) / self.count
+    features: list[str]
+    columns: NotRequired[list[str]]
+    spacing: NotRequired[float | None]
+    stretches: NotRequired[dict[str, list[float]]]
 
 
 @dataclass(frozen=True)
-class Described:
-    #: uint8 [len(NAMES), cells].
-    features: Array
-    grid: Grid
+class Features:
+    """Which features a forest has."""
+
+    #: The columns that they are made from.
+    columns: tuple[str, ...] = ("xyz", "intensity")
+    #: Between a map's points, in metres. None for the fixed scales of scans.
+    spacing: float | None = None
+    #: The median and the spread of some values, which are stretched to fill their bytes.
+    stretches: dict[str, list[float]] = field(default_factory=dict)
+
+    @property
+    def names(self) -> list[str]:
+        zero = np.zeros(1, np.float32)
+        own = dict.fromkeys(channels.names_from(self.columns), zero)
+        return describe(ModelInput(np.zeros((1, 3)), zero, zero, False, None, own), self).names
+
+    def settings(self) -> dict[str, Any]:
+        """As JSON values."""
+        return {
+            "features": self.names,
+            "columns": list(self.columns),
+            "spacing": self.spacing,
+            "stretches": self.stretches,
+        }
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any]) -> "Features":
+        if not misfit(settings, _Settings):
+            columns = tuple(settings.get("columns", cls.columns))
+            found = cls(columns, settings.get("spacing"), settings.get("stretches", {}))
+            sound = all(len(pair) == 2 and pair[1] > 0 for pair in found.stretches.values())
+            if sound and found.spacing in (None, *SPACINGS) and found.names == settings["features"]:
+                return found
+        raise DataError("the forest was made with other features than these. Train it again.")
 
 
-def describe(cloud: ModelInput) -> Described:
-    finest = Grid(cloud.xyz.astype(np.float64), LEVELS[0])
-    centroids, intensity, shapes = _level(finest, cloud.xyz, cloud.intensity, LEVELS[0])
-    rows = [_bytes((intensity[None] + 1) / 2), shapes]
-    xyz, ancestor = centroids, np.arange(len(finest))
-    for size in LEVELS[1:]:
-        grid = Grid(xyz, size)
-        xyz, intensity, shapes = _level(grid, xyz, intensity, size)
-        ancestor = grid.cell_of[ancestor]
-        rows.append(shapes.take(ancestor, axis=1))
-    rows += [heights(centroids, width) for width in COLUMN_WIDTHS]
-    return Described(np.concatenate(rows), finest)
+def choose(overview: Overview) -> Features:
+    """The features that suit some frames."""
+    stretches = {}
+    for name, values in overview.sample.items():
+        if name in _STRETCHED and (overview.spacing or name != "intensity"):
+            low, median, high = np.quantile(values, (0.1, 0.5, 0.9)).tolist()
+            stretches[name] = [median, (high - low) / 2 or float(np.ptp(values)) or 1.0]
+    return Features(overview.columns, overview.spacing, stretches)
 
 
-def _level(grid: Grid, xyz: Array, intensity: Array, size: float) -> tuple[Array, Array, Array]:
-    """Each cell's centroid, mean intensity and shapes."""
-    xyz = np.column_stack([grid.mean(axis) for axis in xyz.T])
-    intensity = grid.mean(intensity).astype(np.float32)
-    shapes = np.empty((len(SHAPES), len(grid)), np.uint8)
-    describe_shapes(xyz, intensity, grid.starts, grid.stops, size, shapes)
-    return xyz, intensity, shapes
+def reach(spacing: float | None) -> float:
+    """How many metres along x and y a cell's features look."""
+    if spacing is None:
+        # A block spans two cells from any point of its middle one. The columns are narrower.
+        return 2 * _SCAN_LEVELS[-1]
+    return spacing * max(2 * _MAP_LEVELS[-1], terrain.REACH)
+
+
+def describe(cloud: ModelInput, features: Features) -> Described:
+    finest = Grid(cloud.xyz.astype(np.float64), CELL)
+    xyz = _centroids(finest, cloud.xyz)
+    given = {"intensity": cloud.intensity}
+    given |= {name: cloud.channels[name] for name in channels.names_from(features.columns)}
+    values = _means(finest, given)
+    for name in values.keys() & features.stretches.keys():
+        values[name] = _stretched(values[name], *features.stretches[name])
+
+    parts = [Part(list(values), _signed_bytes(np.array(list(values.values()))))]
+    parts += _levels(finest, xyz, values, features.spacing)
+    spacing = features.spacing
+    for width in [spacing * times for times in _MAP_COLUMNS] if spacing else _SCAN_COLUMNS:
+        parts.append(Part([f"{name} {width:g}" for name in _HEIGHTS], heights(xyz, width)))
+    if spacing:
+        parts += terrain.describe(xyz, values, spacing)
+    return Described(finest, parts)
+
+
+def _levels(finest: Grid, xyz: Array, values: Block, spacing: float | None) -> list[Part]:
+    """The shape and the mean channels of the block about each cell, at each size."""
+    z, grid, ancestor, parts = xyz[:, 2], finest, None, []
+    for size in [spacing * times for times in _MAP_LEVELS] if spacing else _SCAN_LEVELS:
+        if size > CELL:
+            grid = Grid(xyz, size)
+            xyz, values = _centroids(grid, xyz), _means(grid, values)
+            ancestor = grid.cell_of if ancestor is None else grid.cell_of[ancestor]
+        shapes = np.empty((len(SHAPES), len(grid)), np.uint8)
+        describe_shapes(xyz, values["intensity"], grid.starts, grid.stops, size, shapes)
+        parts.append(Part([f"{name} {size:g}" for name in SHAPES], shapes, ancestor))
+        if others := {f"{name} {size:g}": v for name, v in values.items() if name != "intensity"}:
+            table = np.column_stack(list(others.values()))
+            sums = np.empty_like(table)
+            sum_in_block(table, grid.starts, grid.stops, sums)
+            means = sums.T / shapes[SHAPES.index("cells")]
+            parts.append(Part(list(others), np.ascontiguousarray(_signed_bytes(means)), ancestor))
+        if spacing and ancestor is not None:
+            rise = (z - xyz[ancestor, 2]) / size
+            parts.append(Part([f"above_centroid {size:g}"], as_bytes(rise + 0.5)[None]))
+    return parts
+
+
+def _centroids(grid: Grid, xyz: Array) -> Array:
+    return np.column_stack([grid.mean(axis) for axis in xyz.T])
+
+
+def _means(grid: Grid, values: Block) -> Block:
+    return {name: grid.mean(own).astype(np.float32) for name, own in values.items()}
+
+
+def _stretched(values: Array, median: float, spread: float) -> Array:
+    """From -1 to 1, with most of that range near the median."""
+    return (values - median) / (np.abs(values - median) + spread)
+
+
+def _signed_bytes(values: Array) -> Array:
+    return as_bytes((values + 1) / 2)
 
 
 def heights(xyz: Array, width: float) -> Array:
@@ -89,8 +170,4 @@ def heights(xyz: Array, width: float) -> Array:
     low, high = lowest[column], highest[column]
     metres = np.array([z - low, high - z, high - low, z - ground[column], skyline[column] - z])
     np.maximum(metres, 0, out=metres)
-    return _bytes(metres / (metres + 1))
-
-
-def _bytes(shares: Array) -> Array:
-    return (np.clip(shares, 0, 1) * 255 + 0.5).astype(np.uint8)
+    return as_bytes(metres / (metres + 1))

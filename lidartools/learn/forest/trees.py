@@ -17,7 +17,6 @@ SETTINGS = {
     "min_data_in_leaf": 20,
     "lambda_l2": 10.0,
     "feature_fraction": 0.12,
-    "extra_trees": True,
     "max_bin": 127,
     # With these two, the trees do not depend on the number of threads.
     "deterministic": True,
@@ -30,9 +29,15 @@ def library() -> Any:
     return require("lightgbm", "learn", "training a forest")
 
 
-def grow(features: Array, target: Array, rounds: int, seed: int, threads: int) -> Any:
-    """`target` numbers two or more classes from 0. Each round grows a tree for each."""
+def grow(
+    features: Array, target: Array, rounds: int, seed: int, threads: int, best_splits: bool = False
+) -> Any:
+    """`target` numbers two or more classes from 0. Each round grows a tree for each.
+
+    A split tries one random threshold of each feature, or with `best_splits` all of them.
+    """
     own = {"num_class": int(target.max()) + 1, "seed": seed % 2**31, "num_threads": threads}
+    own["extra_trees"] = not best_splits
     # Fewer trees take longer steps, so that a small forest is not also an unfinished one.
     settings = SETTINGS | own | {"learning_rate": min(10 / rounds, 0.3)}
     lightgbm = library()

@@ -14,7 +14,7 @@ from lidartools.learn.networks.recipe import Change, Recipe, stacked
 from lidartools.ops.tree import PointTree, farthest_points
 
 OPTIONS = loop.OPTIONS
-COLUMNS, REACH, CELL = points.COLUMNS, points.REACH, points.CELL
+COLUMNS, CELL, reach = points.COLUMNS, points.CELL, points.reach
 NEEDS_SENSOR = False
 _BLOCK, _GROUP = 4096, 16
 _RADII = (0.6, 1.5, 3.5, 8.0)
@@ -24,11 +24,11 @@ _LEVELS = range(len(_RADII))
 
 
 class PointNet2(nn.Module):
-    def __init__(self, classes: int) -> None:
+    def __init__(self, classes: int, channels: int = 0) -> None:
         super().__init__()
-        own = [points.FEATURES, *(widths[-1] for widths in _DOWN)]
+        own = [points.FEATURES + channels, *(widths[-1] for widths in _DOWN)]
         coarser = [*(widths[-1] for widths in _UP[1:]), own[-1]]
-        self.standardise = Standardise(points.FEATURES)
+        self.standardise = Standardise(own[0])
         self.down = nn.ModuleList(perceptron(3 + own[n], *_DOWN[n]) for n in _LEVELS)
         self.up = nn.ModuleList(perceptron(own[n] + coarser[n], *_UP[n]) for n in _LEVELS)
         self.head = nn.Sequential(perceptron(128, 128), nn.Linear(128, classes))
@@ -58,7 +58,8 @@ def ball_query(tree: PointTree, centres: Array, radius: float, count: int) -> Ar
 def _inputs(cloud: Layer, block: Array, change: Change) -> Layer:
     """All that depends on positions alone: samples, groups, and the weights of interpolation."""
     xyz = cloud["xyz"][block] @ change.matrix
-    inputs = {"features": points.changed(cloud["features"][block], change)}
+    features = points.changed(cloud["features"][block], change)
+    inputs = {"features": np.hstack([features, cloud["channels"][block]])}
     tree = PointTree(xyz)
     for n, radius in enumerate(_RADII):
         centres = xyz[farthest_points(xyz, max(len(xyz) // 4, 1), 0)]
@@ -84,11 +85,14 @@ def _crop(
 def train(training: Training, resume: Weights | None) -> Weights:
     into = {f"group{n}": f"near{n}" for n in _LEVELS} | {f"near{n}": f"group{n}" for n in _LEVELS}
     prepare, join = points.thin, partial(stacked, into=into)
-    return loop.fit(Recipe(PointNet2, prepare, _crop, join, 3 * _BLOCK, 4e-3), training, resume)
+    channels = points.channels_offered(training)
+    network = partial(PointNet2, channels=len(channels))
+    recipe = Recipe(network, prepare, _crop, join, 3 * _BLOCK, 4e-3)
+    return loop.fit(recipe, training, resume, channels=channels)
 
 
 def load(weights: Weights, classes: int, device: str | None) -> Segmenter:
-    network = runtime.restore(PointNet2(classes), weights, device)
+    network = runtime.restore(PointNet2(classes, points.channels_read(weights)), weights, device)
 
     def segment(cloud: ModelInput) -> Segmented:
         thinned = points.thin(cloud)

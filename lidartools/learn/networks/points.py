@@ -3,23 +3,38 @@
 import numpy as np
 
 from lidartools.core.content import Array, Layer
-from lidartools.learn.model import ModelInput
+from lidartools.learn import channels
+from lidartools.learn.model import ModelInput, Training, Weights
 from lidartools.learn.networks.recipe import Change
 from lidartools.ops.cells import CellMeans, CellTable, as_triples
 from lidartools.ops.tree import PointTree
 
-COLUMNS = ("xyz", "intensity")
+COLUMNS = ("xyz", "intensity", *channels.COLUMNS)
 CELL = 0.15
-#: Blocks and superpoints are counted in voxels, so no distance bounds what a point's class depends
-#: on. This many metres hold what matters most to it.
-REACH = 10.0
 #: Intensity; height above the ground; and, in a scan, height and distance from the sensor.
 FEATURES = 4
 _GROUND_CELL, _GROUND_CELLS = 1.0, 25
 
 
+def reach(spacing: float | None) -> float:
+    """Blocks and superpoints are counted in voxels, so no distance bounds what a class depends on.
+
+    This many metres hold what matters most to it.
+    """
+    return 10.0
+
+
+def channels_offered(training: Training) -> list[str]:
+    return list(channels.names_from(training.overview.columns))
+
+
+def channels_read(weights: Weights) -> int:
+    """Networks up to release 0.2.0 read none."""
+    return len(weights.settings.get("channels", ()))
+
+
 def thin(cloud: ModelInput) -> Layer:
-    """Each voxel's mean `xyz`, its `features` and one `point` in it; and each point's `voxel`."""
+    """Each voxel's `xyz`, `features`, `channels` and one `point`; and each point's `voxel`."""
     voxel = _cells(cloud.xyz, CELL)
     count = np.bincount(voxel).astype(np.int32)
     point = np.empty(len(count), np.int32)
@@ -29,7 +44,10 @@ def thin(cloud: ModelInput) -> Layer:
     if cloud.scan:
         from_sensor = np.column_stack([xyz[:, 2], np.hypot(xyz[:, 0], xyz[:, 1])])
     features = np.column_stack([intensity[:, 0], _elevation(xyz), from_sensor])
-    return {"xyz": xyz, "features": features, "point": point, "voxel": voxel}
+    means = np.empty((len(xyz), len(cloud.channels)), np.float32)
+    for number, values in enumerate(cloud.channels.values()):
+        means[:, number] = np.bincount(voxel, values) / count
+    return {"xyz": xyz, "features": features, "channels": means, "point": point, "voxel": voxel}
 
 
 def changed(features: Array, change: Change) -> Array:

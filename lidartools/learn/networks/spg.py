@@ -13,7 +13,7 @@ from lidartools.learn.networks.layers import Standardise, perceptron, pooled, ta
 from lidartools.learn.networks.recipe import Change, Recipe, stacked
 
 OPTIONS = loop.OPTIONS
-COLUMNS, REACH, CELL = points.COLUMNS, points.REACH, points.CELL
+COLUMNS, CELL, reach = points.COLUMNS, points.CELL, points.reach
 NEEDS_SENSOR = False
 _STATE, _ROUNDS, _EDGE_FEATURES = 32, 10, 13
 #: Points that stand for a superpoint; superpoints in a crop; and its voxels that are scored.
@@ -57,9 +57,9 @@ class GatedUnit(nn.Module):
 
 
 class SuperpointNetwork(nn.Module):
-    def __init__(self, classes: int) -> None:
+    def __init__(self, classes: int, channels: int = 0) -> None:
         super().__init__()
-        columns = 3 + superpoints.FEATURES
+        columns = 3 + superpoints.FEATURES + channels
         self.standardise = nn.ModuleList(map(Standardise, (columns, 2, _EDGE_FEATURES)))
         self.embed = Embedding(columns)
         self.filters = nn.Sequential(
@@ -108,7 +108,9 @@ def _inputs(graph: Layer, chosen: Array, change: Change, random: np.random.Gener
     ]
     ratios = graph["bulk"][source] - graph["bulk"][target]
     return {
-        "samples": np.concatenate([xyz / diameter[:, None], features], 2),
+        "samples": np.concatenate(
+            [xyz / diameter[:, None], features, graph["channels"][members]], 2
+        ),
         "extent": np.log(np.hstack([diameter, size])).astype(np.float32),
         "edges": np.hstack([np.arcsinh(np.hstack(lengths)), ratios]),
         "ends": number[graph["ends"][kept]],
@@ -128,12 +130,15 @@ def _crop(
 
 def train(training: Training, resume: Weights | None) -> Weights:
     join = partial(stacked, into={"ends": "samples", "scored": "samples"})
-    recipe = Recipe(SuperpointNetwork, superpoints.build, _crop, join, 12_000, 4e-3)
-    return loop.fit(recipe, training, resume)
+    channels = points.channels_offered(training)
+    network = partial(SuperpointNetwork, channels=len(channels))
+    recipe = Recipe(network, superpoints.build, _crop, join, 12_000, 4e-3)
+    return loop.fit(recipe, training, resume, channels=channels)
 
 
 def load(weights: Weights, classes: int, device: str | None) -> Segmenter:
-    network = runtime.restore(SuperpointNetwork(classes), weights, device)
+    blank = SuperpointNetwork(classes, points.channels_read(weights))
+    network = runtime.restore(blank, weights, device)
 
     def segment(cloud: ModelInput) -> Segmented:
         graph, random = superpoints.build(cloud), np.random.default_rng(0)

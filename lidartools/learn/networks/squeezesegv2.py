@@ -20,13 +20,17 @@ from lidartools.ops.unproject import Voting, from_range_image
 
 OPTIONS = (*loop.OPTIONS, "crf")
 COLUMNS = ("xyz", "intensity")
-#: A range image is of a whole scan's points, so even a large scan is one tile.
-REACH, CELL = math.inf, None
+CELL = None
 NEEDS_SENSOR = True
 #: The columns of a sector, and about how many make a full turn once a wide image is thinned.
 _SECTOR, _TURN = 96, 1024
 _SCENE = Scene("cloud", Provenance("cloud", "arrays", NO_LABELS, {}), scan=True)
 _FRAME = Frame(_SCENE, "scan", frozenset({"xyz", "intensity"}), partial(InMemory, {}))
+
+
+def reach(spacing: float | None) -> float:
+    """A range image is of a whole scan's points, so even a large scan is one tile."""
+    return math.inf
 
 
 def _project(cloud: ModelInput) -> Layer:

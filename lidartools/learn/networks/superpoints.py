@@ -41,6 +41,7 @@ def build(cloud: ModelInput) -> Layer:
     return _superedges(xyz, first, second, part, centre) | {
         "xyz": xyz[order],
         "features": features[order],
+        "channels": graph["channels"][order],
         "point": graph["point"][order],
         "part": part[graph["voxel"]].astype(np.int32),
         "size": size,
