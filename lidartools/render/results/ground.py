@@ -3,7 +3,6 @@
 from typing import Any
 
 from lidartools.core.tally import Summary
-from lidartools.ops.evaluate.ground.blocks import MARGIN
 from lidartools.render.gis import scored_footprints
 from lidartools.render.table import Section, Table, show
 
@@ -23,7 +22,7 @@ def notes(summary: Summary) -> list[str]:
     if ci.get("problem") or not ci.get("block_size"):
         return []
     note = f"Intervals resample {ci['blocks']:,} blocks of {ci['block_size']:g} m."
-    if ci["alike_over"] and ci["block_size"] < MARGIN * ci["alike_over"]:
+    if ci["alike_over"] and ci["block_size"] < 2 * ci["alike_over"]:
         note += (
             f" Errors are alike between blocks of {ci['alike_over']:g} m, and the ground is too "
             "small for much larger ones, so the intervals may be too narrow."

@@ -16,9 +16,9 @@ from lidartools.ops.summaries import ratio
 FEWEST_BLOCKS = 8
 _MOST_BLOCKS = 4096
 #: Neighbours are alike if their errors agree by this many standard errors.
-_ALIKE = 2.5
+_ALIKE = 2.0
 #: A block is this many times the largest size at which neighbours are alike, by simulation.
-MARGIN = 3
+_MARGIN = 4
 #: Sizes that whole cells fill, since cells are powers of two.
 _SIZES = sorted(factor * 2.0**power for power in range(24) for factor in (2, 3))
 
@@ -110,7 +110,7 @@ def _choose_size(surveys: list[_Survey], cell: float) -> tuple[float, float | No
             usable.append(size)
             if any(_are_alike(*of_model) for of_model in blocks):
                 alike_over = size
-    wanted = MARGIN * alike_over if alike_over else 2 * usable[0]
+    wanted = _MARGIN * alike_over if alike_over else 2 * usable[0]
     return next((size for size in usable if size >= wanted), usable[-1]), alike_over
 
 
