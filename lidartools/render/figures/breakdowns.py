@@ -26,7 +26,7 @@ from lidartools.render.results.breakdowns import (
     PARTS,
     in_order_of,
     iou_where_present,
-    parts_of,
+    filled_parts,
     ranked_frames,
     shared_classes,
 )
@@ -38,10 +38,10 @@ from lidartools.render.results.score_models import Model, models_of
 def figures(summary: Summary) -> list[Panel]:
     panels = []
     for key, (name, by) in PARTS.items():
-        if key in summary:
+        if key in summary and filled_parts(summary, key):
             panels.append(Panel(f"By {by}", partial(_parts, summary, key), 3.5, name=name))
-        if key in summary and key == "by_range" and len(summary[key]) <= MOST_CELLS:
-            panels += _range_grids(summary)
+            if key == "by_range" and len(summary[key]) <= MOST_CELLS:
+                panels += _range_grids(summary)
     if "by_frame" in summary:
         panels.append(Panel("Frames, from the worst", partial(_frames, summary), name="frames"))
     return panels
@@ -82,7 +82,7 @@ def _parts(summary: Summary, key: str, axes: Axes) -> None:
     models = models_of(summary, key)
     shared, curves = shared_classes(models, key), {}
     for model, prefix in zip(models, _prefixes(models), strict=True):
-        parts = parts_of(model.scores, key).values()
+        parts = filled_parts(model.scores, key).values()
         # With two models, six curves would be too many to follow.
         for score in ("accuracy",) if len(models) > 1 else ("accuracy", "fwiou"):
             curves[prefix + NAMES[score]] = [part[score] for part in parts]
@@ -90,12 +90,12 @@ def _parts(summary: Summary, key: str, axes: Axes) -> None:
             label = f"{prefix}mIoU of the {plural(len(shared), 'class')} in all"
             curves[label] = [mean_over(part, shared) for part in parts]
     _curves(axes, curves, joined=key != "by_scene", start=0)
-    name_ticks(axes, "x", list(parts_of(summary, key)), 24)
+    name_ticks(axes, "x", list(filled_parts(summary, key)), 24)
     axes.set(xlabel=PARTS[key].by, ylabel="score")
 
 
 def _iou_by_range(classes: list[str], model: Model, axes: Axes) -> None:
-    parts = parts_of(model.scores, "by_range")
+    parts = filled_parts(model.scores, "by_range")
     iou = numbers([iou_where_present(part, name) for part in parts.values()] for name in classes)
     support = numbers([part["support"][name] for part in parts.values()] for name in classes)
     few = (support > 0) & (support < LITTLE_SUPPORT)

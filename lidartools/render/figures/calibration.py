@@ -68,8 +68,10 @@ def _reliability(models: _Models, axes: Axes) -> None:
         width = 0.09 / len(models)
         starts, shares = lows + 0.005 + number * width, points / points.sum()
         bars = axes.bar(starts, shares, width, align="edge", color=SERIES[number], alpha=0.25)
-    handles += [bars, *axes.plot([0, 1], [0, 1], **_GUIDE)]
-    legend_above(axes, handles, [*names, "share of the points", "perfect calibration"])
+        handles.append(bars)
+        names.append(f"{prefix}share of the points")
+    handles += axes.plot([0, 1], [0, 1], **_GUIDE)
+    legend_above(axes, handles, [*names, "perfect calibration"])
     axes.set(xlim=(0, 1.02), ylim=(0, 1.02), xlabel="confidence", ylabel="accuracy")
     axes.grid()
 
@@ -107,13 +109,14 @@ def _by_class(models: _Models, classes: list[str], axes: Axes) -> None:
 
 def _by_range(models: _Models, axes: Axes) -> None:
     names: list[str] = []
-    bins = reliabilities(next(iter(models.values())), "by_range")
+    of_first = reliabilities(next(iter(models.values())), "by_range")
+    bins = [name for name, part in of_first.items() if part["points"]]
     for prefix, calibration in models.items():
-        parts = reliabilities(calibration, "by_range").values()
+        parts = [reliabilities(calibration, "by_range").get(name, {}) for name in bins]
         for key, name in (("accuracy", "accuracy"), ("confidence", "mean confidence")):
-            axes.plot(numbers(part[key] for part in parts), **curve_style(len(names)))
+            axes.plot(numbers(part.get(key) for part in parts), **curve_style(len(names)))
             names.append(prefix + name)
     legend_above(axes, axes.lines, names)
-    name_ticks(axes, "x", list(bins), 24)
+    name_ticks(axes, "x", bins, 24)
     axes.set(xlabel="range (m)", ylabel="share of the points", ylim=(0, 1.03))
     axes.grid(axis="y")

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
@@ -13,6 +14,7 @@ from lidartools.render.figures.panel import INK, name_ticks
 
 #: Numbers stay legible in a paper's column up to this many rows or columns.
 MOST_CELLS = 24
+_MOST_SLANTED = 12
 _GREY, _GREY_INK = "#ececec", "#8a8a8a"
 #: The share of a figure's width that its cells have, and the width of "100" in ems.
 _GRID_SHARE, _WIDEST_NUMBER = 0.74, 1.95
@@ -36,6 +38,8 @@ def percent_grid(
         ink = _GREY_INK if doubtful[row, column] else "white" if share > 0.55 else INK
         axes.text(column, row, f"{share * 100:.0f}", ha="center", va="center", size=size, color=ink)
     name_ticks(axes, "x", columns)
+    if len(columns) > _MOST_SLANTED:
+        setp(axes.get_xticklabels(), rotation=90, va="center")
     name_ticks(axes, "y", rows)
     axes.spines[:].set_visible(False)
 

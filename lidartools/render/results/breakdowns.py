@@ -49,6 +49,12 @@ def parts_of(scores: Summary, key: str) -> dict[str, Summary]:
     return {bin_name(part["from"], part["to"]): part for part in scores[key]}
 
 
+def filled_parts(scores: Summary, key: str) -> dict[str, Summary]:
+    """Those whose truth holds a labelled point."""
+    parts = parts_of(scores, key)
+    return {name: part for name, part in parts.items() if any(map(any, part["confusion"][1:]))}
+
+
 def shared_classes(models: list[Model], key: str) -> list[str]:
     """Those that every part holds, for each model."""
     parts = (part for model in models for part in parts_of(model.scores, key).values())
@@ -117,7 +123,7 @@ def iou_where_present(part: Summary, name: str) -> float | None:
 def _iou_by_range(summary: Summary, model: Model) -> Table:
     names = [name for name, support in summary["support"].items() if support]
     columns: list[Column] = [(("class", "text"), names)]
-    for heading, part in parts_of(model.scores, "by_range").items():
+    for heading, part in filled_parts(model.scores, "by_range").items():
         columns.append(((heading, "score"), [iou_where_present(part, name) for name in names]))
     return table_of_columns(model.titled("IoU by class and range (m)"), columns)
 

@@ -35,19 +35,28 @@ def headlines(summary: Summary) -> list[str]:
         f"{models[0].prefix}mIoU is {miou} by the {summary['rule']} rule, "
         f"and accuracy {show(summary['accuracy'], 'score')}."
     ]
+    found += [
+        f"{other.prefix}mIoU is {show(other.scores['miou'], 'score')}, "
+        f"and accuracy {show(other.scores['accuracy'], 'score')}."
+        for other in models[1:]
+    ]
+    if "against" in summary:
+        found.append(_against(summary, *models))
     found += [_unmatched(summary, model) for model in models if model.scores.get("unmatched")]
     if summary["frames_seen_in_training"]:
         found.append(
-            f"The model was trained on {summary['frames_seen_in_training']:,} of these frames, "
+            f"{models[0].prefix}The model was trained on {summary['frames_seen_in_training']:,} of these frames, "
             "so the scores overstate it."
         )
-    if summary["miou_present"] != summary["miou"]:
+    if any(model.scores["miou_present"] != model.scores["miou"] for model in models):
+        means = [
+            show(model.scores["miou_present"], "score") + (f" for {model.name}" if model.name else "")
+            for model in models
+        ]
         found.append(
             f"Over the {summary['classes_present']} of {len(summary['classes'])} classes that "
-            f"the truth holds, mIoU is {show(summary['miou_present'], 'score')}."
+            f"the truth holds, mIoU is {' and '.join(means)}."
         )
-    if "against" in summary:
-        found.append(_against(summary, *models))
     if few := [name for name, points in summary["support"].items() if 0 < points < LITTLE_SUPPORT]:
         found.append(
             f"With a support under {LITTLE_SUPPORT}, the IoU says little for {listed(few)}."
@@ -72,7 +81,7 @@ def _against(summary: Summary, first: Model, other: Model) -> str:
     against = summary["against"]
     what = "mIoU" if differs_plainly(summary, "miou") else "mIoU over the truth's classes"
     difference = show(against["difference"]["miou"], "signed")
-    start = f"{first.prefix}Against {other.name}, {what} differs by {difference}"
+    start = f"For {first.name} against {other.name}, {what} differs by {difference}"
     if not (ends := between(against["ci"]["miou"], "+")):
         return f"{start}, with no interval."
     low, high = against["ci"]["miou"]
