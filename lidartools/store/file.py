@@ -59,11 +59,12 @@ def seal(
     scenes: Iterable[Scene] = (),
     columns: Iterable[Column] = (),
     has_no_id: bool = False,
+    least_version: int = 1,
     **more: Any,
 ) -> None:
     """Write the header, and last of all the attribute that says that the file is complete.
 
-    `has_no_id` says that some raw id is `NO_ID`.
+    `has_no_id` says that some raw id is `NO_ID`. `least_version` is what the rest of the file needs.
     """
     record = {"kind": kind, **asdict(header), **_scenes_to_json(scenes), **more}
     record["columns"] = [asdict(column) for column in columns or header.columns.values()]
@@ -75,7 +76,7 @@ def seal(
     # A file says the oldest version whose readers understand all of it.
     is_new = any(column["name"] not in VERSION_1_COLUMNS for column in record["columns"])
     holds_points = kind in ("frames", "stream") or header.shard is not None
-    file.attrs["version"] = 2 if holds_points and (is_new or has_no_id) else 1
+    file.attrs["version"] = max(2 if holds_points and (is_new or has_no_id) else 1, least_version)
     file.attrs["kind"] = kind
     file.attrs["producer"] = f"lidartools {VERSION}"
     file.attrs["label_set"] = json.dumps(record["label_set"])

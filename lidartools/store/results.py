@@ -23,7 +23,15 @@ def write_result(path: Path, summary: Summary, header: Header, tally: Tally | No
         write_best(file, tally.best)
         remarks = {name: sorted(items) for name, items in tally.remarks.items()}
         scenes = [part.scene for part in tally.scenes.values()]
-        seal(file, tally.kind, header, scenes, settings=tally.settings, remarks=remarks)
+        record: dict[str, Any] = {"settings": tally.settings, "remarks": remarks}
+        seal(file, tally.kind, header, scenes, least_version=_least_version(tally), **record)
+
+
+def _least_version(tally: Tally) -> int:
+    """Readers of version 2 would merge shards without their best-of lists or unmatched points."""
+    names = {name for part in tally.scenes.values() for name in part.counts}
+    is_new = tally.best or not names.isdisjoint({"unmatched", "other_unmatched"})
+    return 3 if tally.header.shard and is_new else 1
 
 
 def _write_tally(file: Any, tally: Tally) -> None:

@@ -1,6 +1,7 @@
 """Files of each format version, from simulated data. Every later release must open them whole.
 
 v1/frames.h5 has every layer and predictions; v2/frames.h5 has the columns that version 2 added.
+Only shards of scores have version 3, and those in v3 hold regions and unmatched points.
 Each expected.json holds a digest of every array of its frames.
 """
 
@@ -15,13 +16,16 @@ import pytest
 from support import assert_close, result, run
 
 import lidartools
+from lidartools.render.kinds import kind_of
 
 V1 = Path(__file__).parent / "v1"
 V2 = Path(__file__).parent / "v2"
+V3 = Path(__file__).parent / "v3"
 IN_BOTH = ["description", "scores", "info", "check"]
 RESULTS = [
     *(V1 / f"{name}.h5" for name in [*IN_BOTH, "distances", "labels", "comparison"]),
     *(V2 / f"{name}.h5" for name in [*IN_BOTH, "geometry"]),
+    V3 / "scores.h5",
 ]
 each_version = pytest.mark.parametrize("stored", [V1, V2], ids=["v1", "v2"])
 
@@ -75,9 +79,20 @@ def test_a_stored_description_still_gives_its_distances():
     assert_close(distances, summary_in(V1 / "distances.h5"), 1e-9)
 
 
-def test_stored_shards_of_scores_still_merge():
-    merged = result("merge", V2 / "scores-1.h5", V2 / "scores-0.h5")
-    assert_close(merged, summary_in(V2 / "scores.h5"), 1e-12)
+@pytest.mark.parametrize("stored", [V2, V3], ids=["v2", "v3"])
+def test_stored_shards_of_scores_still_merge(stored):
+    merged = result("merge", stored / "scores-1.h5", stored / "scores-0.h5")
+    assert_close(merged, summary_in(stored / "scores.h5"), 1e-12)
+
+
+def test_stored_regions_still_have_their_points():
+    stored = lidartools.load(V3 / "scores.h5")
+    (excerpts,) = kind_of(dict(stored)).excerpts(stored.tally).values()
+    for excerpt, region in zip(excerpts, stored["by_region"], strict=True):
+        xyz = excerpt.points["xyz"][excerpt.marked]
+        assert len(xyz) == region["points"]
+        assert np.allclose(np.ptp(xyz, axis=0), region["extent"], atol=0.02)
+        assert np.abs(xyz - region["centre"]).max(axis=1).min() < 0.002
 
 
 @each_version
