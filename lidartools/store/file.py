@@ -64,7 +64,7 @@ def seal(
 ) -> None:
     """Write the header, and last of all the attribute that says that the file is complete.
 
-    `has_no_id` says that some raw id is `NO_ID`. `least_version` is what the rest of the file needs.
+    `has_no_id` says that some raw id is `NO_ID`. `least_version` is what all else needs.
     """
     record = {"kind": kind, **asdict(header), **_scenes_to_json(scenes), **more}
     record["columns"] = [asdict(column) for column in columns or header.columns.values()]

@@ -67,7 +67,9 @@ def test_how_well_low_confidence_finds_the_errors():
     precisions = [wrong[confidence <= level].mean() for level in confidence[wrong]]
     assert found["average_precision"] == pytest.approx(np.mean(precisions), abs=1e-3)
     least_confident = np.argsort(confidence)[: len(confidence) // 10]
-    assert found["errors_found"][10] == pytest.approx(wrong[least_confident].sum() / errors, abs=2e-3)
+    assert found["errors_found"][10] == pytest.approx(
+        wrong[least_confident].sum() / errors, abs=2e-3
+    )
 
 
 def test_shards_merge_exactly_and_two_models_stand_side_by_side():

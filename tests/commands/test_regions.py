@@ -90,8 +90,8 @@ def test_points_without_a_place_are_in_no_region():
 def test_a_perfect_model_has_no_region():
     write_blobs([])
     assert "no region" in run("evaluate", "data", "--by", "region", "-o", "scores.h5").stdout
-    run("report", "scores.h5", "-o", "report.html")
-    assert lidartools.load("scores.h5")["by_region"] == []
+    stored = lidartools.load("scores.h5")
+    assert stored["by_region"] == excerpts(stored.tally)["Regions"] == []
 
 
 def test_one_spot_is_listed_once_where_poses_prove_it():
@@ -101,7 +101,9 @@ def test_one_spot_is_listed_once_where_poses_prove_it():
         folder = write_blobs([*blobs, ((60, 4, 0), 50 + frame, CAR, ROAD)], frame)
     assert sizes("data") == [102, 101, 100, 52, 51, 50]
     (folder / "calib.txt").write_text(f"Tr: {IDENTITY}\n")
-    (folder / "poses.txt").write_text("".join(f"1 0 0 {15 * i} 0 1 0 0 0 0 1 0\n" for i in range(3)))
+    (folder / "poses.txt").write_text(
+        "".join(f"1 0 0 {15 * i} 0 1 0 0 0 0 1 0\n" for i in range(3))
+    )
     assert sizes("data") == [102, 101, 100, 52, 51, 50]
     (folder / "poses.txt").write_text("".join(f"1 0 0 {3 * i} 0 1 0 0 0 0 1 0\n" for i in range(3)))
     assert sizes("data")[:2] == [102, 52]
@@ -154,7 +156,7 @@ def test_regions_cross_the_tiles_of_a_large_map():
 
 
 def test_withheld_points_and_margins_are_in_no_region():
-    xyz = blob((770_005, 6_277_005, 0), 100) * 1.0
+    xyz = blob((770_005, 6_277_005, 0), 100)
     xyz = np.concatenate([xyz, xyz + np.array([6, 0, 0])])
     predicted = np.full(200, ROOF)
     write_map("map.las", xyz, np.full(200, GROUND), predicted, withheld=np.arange(200) < 30)

@@ -24,9 +24,9 @@ from lidartools.render.figures.score_grid import (
 )
 from lidartools.render.results.breakdowns import (
     PARTS,
+    filled_parts,
     in_order_of,
     iou_where_present,
-    filled_parts,
     ranked_frames,
     shared_classes,
 )

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
@@ -39,7 +38,8 @@ def percent_grid(
         axes.text(column, row, f"{share * 100:.0f}", ha="center", va="center", size=size, color=ink)
     name_ticks(axes, "x", columns)
     if len(columns) > _MOST_SLANTED:
-        setp(axes.get_xticklabels(), rotation=90, va="center")
+        for label in axes.get_xticklabels():
+            label.set(rotation=90, va="center")
     name_ticks(axes, "y", rows)
     axes.spines[:].set_visible(False)
 

@@ -41,31 +41,34 @@ def _what(region: Summary) -> str:
     )
 
 
-def _place(region: Summary) -> str:
+def _place(region: Summary, decimals: int) -> str:
     """As `view --at` takes it."""
-    return ",".join(f"{value:z.1f}" for value in region["centre"])
+    return ",".join(f"{value:z.{decimals}f}" for value in region["centre"])
 
 
 def _view_command(words: list[str], region: Summary) -> str:
     frame = f"{region['scene']}/{region['frame']}"
-    place = ["--frame", frame, "--at", _place(region), "--color", "error"]
+    place = ["--frame", frame, "--at", _place(region, 2), "--color", "error"]
     return shlex.join([*words, *place, "-o", "region.html"])
 
 
 def _table(summary: Summary) -> Table:
     regions, (first, *others) = summary["by_region"], models_of(summary)
+    cells = summary.get("region_search", {}).get("cells", [])
+    # A map's coordinates are long, and its cells are large enough for whole numbers to do.
+    decimals = 0 if min(cells, default=0) >= 1 else 1
     columns: list[Column] = [
         (("frame", "text"), [f"{region['scene']}/{region['frame']}" for region in regions]),
         (("truth", "text"), [region["truth"] for region in regions]),
         (("predicted", "text"), [region["predicted"] or "(ignored)" for region in regions]),
+        (("centre", "text"), [_place(region, decimals) for region in regions]),
         (("points", "count"), [region["points"] for region in regions]),
-        (("centre", "text"), list(map(_place, regions))),
     ]
     for other in others:
         shares = [region.get("other_right", 0) / max(region["points"], 1) for region in regions]
         columns.append(((f"{other.name} right", "share"), shares))
     note = ""
-    if cells := summary.get("region_search", {}).get("cells"):
+    if cells:
         edges = " or ".join(f"{cell:g}" for cell in cells)
         note = f"A region is the points of one confusion in touching cells of {edges} m."
     return table_of_columns(first.titled("The largest regions"), columns, note)

@@ -50,7 +50,8 @@ def headlines(summary: Summary) -> list[str]:
         )
     if any(model.scores["miou_present"] != model.scores["miou"] for model in models):
         means = [
-            show(model.scores["miou_present"], "score") + (f" for {model.name}" if model.name else "")
+            show(model.scores["miou_present"], "score")
+            + (f" for {model.name}" if model.name else "")
             for model in models
         ]
         found.append(

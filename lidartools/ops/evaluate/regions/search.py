@@ -122,7 +122,7 @@ def _gather(
         low, high, numbers = axes.min(axis=1), axes.max(axis=1), numbers[usable]
         for number, gathering in gathered.items():
             if gathering.reaches(low, high):
-                gathering.add(points, axes, np.isin(numbers, parts[number]))
+                gathering.add(points, axes, np.isin(numbers, parts[number], kind="sort"))
     return gathered
 
 
