@@ -45,8 +45,8 @@ def headlines(summary: Summary) -> list[str]:
     found += [_unmatched(summary, model) for model in models if model.scores.get("unmatched")]
     if summary["frames_seen_in_training"]:
         found.append(
-            f"{models[0].prefix}The model was trained on {summary['frames_seen_in_training']:,} of these frames, "
-            "so the scores overstate it."
+            f"{models[0].prefix}The model was trained on {summary['frames_seen_in_training']:,} "
+            "of these frames, so the scores overstate it."
         )
     if any(model.scores["miou_present"] != model.scores["miou"] for model in models):
         means = [
