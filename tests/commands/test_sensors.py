@@ -219,7 +219,7 @@ def test_geometry_from_descriptions_in_every_form(unnamed, drives):
     run("describe", unnamed, "--frames", ":3", "-o", "mine.json")
     run("describe", drives, "--size", 1, "-o", "theirs.h5")
     outputs = [word for end in ("h5", "csv", "png", "html") for word in ("-o", f"apart.{end}")]
-    shown = run("distance", "mine.json", "theirs.h5", "--by", "geometry", *outputs).stdout
+    shown = run("distance", "mine.json", "theirs.h5", "--by", "geometry", "--all", *outputs).stdout
     assert "too few frames for the name-that-dataset test" in " ".join(shown.split())
     assert Path("apart.csv").read_text().startswith("first,second,distance,beams,height,")
     run("report", "apart.h5", "-o", "report.html")
