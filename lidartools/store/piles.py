@@ -1,17 +1,15 @@
-"""Points sorted into numbered piles, which wait in a temporary file if they are many."""
+"""Points that wait to be worked on: in memory up to a block's worth, and then in a spool."""
 
+import itertools
 import math
 import threading
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from lidartools.core.content import BLOCK_POINTS, Array, Block, concatenate, length
+from lidartools.core.content import BLOCK_POINTS, Array, Block, concatenate, in_blocks, length
 from lidartools.store.spool import Spool, Spooled
-
-#: Gives `count` rows of a block from `start`.
-_Reader = Callable[[int, int], Block]
 
 
 def take_rows(block: Block, rows: Array) -> Block:
@@ -29,34 +27,71 @@ def rows_by_number(numbers: Array) -> tuple[Array, list[tuple[int, int, int]]]:
     return order, list(runs)
 
 
-class Piles:
-    """Any thread may add or read. Only what exceeds one block's worth goes to the file."""
+class Shelf:
+    """Whole blocks by number. Any thread may put or read."""
 
     def __init__(self) -> None:
         self._spool, self._lock = Spool(), threading.Lock()
-        self._in_memory = 0
-        self._stretches: dict[int, list[tuple[_Reader, int, int]]] = {}
+        self._room = BLOCK_POINTS
+        self._in_memory: dict[int, Block] = {}
+        self._in_file: dict[int, Spooled] = {}
 
     def put(self, number: int, block: Block) -> None:
-        """Add a whole block to one pile."""
-        self._note(block, [(number, 0, length(block))])
+        with self._lock:
+            if length(block) <= self._room:
+                self._room -= length(block)
+                self._in_memory[number] = block
+                return
+        self._in_file[number] = self._spool.write(block)
+
+    def read(self, number: int) -> Block:
+        if number in self._in_memory:
+            return dict(self._in_memory[number])
+        return self._spool.read(self._in_file[number])
+
+    def stretch(self, number: int, name: str, start: int, count: int) -> Array:
+        """Some rows of one column."""
+        if number in self._in_memory:
+            return self._in_memory[number][name][start : start + count]
+        place = self._in_file[number][name]
+        offset = place.offset + start * place.dtype.itemsize * math.prod(place.shape[1:])
+        part = place._replace(offset=offset, shape=(count, *place.shape[1:]))
+        return self._spool.read({name: part})[name]
+
+    def __contains__(self, number: int) -> bool:
+        return number in self._in_memory or number in self._in_file
+
+    def __iter__(self) -> Iterator[Block]:
+        return map(self.read, sorted([*self._in_memory, *self._in_file]))
+
+
+class Piles:
+    """Rows dealt into numbered piles. Any thread may deal, and every block has the same columns.
+
+    A row's columns are packed together, so that what one block gave to one pile is one read.
+    """
+
+    def __init__(self) -> None:
+        self._shelf, self._lock = Shelf(), threading.Lock()
+        self._record: np.dtype[Any] | None = None
+        self._blocks = itertools.count()
+        #: For each pile: a block on the shelf, the first of its rows, and how many they are.
+        self._stretches: dict[int, list[tuple[int, int, int]]] = {}
 
     def deal(self, numbers: Array, block: Block) -> None:
-        """Add each row to the pile of its number."""
-        order, runs = rows_by_number(numbers)
-        self._note(take_rows(block, order), runs)
-
-    def _note(self, block: Block, runs: list[tuple[int, int, int]]) -> None:
         with self._lock:
-            fits = self._in_memory + length(block) <= BLOCK_POINTS
-            self._in_memory += length(block) if fits else 0
-        if fits:
-            reader = partial(_slice, block)
-        else:
-            reader = partial(_read_back, self._spool, self._spool.write(block))
+            if self._record is None:
+                self._record = np.dtype([(n, v.dtype, v.shape[1:]) for n, v in block.items()])
+            own_number = next(self._blocks)
+        records = np.empty(len(numbers), self._record)
+        for name, values in block.items():
+            records[name] = values
+        order, runs = rows_by_number(numbers)
+        rows = records.view(np.uint8).reshape(-1, records.itemsize)
+        self._shelf.put(own_number, {"rows": rows.take(order, axis=0)})
         with self._lock:
             for number, start, count in runs:
-                self._stretches.setdefault(number, []).append((reader, start, count))
+                self._stretches.setdefault(number, []).append((own_number, start, count))
 
     @property
     def numbers(self) -> list[int]:
@@ -65,25 +100,14 @@ class Piles:
     def count(self, number: int) -> int:
         return sum(count for _, _, count in self._stretches.get(number, ()))
 
-    def pieces(self, number: int) -> Iterator[Block]:
-        return (read(start, count) for read, start, count in self._stretches.get(number, ()))
+    def blocks(self, number: int) -> Iterator[Block]:
+        """A pile's rows, in the order in which they were dealt."""
+        stretches = self._stretches.get(number, ())
+        pieces = ({"rows": self._shelf.stretch(at, "rows", *rows)} for at, *rows in stretches)
+        for block in in_blocks(pieces):
+            records = block["rows"].reshape(-1).view(self._record)
+            yield {name: records[name].copy() for name in records.dtype.names or ()}
 
     def read(self, number: int) -> Block:
-        """A pile that exists, in the order in which it was added to."""
-        return concatenate(list(self.pieces(number)))
-
-    def __iter__(self) -> Iterator[Block]:
-        return map(self.read, self.numbers)
-
-
-def _slice(block: Block, start: int, count: int) -> Block:
-    return {name: values[start : start + count] for name, values in block.items()}
-
-
-def _read_back(spool: Spool, places: Spooled, start: int, count: int) -> Block:
-    stretch = {}
-    for name, place in places.items():
-        row_shape = place.shape[1:]
-        offset = place.offset + start * place.dtype.itemsize * math.prod(row_shape)
-        stretch[name] = place._replace(offset=offset, shape=(count, *row_shape))
-    return spool.read(stretch)
+        """A whole pile. One without rows has no columns."""
+        return concatenate(list(self.blocks(number)) or [{}])

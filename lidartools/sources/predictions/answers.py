@@ -19,7 +19,7 @@ class Answers:
 
     def fill(self, number: int, block: Block) -> Block:
         """Write the answers for one of the frame's blocks into the columns of `block`."""
-        for piece in self._by_block.pieces(number):
+        for piece in self._by_block.blocks(number):
             for name, values in block.items():
                 values[piece[ROW]] = piece[name]
         return block

@@ -72,7 +72,8 @@ def open_clouds(target: Any, truth: Source, request: Request) -> Output | None:
     except DataError as error:
         raise DataError(f"{error} {NEEDS_COORDINATES}") from None
     if faults := [frame.fault for frame in clouds.frames if frame.fault]:
-        raise DataError(faults[0])
+        is_all = len(faults) == len(clouds.frames)
+        raise DataError(f"{faults[0].rstrip('.')}. {NEEDS_COORDINATES}" if is_all else faults[0])
     ours, theirs = (set(map(os.path.realpath, side.header.inputs)) for side in (truth, clouds))
     if theirs & ours and theirs - ours and not field:
         raise DataError(

@@ -18,7 +18,7 @@ from lidartools.sources.predictions.by_nearest.index import FOUND_AT, KEPT_REGIO
 from lidartools.sources.predictions.by_nearest.placing import Placing
 from lidartools.sources.predictions.by_nearest.pool import SEEN, Pool
 from lidartools.sources.predictions.trees import map_regions
-from lidartools.store.piles import Piles
+from lidartools.store.piles import Piles, Shelf
 
 #: A frame with this share of its points unmatched gets an explanation.
 _NEARLY_ALL = 0.8
@@ -104,7 +104,7 @@ class ByNearest(Wrapped):
     ) -> tuple[Iterator[Block], Answers]:
         """For a frame whose every block may touch every region. Gives back the columns `ours`."""
         index, counts, answers = self._pool.index, _Counts(), Answers()
-        kept, by_region = Piles(), Piles()
+        kept, by_region = Shelf(), Piles()
         for number, block in enumerate(blocks):
             rows, xyz = self._placing(block)
             places = {"xyz": xyz, ROW: rows + number * BLOCK_POINTS}
@@ -120,7 +120,7 @@ class ByNearest(Wrapped):
     def _answer_region(
         self, points: Piles, answers: Answers, counts: "_Counts", number: int
     ) -> None:
-        for block in in_blocks(points.pieces(number)):
+        for block in points.blocks(number):
             found = self._pool.index.nearest(block["xyz"], self._reach)
             del found[FOUND_AT]
             answers.add(block[ROW], found)

@@ -14,7 +14,7 @@ from lidartools.core.labels import NO_ID
 from lidartools.kernels import nearest
 from lidartools.ops.margins import MARGIN
 from lidartools.sources.predictions.trees import Regions, Tree, map_regions, sample_for_regions
-from lidartools.store.piles import Piles, rows_by_number, take_rows
+from lidartools.store.piles import Piles, Shelf, rows_by_number, take_rows
 
 #: Positions are whole numbers of these steps. Files with different offsets give one position
 #: slightly different floats, which must not decide a tie.
@@ -35,7 +35,7 @@ class Index:
     """`pieces`, of which there is at least one, have `xyz` in steps and a model's columns."""
 
     def __init__(self, pieces: Iterable[Block], threads: int | None) -> None:
-        self._points, self._boxes = Piles(), Piles()
+        self._points, self._boxes = Shelf(), Shelf()
         by_region = self._sorted(pieces)
         self._numbers = np.array(by_region.numbers, np.int64)
         bounds = map_regions(partial(self._plant, by_region), by_region.numbers, threads)
@@ -43,7 +43,7 @@ class Index:
         self._load = lru_cache(KEPT_REGIONS)(partial(_load, self._points, self._boxes))
 
     def _sorted(self, pieces: Iterable[Block]) -> Piles:
-        waiting, samples = Piles(), []
+        waiting, samples = Shelf(), []
         for number, block in enumerate(in_blocks(pieces)):
             waiting.put(number, block)
             samples.append(sample_for_regions(block["xyz"]))
@@ -84,7 +84,7 @@ class Index:
         order, runs = rows_by_number(homes)
         for home, start, count in runs:
             own = order[start : start + count]
-            if self._points.count(home):
+            if home in self._points:
                 self._search(home, xyz, own, best, answer)
             at_border = own[margins[own] ** 2 <= best[own, 0]]
             for number, rows in self._beyond(home, xyz, at_border, best):
@@ -119,7 +119,7 @@ class Index:
             answer[name][rows] = values.take(found, axis=0)
 
 
-def _load(points: Piles, boxes: Piles, number: int) -> tuple[Tree, Block]:
+def _load(points: Shelf, boxes: Shelf, number: int) -> tuple[Tree, Block]:
     columns = points.read(number)
     return Tree(columns.pop("xyz"), **boxes.read(number)), columns
 

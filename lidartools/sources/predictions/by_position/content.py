@@ -160,9 +160,9 @@ class ByPosition(Wrapped):
                     CLASS: block["prediction"],
                 }
 
-        # Both samples, so that no region is huge where the clouds do not meet.
-        sample = np.concatenate([space.truth(truth.sample), space.predicted(predicted.sample)])
-        regions = Regions(in_tolerances(sample, space.tolerance))
+        # From both clouds, so that no region is huge where the clouds do not meet.
+        samples = space.truth(truth.sample[::2]), space.predicted(predicted.sample[1::2])
+        regions = Regions(in_tolerances(np.concatenate(samples), space.tolerance))
         truth_is_finer = bool(space.truth.step.sum() <= space.predicted.step.sum())
         try:
             reordering = Reordering(regions, hints, columns, truth_is_finer)

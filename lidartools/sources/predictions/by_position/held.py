@@ -6,14 +6,14 @@ import numpy as np
 
 from lidartools.core.content import Array, Block, length
 from lidartools.sources.predictions.trees import sample_for_regions
-from lidartools.store.piles import Piles
+from lidartools.store.piles import Shelf
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Held:
     def __init__(self, blocks: Iterable[Block], hints: Collection[str]) -> None:
-        self._blocks = Piles()
+        self._blocks = Shelf()
         self.count = 0
         self._digests = dict.fromkeys(hints, 0.0)
         samples, extremes = [], []

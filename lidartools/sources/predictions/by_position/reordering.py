@@ -58,8 +58,8 @@ class Reordering:
         self._truth_is_finer = truth_is_finer
         self._lock = threading.Lock()
         self._answers, self._strays, self._undecided = Answers(), 0, 0
-        #: The finer cloud's points at borders as pile 0, and the coarser's as pile 1.
-        self._waiting = Piles()
+        #: The points of groups at borders, each cloud's in one pile.
+        self._waiting_fine, self._waiting_coarse = Piles(), Piles()
 
     def run(
         self, truth: Iterable[Block], predicted: Iterable[Block], threads: int | None
@@ -68,7 +68,8 @@ class Reordering:
         fine, coarse = sides if self._truth_is_finer else sides[::-1]
         numbers = sorted({*fine.numbers, *coarse.numbers})
         map_regions(lambda number: self._pair_region(fine, coarse, number), numbers, threads)
-        self._pair_tangled(*(_within_limit(self._waiting, side) for side in (0, 1)))
+        waiting = self._waiting_fine, self._waiting_coarse
+        self._pair_tangled(*(_within_limit(piles, 0) for piles in waiting))
         return Outcome(self._answers, self._strays, self._undecided)
 
     def _by_region(self, blocks: Iterable[Block]) -> Piles:
@@ -100,14 +101,17 @@ class Reordering:
         paired = np.flatnonzero((settled & (fine_size == 1))[fine_group])
         self._answer(fine, paired, coarse, fine_group[paired])
         self._pair_tangled(*members(settled & (fine_size > 1)))
-        for side, points in enumerate(members(at_border)):
-            self._waiting.put(side, points)
+        self._wait(*members(at_border))
+
+    def _wait(self, fine: Block, coarse: Block) -> None:
+        for piles, points in ((self._waiting_fine, fine), (self._waiting_coarse, coarse)):
+            if length(points):
+                piles.deal(np.zeros(length(points), np.uint8), points)
 
     def _pass_on(self, fine: Block, coarse: Block) -> None:
         """For a region that only one cloud has points in."""
-        points = fine or coarse
-        rows = np.flatnonzero(self._at_border(points))
-        self._waiting.put(0 if fine else 1, take_rows(points, rows))
+        rows = np.flatnonzero(self._at_border(fine or coarse))
+        self._wait(take_rows(fine, rows), take_rows(coarse, rows))
         self._note(strays=length(fine) - len(rows) if fine else 0)
 
     def _at_border(self, points: Block) -> Array:
@@ -138,7 +142,7 @@ class Reordering:
 def _within_limit(piles: Piles, number: int) -> Block:
     if piles.count(number) > limits.POINTS_TANGLED:
         raise TangledError
-    return piles.read(number) if piles.count(number) else {}
+    return piles.read(number)
 
 
 def _groups(fine: Array, coarse: Array) -> tuple[Array, Array]:
