@@ -17,9 +17,10 @@ from lidartools.core.scene import Provenance, Scene
 from lidartools.core.source import Header, Source
 from lidartools.core.tally import FrameTally, Tally
 from lidartools.ops.evaluate.confusion import ONE_BIN, new_confusion
+from lidartools.ops.evaluate.options import Scoring
 from lidartools.ops.evaluate.scores import outcomes
 from lidartools.ops.evaluate.shape import Scores
-from lidartools.ops.evaluate.tally import Evaluate, Scoring
+from lidartools.ops.evaluate.tally import Evaluate
 from lidartools.sources.batches import BatchReader
 
 Ids = Literal["zero-based", "class", "raw"]
@@ -96,13 +97,14 @@ class Scorer:
         header = Header(self._label_set)
         tags = {str(key): str(value) for key, value in (tag or {}).items()}
         op = Evaluate(Source(header, []), Scoring(rule=self._rule, tags=tags))
-        matrix = self._matrix * op.settings["unit"]
+        settings: dict[str, Any] = op.settings
+        matrix = self._matrix * settings["unit"]
         cells = np.flatnonzero(matrix)
         frame = FrameTally(
             counts={"confusion": (cells, matrix.flat[cells])}, rows={"outcomes": outcomes(matrix)}
         )
         source = Provenance("arrays", "arrays", self._label_set, self._label_set.ids)
-        tally = Tally(op.kind, header, op.settings)
+        tally = Tally(op.kind, header, settings)
         tally.of(Scene("arrays", source)).add(["0"], frame)
         return Result.of(tally)
 

@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lidartools
-from lidartools import DataError, UsageError
-from lidartools.api.scorer import Scorer
+from lidartools import DataError, Scorer, UsageError
 from lidartools.core.rules import RULES
 
 K = 19

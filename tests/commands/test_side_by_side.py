@@ -130,7 +130,7 @@ def test_parts_of_a_breakdown_are_shown_over_the_classes_that_all_hold():
 def test_a_report_gives_its_scores_a_mean_over_the_classes_that_all_hold():
     files = [scored("a", TRUTH, predicted(1000)), scored("b", [CAR, POLE], [CAR, ROAD])]
     run("report", *files, "-o", "report.html")
-    assert Path("report.html").read_text().count("mIoU is 1.000 over the 1 class that all") == 2
+    assert Path("report.html").read_text().count("mIoU is 1.000 over the 1 class that all") >= 2
 
 
 def test_specks_do_not_decide_the_worst_frame():

@@ -28,6 +28,10 @@ def score(right, points=100, scene="00", labels=None, **tags):
     return f"{name}.json"
 
 
+def fitted(sizes, scores):
+    return curve.Laws(sizes, scores).fit
+
+
 def test_a_mix_weighs_its_test_sets_equally():
     files = [
         score(900, 1000, "00", train="urban", test="urban"),
@@ -67,7 +71,7 @@ def test_scores_that_do_not_belong_together_are_refused():
     assert "different frames" in error("compare", first, score(50, scene="01", model="b"))
     assert "different frames" in error("compare", first, score(50, 60, model="c"))
     assert "classes" in error("compare", first, score(50, labels="semantickitti", model="d"))
-    assert "same tags" in error("compare", first, score(60, model="a"))
+    assert "same tags" in error("compare", first, first)
     assert "size=big" in error("compare", score(50, size="big"))
     Path("edited.json").write_text(json.dumps({"kind": "scores"}))
     assert "edited.json" in error("compare", first, "edited.json")
@@ -75,7 +79,7 @@ def test_scores_that_do_not_belong_together_are_refused():
 
 @pytest.mark.parametrize("exponent", [0.1, 0.5, 1.5])
 def test_the_fit_recovers_a_known_law(exponent):
-    fit = curve.fit(SIZES, 0.6 - 0.02 * SIZES**-exponent)
+    fit = fitted(SIZES, 0.6 - 0.02 * SIZES**-exponent)
     assert fit.exponent == pytest.approx(exponent, rel=0.02)
     assert fit.gain == pytest.approx(0.02 * (1 - 2**-exponent), rel=0.03)
 
@@ -84,23 +88,23 @@ def test_the_fit_recovers_a_known_law(exponent):
 def test_the_interval_covers_the_true_gain(scale, exponent):
     random, sizes = np.random.default_rng(0), np.repeat(SIZES, 3)
     truth, gain = 0.6 - scale * sizes**-exponent, scale * (1 - 2**-exponent)
-    fits = [curve.fit(sizes, truth + random.normal(0, 0.01, 15)) for _ in range(400)]
+    fits = [fitted(sizes, truth + random.normal(0, 0.01, 15)) for _ in range(400)]
     assert 0.9 <= np.mean([fit.interval[0] <= gain <= fit.interval[1] for fit in fits]) < 0.99
 
 
 def test_noise_gets_no_verdict():
     sizes = np.repeat(SIZES, 3)
-    assert curve.fit(sizes, 0.5 + np.tile([-0.1, 0, 0.1], 5)).verdict(3) == "too noisy to tell"
-    assert curve.fit(sizes, np.zeros(15)).verdict(3) == "too noisy to tell"
+    assert fitted(sizes, 0.5 + np.tile([-0.1, 0, 0.1], 5)).verdict(3) == "too noisy to tell"
+    assert fitted(sizes, np.zeros(15)).verdict(3) == "too noisy to tell"
 
 
 def test_a_curve_that_rose_once_is_not_still_rising():
     scores = np.repeat([0.25, 0.6, 0.65, 0.65, 0.65], 3) + np.tile([-0.05, 0, 0.05], 5)
-    assert curve.fit(np.repeat(SIZES, 3), scores).verdict(3) != "still rising"
+    assert fitted(np.repeat(SIZES, 3), scores).verdict(3) != "still rising"
 
 
 @pytest.mark.parametrize("scores", SURVEY.values())
 def test_the_surveys_last_column_follows_from_the_others(scores):
-    fit = curve.fit(SIZES[:4], np.array(scores[:4]) / 100)
+    fit = fitted(SIZES[:4], np.array(scores[:4]) / 100)
     assert 100 * fit.at(1.0) == pytest.approx(scores[4], abs=1.3)
     assert 100 * fit.at(1.0) > scores[3]

@@ -1,6 +1,7 @@
-"""Tagged scores as the runs of an experiment, checked to be comparable."""
+"""Tagged scores as the runs of an experiment."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,13 +10,17 @@ import numpy as np
 from lidartools.core.content import Array
 from lidartools.core.errors import DataError
 from lidartools.core.rules import RULES
+from lidartools.ops.compare.comparable import truth_of
+from lidartools.ops.compare.naming import Given, run_tags
+from lidartools.ops.compare.shape import OverSeeds, RunNames
 from lidartools.ops.evaluate import side_by_side
 from lidartools.ops.evaluate.scores import known_mean
 from lidartools.ops.evaluate.shape import Scores
+from lidartools.ops.summaries import as_json
 
 _AXES = ("model", "train", "test", "size", "seed")
-#: Scores, each with the name of its file.
-Named = list[tuple[str, Scores]]
+#: Seeds whose training sets differ by less than this factor, as folds do, are of one size.
+_SAME_SIZE = 1.1
 
 
 @dataclass(frozen=True)
@@ -26,72 +31,17 @@ class Run:
     train: str
     test: str
     size: float
+    #: Whether a tag gave the size.
+    sized: bool
+    #: How many frames it was trained on, if that is known.
+    frames: float | None
     seed: str
+    #: Whether it was scored on frames that it trained on.
+    seen: bool
     #: The overall score, then each class's IoU. NaN where undefined, or the truth lacks the class.
     scores: Array
-
-
-def all_classes(results: Named) -> list[str]:
-    """The classes of all the results. Refuses any that cannot stand side by side."""
-    first_label, first = results[0]
-    tests: dict[str, tuple[str, Scores]] = {}
-    for label, summary in results:
-        if summary["rule"] not in RULES:
-            raise DataError(f"{label} has the rule {summary['rule']}, which this release lacks")
-        for what, value in _terms(summary).items():
-            if value != _terms(first)[what]:
-                raise DataError(
-                    f"{label} and {first_label} differ in their {what}. "
-                    "Score both with the same --labels, --rule and --voxels."
-                )
-        other_label, other = tests.setdefault(test_of(summary), (label, summary))
-        if not _same_truth(summary, other):
-            raise DataError(
-                f"{label} and {other_label} were scored on different frames. Score both on the "
-                "same, or name the two test sets, as with `evaluate --tag test=rural`."
-            )
-    return list(dict.fromkeys(name for _, summary in results for name in summary["classes"]))
-
-
-def _terms(summary: Scores) -> dict[str, object]:
-    # A sparse label set shows only the classes that occur, which predictions can change.
-    classes = summary["label_set"] if summary["sparse"] else summary["classes"]
-    return {"classes": classes, "rule": summary["rule"], "voxel size": summary["voxel_size"]}
-
-
-def test_of(summary: Scores) -> str:
-    return str(summary["tags"].get("test", "all"))
-
-
-def _truth(summary: Scores) -> dict[str, int]:
-    return side_by_side.true_points(summary, summary["classes"])
-
-
-def _same_truth(first: Scores, second: Scores) -> bool:
-    """The digest knows frames by name, and the points tell apart datasets that share names."""
-    ours, theirs = _truth(first), _truth(second)
-    # Each cell of a weighted matrix is rounded down.
-    slack = len(first["confusion"]) if RULES[first["rule"]].weighted else 0
-    return first["frames_digest"] == second["frames_digest"] and all(
-        abs(ours.get(name, 0) - theirs.get(name, 0)) <= slack for name in ours | theirs
-    )
-
-
-def classes_in_mean(results: Named, metric: str) -> list[str] | None:
-    """The one list that every run's mean is over. None if `metric` is no mean over classes."""
-    first = results[0][1]
-    if metric not in side_by_side.MEANS:
-        return None
-    if side_by_side.over_all_classes(metric, RULES[first["rule"]], first["sparse"]):
-        return first["classes"]
-    truths = [_truth(summary) for _, summary in results]
-    shared = side_by_side.held_by_all(truths)
-    if any(truths) and not shared:
-        raise DataError(
-            "no class is in every test set, so no mean over classes can be compared. "
-            "Compare each test set alone, or give --metric accuracy."
-        )
-    return shared
+    #: The ends of each score's interval over the test frames. NaN where it has none.
+    intervals: Array
 
 
 def _overall(summary: Scores, metric: str, in_mean: list[str] | None) -> float | None:
@@ -102,40 +52,86 @@ def _overall(summary: Scores, metric: str, in_mean: list[str] | None) -> float |
 
 
 def as_runs(
-    results: Named, classes: list[str], metric: str, in_mean: list[str] | None
+    results: list[Given],
+    models: list[str],
+    classes: list[str],
+    metric: str,
+    in_mean: list[str] | None,
 ) -> list[Run]:
-    runs: dict[tuple[object, ...], Run] = {}
-    for label, summary in results:
-        tags = summary["tags"]
-        model = tags.get("model") or (summary["model"] or {}).get("model", "model")
-        # Any other tag that varies, such as a loss, makes a model of its own.
-        variant = [
-            f"{key}={value}"
-            for key, value in sorted(tags.items())
-            if key not in _AXES and any(other["tags"].get(key) != value for _, other in results)
-        ]
-        truth = _truth(summary)
-        iou = [(summary["iou"][name] or 0.0) if name in truth else None for name in classes]
-        run = Run(
-            label=label,
-            model=" ".join([str(model), *variant]),
-            train=str(tags.get("train", "all")),
-            test=test_of(summary),
-            size=_size(label, tags.get("size", "1")),
-            seed=str(tags.get("seed", "0")),
-            scores=np.array([_overall(summary, metric, in_mean), *iou], float),
-        )
-        first = runs.setdefault(tuple(getattr(run, axis) for axis in _AXES), run)
-        if first is not run:
+    runs = [
+        _as_run(given, model, classes, metric, in_mean)
+        for given, model in zip(results, models, strict=True)
+    ]
+    runs = [run for own in grouped(runs, "model", "train", "test") for run in _sized(own)]
+    for first, *twins in grouped(runs, *_AXES):
+        if twins:
             raise DataError(
-                f"{label} and {first.label} have the same tags. Tell them apart with "
-                f"`evaluate --tag KEY=VALUE`, where KEY is one of {', '.join(_AXES)}."
+                f"{twins[0].label} and {first.label} have the same tags. Tell them apart with "
+                f"`evaluate --tag KEY=VALUE`, where KEY is one of {', '.join(_AXES)}, or name "
+                'their models here, as NAME=FILE or in Python as ("NAME", scores).'
             )
-    return list(runs.values())
+    return runs
 
 
-def _size(label: str, tag: object) -> float:
-    text = str(tag)
+def grouped(runs: list[Run], *axes: str) -> list[list[Run]]:
+    groups: dict[tuple[Any, ...], list[Run]] = {}
+    for run in runs:
+        groups.setdefault(tuple(getattr(run, axis) for axis in axes), []).append(run)
+    return list(groups.values())
+
+
+def _as_run(
+    given: Given, model: str, classes: list[str], metric: str, in_mean: list[str] | None
+) -> Run:
+    summary, tags, truth = given.scores, run_tags(given.scores), truth_of(given.scores)
+    overall = _overall(summary, metric, in_mean)
+    iou = [(summary["iou"][name] or 0.0) if name in truth else None for name in classes]
+    of_classes = (summary["ci"]["iou"] if "ci" in summary else None) or {}
+    intervals = [
+        _overall_interval(summary, metric, overall),
+        *(of_classes.get(name) if name in truth else None for name in classes),
+    ]
+    return Run(
+        label=given.label,
+        model=model,
+        train=tags["train"],
+        test=tags["test"],
+        size=_size(given.label, tags["size"]),
+        sized="size" in summary["tags"],
+        frames=_frames(given.label, tags["frames"]) if tags["frames"] else None,
+        seed=tags["seed"],
+        seen=bool(summary["frames_seen_in_training"]),
+        scores=np.array([overall, *iou], float),
+        intervals=np.array([ends or [None, None] for ends in intervals], float),
+    )
+
+
+def _overall_interval(summary: Scores, metric: str, overall: float | None) -> Any:
+    """The score's own interval, if it has one for a mean over the classes that are compared."""
+    scores = dict[str, Any](summary)
+    for name in (metric, "miou_present") if metric == "miou" else (metric,):
+        if "ci" in scores and overall is not None and math.isclose(scores[name] or 0, overall):
+            return scores["ci"][name]
+    return None
+
+
+def _sized(runs: list[Run]) -> list[Run]:
+    """Without a `size` tag, one model's runs on differing numbers of frames make a curve."""
+    frames = [run.frames for run in runs if run.frames]
+    if not frames or any(run.sized for run in runs):
+        return runs
+    folds = max(frames) < _SAME_SIZE * min(frames) and len(grouped(runs, "seed")) == len(runs)
+    if folds:
+        return runs
+    if unknown := [run.label for run in runs if not run.frames]:
+        raise DataError(
+            f"{unknown[0]} does not say how many frames it was trained on, as other scores of "
+            f"{runs[0].model} do. Add `evaluate --tag frames=N`."
+        )
+    return [replace(run, size=run.frames or run.size) for run in runs]
+
+
+def _size(label: str, text: str) -> float:
     try:
         size = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
@@ -145,32 +141,37 @@ def _size(label: str, tag: object) -> float:
     return size
 
 
-def plain_tests(results: Named) -> list[str]:
-    """The test sets, without any that only pools others."""
-    tests = {test_of(summary): summary for _, summary in results}
-
-    def pools(whole: Scores) -> bool:
-        parts = [
-            part
-            for part in tests.values()
-            if part["frames"] < whole["frames"] and set(part["scenes"]) <= set(whole["scenes"])
-        ]
-        covered = {scene for part in parts for scene in part["scenes"]} == set(whole["scenes"])
-        return (
-            covered and sum(part["labelled_points"] for part in parts) == whole["labelled_points"]
-        )
-
-    return [name for name, summary in tests.items() if name != "mix" and not pools(summary)]
+def _frames(label: str, text: str) -> float:
+    if not re.fullmatch(r"[1-9]\d{0,11}(\.0)?", text):
+        raise DataError(f"{label} has frames={text}. Give a whole number above 0, as in 19130.")
+    return float(text)
 
 
 def balanced(runs: list[Run], tests: list[str], name: str) -> list[Run]:
     """For each model scored on all of `tests`, a run on their mix in which each counts the same."""
-    trained: dict[tuple[object, ...], list[Run]] = {}
-    for run in runs:
-        if run.test in tests:
-            trained.setdefault((run.model, run.train, run.size, run.seed), []).append(run)
+    trained = grouped([run for run in runs if run.test in tests], "model", "train", "size", "seed")
     return [
-        replace(own[0], test=name, scores=known_mean(np.array([run.scores for run in own]).T))
-        for own in trained.values()
+        replace(
+            own[0],
+            test=name,
+            seen=any(run.seen for run in own),
+            scores=known_mean(np.array([run.scores for run in own]).T),
+            intervals=np.full_like(own[0].intervals, np.nan),
+        )
+        for own in trained
         if len(own) == len(tests) > 1
     ]
+
+
+def names_of(run: Run) -> RunNames:
+    return {"model": run.model, "train": run.train, "test": run.test}
+
+
+def over_seeds(scores: Array) -> OverSeeds:
+    known = scores[np.isfinite(scores)]
+    return {
+        "mean": as_json(known_mean(scores)),
+        "sd": float(known.std(ddof=1)) if len(known) > 1 else None,
+        "min": float(known.min()) if len(known) else None,
+        "max": float(known.max()) if len(known) else None,
+    }

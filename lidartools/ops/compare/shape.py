@@ -1,11 +1,14 @@
 """The keys of a comparison. docs/comparing.md says what each means."""
 
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Literal, NotRequired, TypedDict
 
 from lidartools.core.shapes import Length, OnePer
 from lidartools.ops.summaries import Basis, ClassScores
 
 Metric = Literal["miou", "miou_present", "accuracy", "mean_accuracy", "fwiou"]
+Interval = Annotated[list[float], Length(2)]
+#: Its upper end is null where no amount of data is sure to be enough.
+OpenInterval = Annotated[list[float | None], Length(2)]
 
 
 class RunNames(TypedDict):
@@ -25,6 +28,22 @@ class Cell(RunNames, OverSeeds):
     size: float
     seeds: int
     iou: ClassScores
+    frames: NotRequired[int | None]
+    seen_in_training: NotRequired[bool]
+    iou_sd: NotRequired[ClassScores]
+    interval: NotRequired[Interval | None]
+    iou_interval: NotRequired[Annotated[dict[str, Interval | None], OnePer("classes")]]
+
+
+class PublishedRow(TypedDict):
+    model: str
+    test: str
+    mean: float | None
+    sd: float | None
+    iou: ClassScores
+    iou_sd: ClassScores
+    #: Whether `mean` is over the same classes as the means that were scored here.
+    same_classes: bool
 
 
 class Robustness(TypedDict):
@@ -41,13 +60,25 @@ class FittedLaw(TypedDict):
     exponent: float
     slope: float
     gain: float
-    interval: Annotated[list[float], Length(2)] | None
+    interval: Interval | None
+
+
+class Gain(TypedDict):
+    gain: float
+    interval: Interval | None
+
+
+class MoreRuns(TypedDict):
+    size: float
+    frames: int | None
+    runs: int
 
 
 class Trend(TypedDict):
     points: Annotated[list[OverSeeds], OnePer("sizes")]
     fit: FittedLaw | None
     verdict: str | None
+    more: NotRequired[Gain | None]
 
 
 class Curve(RunNames):
@@ -56,6 +87,13 @@ class Curve(RunNames):
     enough_runs: bool
     overall: Trend
     by_class: Annotated[dict[str, Trend], OnePer("classes")]
+    frames: NotRequired[Annotated[list[int], OnePer("sizes")] | None]
+    runs_to_settle: NotRequired[list[MoreRuns] | None]
+    reaches_target: NotRequired[bool | None]
+    size_needed: NotRequired[float | None]
+    size_needed_interval: NotRequired[OpenInterval | None]
+    frames_needed: NotRequired[int | None]
+    frames_needed_interval: NotRequired[OpenInterval | None]
 
 
 class Comparison(Basis):
@@ -77,3 +115,6 @@ class Comparison(Basis):
     cells: list[Cell]
     robustness: list[Robustness]
     curves: list[Curve]
+    published: list[PublishedRow]
+    target: float | None
+    more: int | None

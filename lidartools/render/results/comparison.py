@@ -1,36 +1,23 @@
-"""A comparison as tables and findings."""
+"""A comparison as a page, and as rows for a spreadsheet."""
 
 from typing import Any
 
 from lidartools.core.errors import listed, plural
 from lidartools.core.tally import Summary
-from lidartools.ops.compare.curve import FEWEST_SEEDS, FEWEST_SIZES, FLAT, LEVEL, NOISY, RISING
 from lidartools.ops.compare.shape import Comparison
 from lidartools.ops.compare.summary import BALANCED
 from lidartools.ops.evaluate.summary import OWN_COLUMN
 from lidartools.render.basis import basis_notes
 from lidartools.render.kind import Kind
+from lidartools.render.results import curves, model_table
+from lidartools.render.results.model_table import percent, trained_name
 from lidartools.render.results.scores import NAMES
-from lidartools.render.table import Page, Style, Table
+from lidartools.render.table import Page, Section, Style, Table
 
 _AXES = ("model", "train", "test")
 _SPREAD = ("mean", "sd", "min", "max")
-
-
-def name_of(summary: Summary, part: Summary) -> str:
-    """A curve's or a box's name, from the tags that tell it from others."""
-    words = {"model": "{}", "train": "trained on {}", "test": "tested on {}"}
-    told = [k for k in _AXES if k in part and (k == "model" or len(summary[f"{k}s"]) > 1)]
-    return ", ".join(words[key].format(part[key]) for key in told)
-
-
-def cells_of(summary: Summary, model: str) -> dict[tuple[str, str], Summary]:
-    """By test set and training set."""
-    return {(c["test"], c["train"]): c for c in summary["cells"] if c["model"] == model}
-
-
-def size_name(size: float, sizes: list[float]) -> str:
-    return f"{100 * size:.3g}%" if max(sizes) <= 1 else f"{size:,.10g}"
+_COLUMNS = (*_AXES, "size", "seeds", "metric", "class", *_SPREAD)
+_FITTED = ("doubling_gain", "gain_low", "gain_high", "verdict")
 
 
 def page(summary: Summary) -> Page:
@@ -38,147 +25,96 @@ def page(summary: Summary) -> Page:
         f"{plural(summary['results'], 'score')} of {plural(len(summary['models']), 'model')}; "
         f"label set {summary['label_set']}, rule {summary['rule']}"
     )
-    tables = [table for model in summary["models"] for table in _crosswise(summary, model)]
-    tables += [_robustness(summary)] if summary["robustness"] else []
-    tables += [_curve(summary, curve) for curve in summary["curves"]]
-    return Page(title, _notes(summary), tables, _findings(summary))
-
-
-def rows(summary: Summary) -> list[list[Any]]:
-    """A row for each point of each curve, and for each cell that is on none."""
-    body, metric = [], summary["metric"]
-    curves = {tuple(curve[key] for key in _AXES): curve for curve in summary["curves"]}
-    for cell in summary["cells"]:
-        names = tuple(cell[key] for key in _AXES)
-        if curve := curves.get(names):
-            for name, trend in [(None, curve["overall"]), *curve["by_class"].items()]:
-                fit = trend["fit"] or {}
-                ending = [fit.get("gain"), *(fit.get("interval") or [None] * 2), trend["verdict"]]
-                body += [
-                    [*names, *step, "iou" if name else metric, name, *map(p.get, _SPREAD), *ending]
-                    for *step, p in zip(
-                        curve["sizes"], curve["seeds"], trend["points"], strict=True
-                    )
-                ]
-        else:
-            start = [*names, cell["size"], cell["seeds"]]
-            body.append([*start, metric, None, *map(cell.get, _SPREAD), *[None] * 4])
-            body += [[*start, "iou", name, iou, *[None] * 7] for name, iou in cell["iou"].items()]
-    fitted = ["doubling_gain", "gain_low", "gain_high", "verdict"]
-    return [[*_AXES, "size", "seeds", "metric", "class", *_SPREAD, *fitted], *body]
+    sections = [model_table.section(summary)]
+    if len(summary["tests"]) > 1:
+        sections.insert(0, _across_tests(summary))
+    if summary["curves"]:
+        is_asked = summary["target"] or summary["more"]
+        sections.insert(0 if is_asked else len(sections), curves.section(summary))
+    return Page(title, _notes(summary), sections=sections)
 
 
 def _notes(summary: Summary) -> list[str]:
     notes = basis_notes(summary)
-    in_mean = summary["classes_in_mean"]
-    if in_mean and (beyond := [name for name in summary["classes"] if name not in in_mean]):
-        notes.append(
-            f"Every {NAMES[summary['metric']]} is over the {plural(len(in_mean), 'class')} that "
-            f"the truth of every test set holds, so without {listed(beyond, 12)}."
-        )
+    if summary["voxel_size"]:
+        notes.append(f"Scores count voxels of {summary['voxel_size']:g} m, not points.")
     if seen := summary["seen_in_training"]:
         notes.append(f"Scored on frames that the model trained on, so too high: {listed(seen, 4)}.")
-    if BALANCED in summary["tests"]:
-        notes.append(f"In the {BALANCED}, each test set counts the same, whatever its size.")
-    if not all(curve["enough_runs"] for curve in summary["curves"]):
+    apart = dict.fromkeys(
+        r["test"] for r in summary["published"] if r["test"] not in summary["tests"]
+    )
+    if apart:
         notes.append(
-            f"A curve gets no verdict without {FEWEST_SIZES} sizes of {FEWEST_SEEDS} seeds each."
+            f"Published rows on {listed(apart)} stand apart. If your scores are on the same "
+            f"frames, say so, as with `evaluate --tag test={next(iter(apart))}`."
         )
     return notes
 
 
-def _with_spread(point: Summary) -> str | None:
-    if point.get("mean") is None:
-        return None
-    return f"{point['mean']:.3f}" + ("" if point["sd"] is None else f" ±{point['sd']:.3f}")
+def by_training(summary: Summary) -> dict[str, dict[str, Summary]]:
+    """For each model and training set, its cell on each test set."""
+    found: dict[str, dict[str, Summary]] = {}
+    for cell in summary["cells"]:
+        found.setdefault(trained_name(summary, cell), {})[cell["test"]] = cell
+    return found
 
 
-def _crosswise(summary: Summary, model: str) -> list[Table]:
-    cells = cells_of(summary, model)
-    tests, trains = (list(dict.fromkeys(pair[side] for pair in cells)) for side in (0, 1))
-    columns: list[tuple[str, Style]] = [("tested on", "text"), *((t, "score") for t in trains)]
-    grid = {test: [cells.get((test, train), {}) for train in trains] for test in tests}
-    note = "A column for each training set, at its largest size."
-    if any(cell["seeds"] > 1 for cell in cells.values()):
-        note += " ± is the deviation over seeds."
-    overall = [[test, *map(_with_spread, row)] for test, row in grid.items()]
-    by_class = [
-        [name, test, *(cell.get("iou", {}).get(name) for cell in row)]
-        for name in summary["classes"]
-        for test, row in grid.items()
-    ]
-    return [
-        Table(f"{NAMES[summary['metric']]} of {model}", columns, overall, note),
-        Table(f"IoU of {model}", [("class", "text"), *columns], by_class, optional=True),
-    ]
+def _across_tests(summary: Summary) -> Section:
+    findings, remarks = [], []
+    for model in summary["models"]:
+        findings += _transfer(summary, model)
+        if len(boxes := [box for box in summary["robustness"] if box["model"] == model]) > 1:
+            best = max(boxes, key=lambda box: box["min"])
+            remarks.append(
+                f"{model} has its highest worst case, {percent(best['min'])}%, when trained on "
+                f"{best['train']}."
+            )
+    tables = [_crosswise(summary), *([_robustness(summary)] if summary["robustness"] else [])]
+    return Section("Test sets", findings, tables, ["test-sets", "robustness"], remarks)
+
+
+def _crosswise(summary: Summary) -> Table:
+    trained, metric = by_training(summary), NAMES[summary["metric"]]
+    columns: list[tuple[str, Style]] = [("model", "text")]
+    body = []
+    for test in summary["tests"]:
+        cells = [own.get(test, {}) for own in trained.values()]
+        competing = [not cell.get("seen_in_training") for cell in cells]
+        body.append(model_table.with_best(list(map(model_table.overall_cell, cells)), competing))
+        columns.append((test, "percent"))
+    notes = model_table.about_spreads(summary["cells"])
+    if summary["classes_in_mean"] not in (None, summary["classes"]):
+        over = plural(len(summary["classes_in_mean"]), "class")
+        notes.append(f"Each is over the {over} that every test set holds.")
+    if BALANCED in summary["tests"]:
+        notes.append(f"In the {BALANCED}, each test set counts the same, whatever its size.")
+    if any(cell.get("seen_in_training") for cell in summary["cells"]):
+        notes.append("A score on frames that the model trained on is not ranked.")
+    return Table(
+        f"{metric} on each test set, in percent",
+        columns,
+        [list(row) for row in zip(trained, *body, strict=True)],
+        " ".join(notes),
+        main=True,
+        for_paper=len(summary["models"]) > 1 or bool(summary["published"]),
+    )
 
 
 def _robustness(summary: Summary) -> Table:
     ends = ("min", "median", "max")
     return Table(
-        f"Robustness: {NAMES[summary['metric']]} over the test sets",
-        [("model", "text"), ("trained on", "text"), *((end, "score") for end in ends)],
-        [[box[key] for key in ("model", "train", *ends)] for box in summary["robustness"]],
+        f"Robustness: {NAMES[summary['metric']]} over the test sets, in percent",
+        [("model", "text"), *((end, "percent") for end in ends)],
+        [[trained_name(summary, box), *map(box.get, ends)] for box in summary["robustness"]],
     )
-
-
-def _interval(fit: Summary) -> str:
-    return "{:+.3f} to {:+.3f}".format(*fit["interval"]) if fit.get("interval") else ""
-
-
-def _curve(summary: Summary, curve: Summary) -> Table:
-    def row(name: str, trend: Summary) -> list[Any]:
-        fit = trend["fit"] or {}
-        means = [point["mean"] for point in trend["points"]]
-        return [name, *means, fit.get("gain"), _interval(fit), trend["verdict"]]
-
-    columns: list[tuple[str, Style]] = [
-        ("", "text"),
-        *((size_name(size, curve["sizes"]), "score") for size in curve["sizes"]),
-        ("doubling", "signed"),
-        ("95% interval", "text"),
-        ("verdict", "text"),
-    ]
-    body = [
-        row(NAMES[summary["metric"]], curve["overall"]),
-        ["  deviation", *(point["sd"] for point in curve["overall"]["points"]), "", "", ""],
-        *(row(name, trend) for name, trend in curve["by_class"].items()),
-    ]
-    note = (
-        f"Means over {' to '.join(map(str, sorted({min(curve['seeds']), max(curve['seeds'])})))} "
-        f"seeds. Level means that twice the data would move a score by under {LEVEL:g}."
-    )
-    return Table(f"Learning curve: {name_of(summary, curve)}", columns, body, note)
-
-
-def _findings(summary: Summary) -> list[str]:
-    findings, metric = [], NAMES[summary["metric"]]
-    for model in summary["models"]:
-        findings += _transfer(summary, model)
-        if len(boxes := [box for box in summary["robustness"] if box["model"] == model]) > 1:
-            best = max(boxes, key=lambda box: box["min"])
-            findings.append(
-                f"{model} has its highest worst case, {best['min']:.3f}, when trained on "
-                f"{best['train']}."
-            )
-    for curve in summary["curves"]:
-        if fit := curve["overall"]["fit"]:
-            ends = f" ({_interval(fit)})" if fit["interval"] else ""
-            words = [
-                f"{name_of(summary, curve)}: twice the data would change {metric} by about "
-                f"{fit['gain']:+.3f}{ends}: {curve['overall']['verdict']}."
-            ]
-            for verdict in (RISING, FLAT, NOISY) if curve["enough_runs"] else ():
-                if names := [k for k, t in curve["by_class"].items() if t["verdict"] == verdict]:
-                    words.append(f"{verdict.capitalize()}: {listed(names, 12)}.")
-            findings.append(" ".join(words))
-    return findings
 
 
 def _transfer(summary: Summary, model: str) -> list[str]:
     """The most that is lost by training on another test set's kind of data."""
     means = {
-        pair: c["mean"] for pair, c in cells_of(summary, model).items() if c["mean"] is not None
+        (cell["test"], cell["train"]): cell["mean"]
+        for cell in summary["cells"]
+        if cell["model"] == model and cell["mean"] is not None
     }
     losses = [
         (means[test, test] - mean, test, train)
@@ -189,9 +125,60 @@ def _transfer(summary: Summary, model: str) -> list[str]:
         return []
     _, test, train = max(losses)
     return [
-        f"On {test}, {model} scores {means[test, test]:.3f} when trained on {test}, and "
-        f"{means[test, train]:.3f} when trained on {train}."
+        f"On {test}, {model} scores {percent(means[test, test])}% when trained on {test}, and "
+        f"{percent(means[test, train])}% when trained on {train}."
     ]
+
+
+def rows(summary: Summary) -> list[list[Any]]:
+    """A row for each point of each curve, for each cell that is on none, and for published ones."""
+    on_curves = {tuple(curve[key] for key in _AXES): curve for curve in summary["curves"]}
+    records: list[Summary] = []
+    for cell in summary["cells"]:
+        curve = on_curves.get(tuple(cell[key] for key in _AXES))
+        records += _of_curve(summary, curve) if curve else _of_cell(summary, cell)
+    for row in summary["published"]:
+        records += [record | {"published": True} for record in _of_cell(summary, row)]
+    # Further columns appear only where some row has a value for them.
+    filled = (key for record in records for key, value in record.items() if value is not None)
+    columns = list(dict.fromkeys([*_COLUMNS, *_FITTED, *filled]))
+    return [columns, *([record.get(key) for key in columns] for record in records)]
+
+
+def _ends(name: str, interval: list[Any] | None) -> Summary:
+    return dict(zip((f"{name}_low", f"{name}_high"), interval or (None, None), strict=True))
+
+
+def _of_cell(summary: Summary, cell: Summary) -> list[Summary]:
+    run = {key: cell.get(key) for key in (*_AXES, "size", "seeds", "frames")}
+    overall = {key: cell.get(key) for key in _SPREAD} | _ends("interval", cell.get("interval"))
+    return [run | {"metric": summary["metric"]} | overall] + [
+        run
+        | {"metric": "iou", "class": name, "mean": iou, "sd": cell.get("iou_sd", {}).get(name)}
+        | _ends("interval", cell.get("iou_interval", {}).get(name))
+        for name, iou in cell["iou"].items()
+    ]
+
+
+def _of_curve(summary: Summary, curve: Summary) -> list[Summary]:
+    records, frames = [], curve.get("frames") or [None] * len(curve["sizes"])
+    for name, trend in [(None, curve["overall"]), *curve["by_class"].items()]:
+        fit, more = trend["fit"] or {}, trend.get("more") or {}
+        shared = {key: curve[key] for key in _AXES}
+        shared |= {"metric": "iou" if name else summary["metric"], "class": name}
+        shared |= {"doubling_gain": fit.get("gain"), **_ends("gain", fit.get("interval"))}
+        shared |= {"verdict": trend["verdict"]}
+        shared |= {"more_gain": more.get("gain"), **_ends("more", more.get("interval"))}
+        for key in () if name else ("frames_needed", "size_needed"):
+            shared |= {key: curve.get(key), **_ends(key, curve.get(f"{key}_interval"))}
+        steps = zip(curve["sizes"], frames, curve["seeds"], trend["points"], strict=True)
+        records += [
+            {"size": size, "frames": count, "seeds": seeds}
+            | {key: point[key] for key in _SPREAD}
+            | shared
+            for size, count, seeds, point in steps
+        ]
+    return records
 
 
 def _figures(summary: Summary) -> list[Any]:
@@ -202,7 +189,7 @@ def _figures(summary: Summary) -> list[Any]:
 
 KIND = Kind(
     name="comparison",
-    heading="Would more data help",
+    heading="Comparison",
     shape=Comparison,
     later_keys={
         "classes_in_mean": None,
@@ -210,6 +197,9 @@ KIND = Kind(
         "left_out": [],
         "missing": [],
         "passed_over": [],
+        "published": [],
+        "target": None,
+        "more": None,
     },
     page=page,
     rows=rows,
