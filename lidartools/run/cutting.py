@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.core.content import Array
 from lidartools.core.errors import DataError, UsageError, log, plural
 from lidartools.core.frame import Frame
 from lidartools.core.scene import Scene
@@ -73,10 +74,11 @@ def _sort_all(
     headers: list[Header] = []
     frames: list[SortedFrame] = []
     scenes: dict[str, Scene] = {}
+    seen: set[str] = set()
     work = partial(sort_frame, cutting.grid, spool)
     threads = min(threads or usable_cpus(), _BLOCKS_AT_ONCE)
     for part in source.each(without_layers).parts():
-        _check_part(part)
+        _check_part(part, seen)
         scenes |= {f.scene.name: f.scene for f in part.frames if not _is_apart(f.scene, cutting)}
         if scenes:
             inheriting.check_one_map(list(scenes.values()))
@@ -95,8 +97,8 @@ def _sort_all(
     ), frames
 
 
-def _check_part(part: Source) -> None:
-    """Refuse what can be refused before any point is read."""
+def _check_part(part: Source, seen: set[str]) -> None:
+    """Refuse what can be refused before any point is read. `seen` collects the scenes' names."""
     if part.header.shard and part.header.shard.count > 1:
         raise UsageError(
             "a patch may need points of any file, and the input is a shard. "
@@ -104,7 +106,6 @@ def _check_part(part: Source) -> None:
         )
     for name in set[str]().union(*{frame.columns for frame in part.frames}):
         part.header.column(name)  # Refuses a column on whose type the files disagree.
-    seen: set[str] = set()
     for frame in part.frames:
         need_points(frame)
         frame.scene.in_metres(np.zeros(3))  # Refuses degrees.
@@ -140,7 +141,7 @@ def _maps(frames: list[SortedFrame], cutting: Cutting) -> dict[str, list[SortedF
 
 def _refuse_stacked(frames: list[SortedFrame]) -> None:
     """Rooms or stations that each start at an origin of their own would be merged into one."""
-    extents: dict[str, list[np.ndarray]] = {}
+    extents: dict[str, list[Array]] = {}
     for member in frames:
         scene = member.frame.scene
         if not (scene.crs or scene.scan):
@@ -165,7 +166,7 @@ def _as_frame(patch: Patch, spool: Spool, header: Header, **facts: Any) -> Frame
     return Frame(scene, "0", columns | margin, lambda: content)
 
 
-def _report(counts: np.ndarray, unplaced: int, cutting: Cutting) -> None:
+def _report(counts: Array, unplaced: int, cutting: Cutting) -> None:
     if not len(counts):
         raise DataError("the source holds no points with a position, so there is nothing to cut")
     kept, few = counts[counts >= cutting.min_points], counts[counts < cutting.min_points]

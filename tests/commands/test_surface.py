@@ -19,7 +19,7 @@ from lidartools.ops.evaluate.tally import Scoring
 
 COMMANDS = [name for names in main.SECTIONS.values() for name in names]
 #: Options that are arguments of `Result.text`, `Result.save` or `Frames.save` in Python.
-OF_SAVING = {"format", "output", "compress", "drop_points"}
+OF_SAVING = {"format", "output", "to", "compress", "drop_points", "all", "figure"}
 
 
 def function_of(name):
@@ -102,7 +102,7 @@ def test_mypy_accepts_the_documented_calls_and_rejects_mistakes(tmp_path):
         ("evaluate", {"panoptic": "no"}, "True or False"),
         ("evaluate", {"by": 3}, "a string or a list"),
         ("evaluate", {"panoptc": True}, "Did you mean panoptic?"),
-        ("evaluate", {"match": "row"}, "'position' or 'order'"),
+        ("evaluate", {"match": "row"}, "'position' or 'nearest' or 'order'"),
         ("describe", {"label_set": ["car"]}, "label"),
         ("sample", {"points": 1.5}, "a whole number"),
         ("view", {"output": 3}, "a string or a Path"),

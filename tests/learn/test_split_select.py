@@ -104,3 +104,28 @@ def test_the_lazy_search_chooses_as_the_plain_one_does():
         costs = [distances[[*chosen, row]].min(axis=0).sum() for row in range(80)]
         chosen.append(int(np.argmin(np.round(costs, 6))))
     assert [choice.row for choice in cover(Space(shares), 8, [])] == chosen
+
+
+def test_favoured_classes_take_turns_and_each_choice_has_a_reason():
+    bicycle, person = 11, 30
+    rare = {1: [bicycle], 2: [bicycle] * 3, 5: [person]}
+    for frame in range(8):
+        write_frame("data", [ROAD] * (9 + frame) + [CAR] * 20 + rare.get(frame, []), frame=frame)
+    chosen = lidartools.select("data", count=4, favour="bicycle,person")
+    assert chosen[1] == "00/000005" and {chosen[0], chosen[2]} == {"00/000001", "00/000002"}
+    run("select", "data", "--count", 4, "--favour", "bicycle,person", "--why", "-o", "why.txt")
+    assert read("why.txt") == chosen
+    assert result("info", "data", "--frames-from", "why.txt")["frames"] == 4
+    reasons = lidartools.select("data", count=4, favour=["bicycle", "person"], why=True)
+    assert list(reasons) == chosen and "favoured" not in reasons[chosen[3]]
+    assert reasons["00/000005"].startswith("favoured for 1 point of person; stands for 1 of 8")
+    assert "rich in person (2.9%, against 0.36% on average)" in reasons["00/000005"]
+    assert "The classes" in error("select", "data", "--count", 1, "--favour", "cow", status=2)
+    assert "holds truck" in error("select", "data", "--count", 1, "--favour", "truck")
+
+
+def test_a_sliver_is_not_chosen_for_its_odd_shares():
+    for frame in range(4):
+        write_frame("data", [ROAD] * (100 + 20 * frame) + [CAR] * 100, frame=frame)
+    write_frame("data", [CAR], frame=4)
+    assert "00/000004" not in lidartools.select("data", count=2)

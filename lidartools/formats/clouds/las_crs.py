@@ -1,7 +1,7 @@
 """A LAS file's CRS and units, from its WKT or its GeoTIFF keys."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -95,6 +95,7 @@ def _from_wkt(record: bytes) -> Any:
     return _parsed(record.partition(b"\0")[0].decode(errors="replace")) if record else None
 
 
+@lru_cache(256)
 def _parsed(text: str) -> Any:
     try:
         return pyproj.CRS(text)

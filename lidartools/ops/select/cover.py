@@ -59,7 +59,7 @@ def cover(
             f"there are {len(space.rows) - len(search.taken):,} frames to choose from, not "
             "counting any that are given or empty. Lower --count."
         )
-    amounts = [] if favoured is None else favoured[space.rows].T
+    amounts = np.zeros(0) if favoured is None else favoured[space.rows].T
     turns = [
         (turn, _Queue(np.sqrt(points / points.max())))
         for turn, points in enumerate(amounts)

@@ -61,7 +61,7 @@ class Favoured:
 
     def check_held(self, points: Array, given: list[int]) -> None:
         """`points` has each frame's points of each class."""
-        held = np.delete(points, given, axis=0).any(axis=0)
+        held = np.delete(points, given, axis=0).sum(axis=0) > 0
         absent = [name for name, found in zip(self.names, held, strict=True) if not found]
         if absent and not held.any():
             raise DataError(f"no frame to choose from holds {listed(absent)}. Leave out --favour.")

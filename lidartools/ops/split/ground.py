@@ -31,6 +31,8 @@ _AS_GOOD = 0.04
 _BLOCKS = (8, 4, 2, 1, 1)
 #: A small map has few good divisions, and each try is quick.
 _FEWEST_TRIES, _MOST_TRIES, _FRAMES_TRIED = 50, 1500, 150_000
+#: How often the tries are repeated, holding out less, while too little is left to train on.
+_FRUGAL_ROUNDS = 4
 
 
 class _Faults(NamedTuple):
@@ -60,11 +62,30 @@ def hold_out_ground(survey: Survey, named: Array, rule: Splitting) -> Array:
     ground = _Ground(survey, rule)
     tries = int(np.clip(_FRAMES_TRIED // len(start), _FEWEST_TRIES, _MOST_TRIES))
     counts = np.repeat(_BLOCKS, tries // len(_BLOCKS)).tolist()
-    divisions = [ground.draw(start, count) for count in counts]
-    grades = [_grade(survey, division, rule) for division in divisions]
-    best = min(grades)
-    good = [grade.faults == best.faults and grade.cost <= best.cost + _AS_GOOD for grade in grades]
-    return divisions[good.index(True)]
+    grade, division = _choose(survey, [ground.draw(start, count) for count in counts], rule)
+    for attempt in range(_FRUGAL_ROUNDS):
+        # After the first round, only a near miss is worth another.
+        if not grade.faults.misfit or (attempt and grade.faults.misfit > 1):
+            break
+        frugal = [ground.draw(start, 1, frugal=True) for _ in range(tries)]
+        grade, division = _choose(survey, [division, *frugal], rule)
+    for part, share in rule.shares.items():
+        # A score from a sliver would mean nothing, so such a part is refused as an empty one is.
+        if survey.points[division == part].sum() < _TINY * share * survey.points.sum():
+            division[division == part] = LEFT_OUT
+    return division
+
+
+def _choose(survey: Survey, divisions: list[Array], rule: Splitting) -> tuple[_Grade, Array]:
+    """The first that is as good as the best."""
+    distinct = {division.tobytes(): division for division in divisions}.values()
+    graded = [(_grade(survey, division, rule), division) for division in distinct]
+    best = min(grade for grade, _ in graded)
+    return next(
+        (grade, division)
+        for grade, division in graded
+        if grade.faults == best.faults and grade.cost <= best.cost + _AS_GOOD
+    )
 
 
 def keep_gap(survey: Survey, division: Array, rule: Splitting) -> Array:
@@ -92,25 +113,32 @@ class _Ground:
         step = float(np.median(survey.boxes[:, 2:] - survey.boxes[:, :2])) / 4 or 1.0
         self._centres = np.round(boxes.centres(survey.boxes) / step)
 
-    def draw(self, start: Array, blocks: int) -> Array:
+    def draw(self, start: Array, blocks: int, frugal: bool = False) -> Array:
+        """A `frugal` one holds out little, and at the corners, to leave the most to train on."""
         division = start.copy()
         for part, share in self._rule.shares.items():
-            wanted = share * self._random.uniform(1 - _LEEWAY, 1 + _LEEWAY / 2)
+            wanted = share * self._random.uniform(1 - _LEEWAY, 1 if frugal else 1 + _LEEWAY / 2)
             count = max(min(blocks, int(share * len(start) / 4)), 1)
             for _ in range(count):
                 if len(free := np.flatnonzero(division == TRAIN)):
-                    division[self._block(free, wanted / count)] = part
+                    anchor = self._corner(free) if frugal else self._anchor(free)
+                    division[self._block(free, anchor, wanted / count)] = part
             division = keep_gap(self._survey, division, self._rule)
         return division
 
-    def _block(self, free: Array, share: float) -> Array:
+    def _block(self, free: Array, anchor: Array, share: float) -> Array:
         """The free frames in a rectangle that holds about this share of all points."""
         stretch = math.exp(self._random.normal(0, 0.6))
-        offsets = np.abs(self._centres[free] - self._anchor(free))
+        offsets = np.abs(self._centres[free] - anchor)
         reach = np.maximum(offsets[:, 0] * stretch, offsets[:, 1] / stretch)
         rings, ring = np.unique(reach, return_inverse=True)
         held = np.bincount(ring, self._shares[free]).cumsum()
         return free[reach <= rings[np.abs(held - share).argmin()]]
+
+    def _corner(self, free: Array) -> Array:
+        """The free frame that lies furthest in some direction."""
+        centres = self._centres[free]
+        return centres[(centres @ self._random.normal(size=2)).argmax()]
 
     def _anchor(self, free: Array) -> Array:
         """Where a block grows from: a rare class, or else often an edge, which needs less gap."""

@@ -59,17 +59,29 @@ def patch_scene(frames: list[Frame], bounds: Callable[[], Array]) -> Scene:
     scenes = [base, *(frame.scene for frame in frames)]
     posed = any(frame.place().pose is not None for frame in frames)
     origins = {scene.origin for scene in scenes}
-    extras = {key: value for key, value in base.extras.items() if key not in _OF_SCANS}
+    located = next((scene for scene in scenes if scene.crs), base)
     return replace(
         base,
         scan=False,
         sensor=None,
         origin=base.origin if len(origins) == 1 and not posed else None,
-        crs=next((scene.crs for scene in scenes if scene.crs), None),
+        crs=located.crs,
         intensity_scale=_scale(frames, "intensity", "intensity_scale", base),
         rgb_scale=_scale(frames, "rgb", "rgb_scale", base),
-        extras=extras | _las_grid(scenes, bounds),
+        extras=_extras(base, located, scenes) | _las_grid(scenes, bounds),
     )
+
+
+def _extras(base: Scene, located: Scene, scenes: list[Scene]) -> dict[str, Any]:
+    extras = {key: value for key, value in base.extras.items() if key not in _OF_SCANS}
+    for scene in scenes:
+        if "fields" in scene.extras:
+            extras["fields"] = scene.extras["fields"] | extras.get("fields", {})
+    if located is not base:
+        # The base's LAS header would lose the CRS, so an export makes a new one.
+        extras.pop("las_envelope", None)
+        extras["las_projection"] = located.extras.get("las_projection", [])
+    return extras
 
 
 def _scale(frames: list[Frame], column: str, fact: str, base: Scene) -> Any:
