@@ -29,13 +29,8 @@ class Part:
     anchor: str
     section: Section
     panels: list[Panel]
-
-    @property
-    def is_open(self) -> bool:
-        """A section with nothing that most people came for is folded as a whole."""
-        section = self.section
-        has_main = any(table.main for table in section.tables)
-        return bool(has_main or section.findings or section.excerpts or not section.title)
+    #: Otherwise it is folded as a whole.
+    is_open: bool
 
     @property
     def first_panels(self) -> list[Panel]:
@@ -153,8 +148,11 @@ def _parts(page: Page, panels: list[Panel], anchor: str) -> list[Part]:
     placed = {name for section in page.sections for name in section.figures}
     loose = [panel for panel in panels if panel.name not in placed]
     opening = Section("", page.findings, [replace(table, main=True) for table in page.tables])
-    parts = [Part(f"{anchor}-0", opening, loose)]
+    parts = [Part(f"{anchor}-0", opening, loose, is_open=True)]
     for number, section in enumerate(page.sections, 1):
         own = [panel for name in section.figures for panel in panels if panel.name == name]
-        parts.append(Part(f"{anchor}-{number}", section, own))
+        leads = number == 1 or not page.answers
+        has_main = any(table.main for table in section.tables)
+        is_open = bool(section.findings or section.excerpts or (leads and has_main))
+        parts.append(Part(f"{anchor}-{number}", section, own, is_open))
     return [part for part in parts if part.panels or part.section != Section(part.section.title)]
