@@ -71,9 +71,9 @@ class Table:
     def entries(self) -> list[list[Entry]]:
         styles = [style for _, style in self.columns]
         body = [[_entry(*pair) for pair in zip(row, styles, strict=True)] for row in self.rows]
-        for number in self.marked:
-            first = body[number][0]
-            body[number][0] = replace(first, text=f"{first.text} {MARK}")
+        for number, row in enumerate(body):
+            if number in self.marked:
+                row[0] = replace(row[0], text=f"{row[0].text} {MARK}")
         return body
 
     def note_with(self, about_best: str) -> str:

@@ -2,13 +2,14 @@
 
 import io
 import sys
+from dataclasses import replace
 
 from rich.console import Console
 from rich.text import Text
 
 from lidartools.core.errors import printable
 from lidartools.render.table import Page, Section, Table
-from lidartools.render.terminal_table import STAR, table_lines
+from lidartools.render.terminal_table import STAR, short_words, table_lines
 
 WIDTH = 80
 #: Without --all, a table stops here.
@@ -32,12 +33,13 @@ def as_plain_text(page: Page, whole: bool = False) -> str:
 def _print(console: Console, page: Page, whole: bool) -> None:
     _say(console, page.title, "bold")
     _print_answers(console, page)
+    cut = short_words(page.all_tables)
     if whole:
-        _print_everything(console, page)
+        _print_everything(console, page, cut)
         closing = page.notes
     else:
         for table in page.main_tables:
-            _print_table(console, table, _MOST_ROWS)
+            _print_table(console, table, cut, _MOST_ROWS)
         closing = [*page.notes, *_what_all_adds(page, console.width)]
     if closing:
         console.print()
@@ -56,15 +58,15 @@ def _print_answers(console: Console, page: Page) -> None:
             console.print(Text(f"    {printable(command)}", "cyan"), soft_wrap=True)
 
 
-def _print_everything(console: Console, page: Page) -> None:
+def _print_everything(console: Console, page: Page, cut: dict[str, str]) -> None:
     for table in page.tables:
-        _print_table(console, table)
+        _print_table(console, table, cut)
     for section in page.sections:
         if section.remarks or section.tables:
             _heading(console, section.title)
             _list(console, section.remarks)
             for table in section.tables:
-                _print_table(console, table, titled=table.title != section.title)
+                _print_table(console, table, cut, titled=table.title != section.title)
     if page.snippet:
         _heading(console, _CONFIG)
         console.print(Text("\n".join(map(printable, page.snippet.splitlines()))), soft_wrap=True)
@@ -95,12 +97,17 @@ def _in_a_sentence(title: str) -> str:
 
 
 def _print_table(
-    console: Console, table: Table, most_rows: int | None = None, titled: bool = True
+    console: Console,
+    table: Table,
+    cut: dict[str, str],
+    most_rows: int | None = None,
+    titled: bool = True,
 ) -> None:
     console.print()
     if titled:
         _say(console, table.title, "bold")
-    console.print(Text("\n").join(table_lines(console, table, most_rows)), soft_wrap=True)
+    lines = table_lines(console, replace(table, rows=table.rows[:most_rows]), cut)
+    console.print(Text("\n").join(lines), soft_wrap=True)
     if most_rows and len(table.rows) > most_rows:
         _say(console, f"And {len(table.rows) - most_rows:,} more, which --all prints.", "dim")
     if note := table.note_with(f"{STAR} marks the best."):

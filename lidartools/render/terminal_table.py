@@ -36,8 +36,17 @@ class _Column:
         return text + padding if self.style in ("text", "bar") else padding + text
 
 
-def table_lines(console: Console, table: Table, most_rows: int | None = None) -> Iterator[Text]:
-    columns = _columns(table, table.entries()[:most_rows])
+def short_words(tables: list[Table]) -> dict[str, str]:
+    """Short forms of long names, which are distinct across all of a page's tables."""
+    texts = {name for table in tables for name, _ in table.columns}
+    for table in tables:
+        texts.update(cell for row in table.rows for cell in row if isinstance(cell, str))
+    return shortened((word for text in texts for word in printable(text).split()), _LONGEST_WORD)
+
+
+def table_lines(console: Console, table: Table, cut: dict[str, str]) -> Iterator[Text]:
+    """`cut` has the short forms of words, which a table of two columns has no need of."""
+    columns = _columns(table, cut if len(table.columns) > 2 else {})
     gap = _GAP
     if _total_width(columns, gap) > console.width:
         gap = 1
@@ -53,17 +62,11 @@ def table_lines(console: Console, table: Table, most_rows: int | None = None) ->
             yield from _row_lines(console, group, row, gap)
 
 
-def _columns(table: Table, body: list[list[Entry]]) -> list[_Column]:
-    cut: dict[str, str] = {}
-    if len(table.columns) > 2:
-        words = [word for row in body for entry in row for word in entry.text.split()]
-        words += [word for name, _ in table.columns for word in printable(name).split()]
-        cut = shortened(words, _LONGEST_WORD)
-
+def _columns(table: Table, cut: dict[str, str]) -> list[_Column]:
     def brief(text: str) -> str:
         return " ".join(cut.get(word, word) for word in text.split(" "))
 
-    columns = []
+    body, columns = table.entries(), []
     for position, (name, style) in enumerate(table.columns):
         entries = [row[position] for row in body]
         heading, cells = brief(printable(name)), list(map(brief, _cells(entries, style)))

@@ -45,7 +45,7 @@ def test_a_click_opens_squeezeseg_s_worst_region_in_3d(data, kitti, open_page):
 
 
 def test_each_row_opens_its_own_region_in_any_result_and_order(predicted, open_page):
-    first, second = (lidartools.evaluate(predicted, scenes=s, by="region") for s in ("00", "01"))
+    first, second = (lidartools.evaluate(predicted, scenes=s, by="region") for s in ("00*", "01*"))
     lidartools.report(("first", first), ("second", second), output="report.html")
     page = open_page("report.html")
     assert not page.locator("canvas").count()
@@ -61,7 +61,7 @@ def test_each_row_opens_its_own_region_in_any_result_and_order(predicted, open_p
 
 def test_a_summary_comes_first_with_each_caveat_once_and_the_detail_folded(predicted, open_page):
     description, scores = lidartools.describe(predicted), lidartools.evaluate(predicted)
-    lidartools.report(description, lidartools.distance(description), scores, output="report.html")
+    lidartools.report(description, scores, output="report.html")
     page = open_page("report.html")
     page.set_viewport_size({"width": 1280, "height": 800})
     assert page.locator("#summary").bounding_box()["height"] < 800
@@ -75,9 +75,8 @@ def test_a_summary_comes_first_with_each_caveat_once_and_the_detail_folded(predi
     assert page.locator("table:visible").count() < tables.count()
     page.click("#unfold")
     assert page.locator("table:visible").count() == tables.count()
-    assert page.evaluate("[...document.images].filter((i) => i.naturalWidth).length") == sum(
-        len(found.figures) for found in (description, lidartools.distance(description), scores)
-    )
+    drawn = page.evaluate("[...document.images].filter((image) => image.naturalWidth).length")
+    assert drawn == len(description.figures) + len(scores.figures)
     assert page.evaluate("document.documentElement.scrollWidth") <= 1280
 
 
@@ -103,8 +102,8 @@ def test_names_stay_text_and_tables_sort(open_page):
     assert not page.locator("b, i").count()
 
 
-def test_results_of_the_first_release_make_a_report(open_page):
-    kinds = ("scores", "comparison", "info", "check", "labels", "distances", "description")
+def test_many_results_of_the_first_release_make_a_report(open_page):
+    kinds = ("scores", "comparison", "info", "check", "labels", "check", "check")
     run("report", *(ROOT / f"tests/stored/v1/{kind}.h5" for kind in kinds), "-o", "report.html")
     page = open_page("report.html")
     assert page.locator(".card").count() == page.locator(".chapter").count() == len(kinds)

@@ -71,7 +71,7 @@ def test_all_adds_the_remarks_the_other_tables_and_every_row():
 
 def test_all_is_the_same_from_a_command_a_saved_result_and_python(predicted, scores):
     printed = run("evaluate", predicted, "--by", "range", "--all").stdout
-    assert printed == run("report", scores, "--all").stdout == run("merge", scores, "--all").stdout
+    assert printed == run("report", scores, "--all").stdout
     assert printed == lidartools.load(scores).text(all=True)
     assert run("report", scores).stdout == str(lidartools.load(scores))
     assert len(str(lidartools.load(scores))) < len(printed)

@@ -103,9 +103,8 @@ def test_figures_of_a_description_draw_the_data_s_own_numbers(drives):
     assert axes["Labelled data within each range"].lines[0].get_ydata() == pytest.approx(within)
 
     cars = [np.unique(f["instance"][f["label"] == 1], return_counts=True)[1] for f in frames]
-    curve = [text.get_text() for text in axes["Instances in a frame"].get_legend().texts].index(
-        "car"
-    )
+    (legend,) = axes["Instances in a frame"].figure.legends
+    curve = [text.get_text() for text in legend.texts].index("car")
     assert axes["Instances in a frame"].lines[curve].get_ydata() == pytest.approx(
         np.bincount(list(map(len, cars))) / 20
     )
@@ -127,9 +126,10 @@ def test_figures_of_scores_and_distances_draw_the_data_s_own_numbers(predicted):
         for c in range(1, 20)
     ]
     assert [bar.get_width() for bar in axes["IoU, with support"].patches] == pytest.approx(iou)
-    assert axes["Where each true class goes"].images[0].get_array()[0, 8] == pytest.approx(
-        (guess[truth == 1] == 9).mean()
-    )
+    matrix = axes["Where each true class goes"]
+    columns = [label.get_text() for label in matrix.get_xticklabels()]
+    printed = {text.get_position(): text.get_text() for text in matrix.texts}
+    assert printed[columns.index("car"), 0] == f"{100 * (guess[truth == 1] == 1).mean():.0f}"
 
     shares = np.array(
         [list(s["descriptor"].values()) for s in lidartools.describe(predicted)["scenes"].values()]

@@ -29,6 +29,5 @@ def _bars(counts: dict[str, int], axes: Axes) -> None:
     axes.barh(range(len(counts)), list(counts.values()))
     axes.set(xscale="log", xlabel="points")
     axes.set_xlim(left=0.8)
-    axes.locator_params(axis="x", numticks=5)
     name_ticks(axes, "y", list(counts))
     axes.grid(axis="x")

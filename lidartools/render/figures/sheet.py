@@ -11,7 +11,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogFormatter, NullFormatter
+from matplotlib.ticker import LogFormatter, LogLocator, NullFormatter
 
 from lidartools.core.errors import UsageError, printable
 from lidartools.core.tally import Summary
@@ -26,6 +26,7 @@ _WIDE_PAPER_INCHES = 7.0
 _PAPER_HEIGHT_SHARE = 0.74
 _PAPER_DPI = 300
 _SCREEN_DPI = 150
+_MOST_DECADES = 6
 _CAPTION_CHARACTERS = 78
 _CAPTION_LINE_INCHES = 0.16
 _STYLE = {
@@ -152,6 +153,9 @@ def _plain_logarithms(axes: Axes) -> None:
             if isinstance(axis.get_major_formatter(), LogFormatter):
                 axis.set_major_formatter(lambda value, _: f"{value:,.10f}".rstrip("0").rstrip("."))
             axis.set_minor_formatter(NullFormatter())
+    # Written out, the numbers are wider than Matplotlib allows for.
+    if isinstance(locator := axes.xaxis.get_major_locator(), LogLocator):
+        locator.set_params(numticks=_MOST_DECADES)
 
 
 @contextmanager
