@@ -1,40 +1,22 @@
 """Kernels for the cells of ground that points fall in.
 
-A cell's code interleaves the bits of its column and row. Two bits fewer give the cell of twice the
-size, so one sorted list of codes serves every size.
+Cells are kept as strips of 64 along a row. A strip's key is its row times 2³² plus its number in
+that row, and its mask has a bit for each cell that holds a point.
 """
 
 from typing import Any
 
 import numpy as np
 
-from lidartools.kernels.arrays import F64, I64, Bool, Records
-from lidartools.kernels.chunks import CHUNK, is_valid, new_chunk, split_axes, unsigned
+from lidartools.kernels.arrays import F64, I64, Bool, I64x2, Records
+from lidartools.kernels.chunks import CHUNK, is_valid, new_chunk, slot_of, split_axes, unsigned
 from lidartools.kernels.jit import helper, kernel
 
 #: Added to a column or row, so that none is negative.
 OFFSET = 2**30
 #: Columns and rows are clamped to this, which leaves room for margins around them.
 REACH = 3 * 2**28
-
-
-@helper
-def _spread_bits(value: Any) -> Any:
-    value = (value | value << 16) & 0x0000FFFF0000FFFF
-    value = (value | value << 8) & 0x00FF00FF00FF00FF
-    value = (value | value << 4) & 0x0F0F0F0F0F0F0F0F
-    value = (value | value << 2) & 0x3333333333333333
-    return (value | value << 1) & 0x5555555555555555
-
-
-@helper
-def _gather_bits(value: Any) -> Any:
-    value &= 0x5555555555555555
-    value = (value | value >> 1) & 0x3333333333333333
-    value = (value | value >> 2) & 0x0F0F0F0F0F0F0F0F
-    value = (value | value >> 4) & 0x00FF00FF00FF00FF
-    value = (value | value >> 8) & 0x0000FFFF0000FFFF
-    return (value | value >> 16) & 0x00000000FFFFFFFF
+_RECENT_BITS = 15
 
 
 @helper
@@ -43,54 +25,78 @@ def _cell_along(position: Any) -> Any:
 
 
 @kernel
-def cell_codes(points: Records, scale: F64, level: int, bounds: F64, valid: Bool) -> I64:
-    """The codes of the finite points' cells, without immediate repeats.
+def mark_cells(
+    points: Records, scale: F64, level: int, bounds: F64, valid: Bool, keys: I64, masks: I64
+) -> int:
+    """Write the strips of the finite points to `keys` and `masks`, and return how many there are.
 
-    x and y times `scale` count the finest cells, and those of `level` are 2 ** level as wide.
-    Widens `bounds` (least x, least y, greatest x, greatest y), and marks the points in `valid`.
+    A strip may come more than once. x and y times `scale` count the finest cells, and those of
+    `level` are 2 ** level as wide. This also widens `bounds` (least x, least y, greatest x,
+    greatest y), and marks the finite points in `valid`.
     """
     x, y, z, fourth = new_chunk(np.float64)
-    codes, own = np.empty(len(points) + 1, np.int64), np.empty(CHUNK, np.int64)
+    own_keys, own_bits = np.empty(CHUNK, np.int64), np.empty(CHUNK, np.int64)
+    # Points come in scan lines, so most fall in a strip that was written a moment ago.
+    recent = np.zeros(1 << _RECENT_BITS, np.int32)
     scale_x, scale_y = scale[0], scale[1]
     west, south, east, north = bounds[0], bounds[1], bounds[2], bounds[3]
-    used, last = 0, -1
+    used = 0
     for start in range(0, len(points), CHUNK):
         count = min(CHUNK, len(points) - start)
         split_axes(points, start, count, x, y, z, fourth)
         for i in range(count):
             good = is_valid(x[i], y[i], z[i], False)
-            column = _cell_along(x[i] * scale_x if good else 0.0)
-            row = _cell_along(y[i] * scale_y if good else 0.0)
-            code = (_spread_bits(row) << 1 | _spread_bits(column)) >> 2 * level
-            own[i] = code if good else -1
+            column = _cell_along(x[i] * scale_x if good else 0.0) >> level
+            row = _cell_along(y[i] * scale_y if good else 0.0) >> level
+            own_keys[i] = row << 32 | column >> 6 if good else -1
+            own_bits[i] = 1 << (column & 63)
         for i in range(count):
-            valid[unsigned(start + i)] = own[i] >= 0
-            if own[i] >= 0:
-                west, east = min(west, x[i]), max(east, x[i])
-                south, north = min(south, y[i]), max(north, y[i])
-                codes[unsigned(used)] = own[i]
-                used += own[i] != last
-                last = own[i]
+            key = own_keys[i]
+            valid[unsigned(start + i)] = key >= 0
+            if key < 0:
+                continue
+            west, east = min(west, x[i]), max(east, x[i])
+            south, north = min(south, y[i]), max(north, y[i])
+            slot = slot_of(key, 0, 64 - _RECENT_BITS)
+            strip = unsigned(recent[slot])
+            if used and keys[strip] == key:
+                masks[strip] |= own_bits[i]
+            else:
+                keys[used], masks[used], recent[slot] = key, own_bits[i], used
+                used += 1
     bounds[0], bounds[1], bounds[2], bounds[3] = west, south, east, north
-    return codes[:used]
+    return used
 
 
 @kernel
-def distinct_cells(codes: I64, levels: int) -> I64:
-    """Of sorted codes, the distinct cells that are `levels` coarser. It overwrites `codes`."""
-    used, last = 0, -1
-    for i in range(len(codes)):
-        code = codes[i] >> 2 * levels
-        codes[unsigned(used)] = code
-        used += code != last
-        last = code
-    return codes[:used]
+def double_cells(keys: I64, masks: I64) -> None:
+    """Change each strip into its half of a strip whose cells are twice the size."""
+    for i in range(len(keys)):
+        row, number = keys[i] >> 32, keys[i] & 0xFFFFFFFF
+        # Join each two bits, and then close up the gaps between those that are left.
+        mask = (masks[i] | masks[i] >> 1) & 0x5555555555555555
+        mask = (mask | mask >> 1) & 0x3333333333333333
+        mask = (mask | mask >> 2) & 0x0F0F0F0F0F0F0F0F
+        mask = (mask | mask >> 4) & 0x00FF00FF00FF00FF
+        mask = (mask | mask >> 8) & 0x0000FFFF0000FFFF
+        mask = (mask | mask >> 16) & 0x00000000FFFFFFFF
+        keys[i], masks[i] = (row >> 1) << 32 | number >> 1, mask << 32 * (number & 1)
 
 
 @kernel
-def rows_and_columns(codes: I64) -> I64:
-    """Each cell as its row times 2³² plus its column."""
-    cells = np.empty(len(codes), np.int64)
-    for i in range(len(codes)):
-        cells[i] = _gather_bits(codes[i] >> 1) << 32 | _gather_bits(codes[i])
-    return cells
+def find_runs(keys: I64, masks: I64, gap: int, runs: I64x2) -> int:
+    """Write the runs of cells in sorted strips as boxes, and return how many there are.
+
+    Only `gap` or more empty cells part two runs. A box is west, south, east and north.
+    """
+    used, last_row, east = 0, -1, 0
+    for i in range(len(keys)):
+        row, first = keys[i] >> 32, (keys[i] & 0xFFFFFFFF) << 6
+        for bit in range(64):
+            if masks[i] >> bit & 1:
+                if row != last_row or first + bit - east >= gap:
+                    runs[used, 0], runs[used, 1], runs[used, 3] = first + bit, row, row + 1
+                    used, last_row = used + 1, row
+                east = first + bit + 1
+                runs[used - 1, 2] = east
+    return used

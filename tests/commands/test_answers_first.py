@@ -75,7 +75,7 @@ def test_all_into_a_pipe_prints_tables():
 def long_names():
     random = np.random.default_rng(0)
     for number in range(30):
-        xyz = random.uniform(0, 10, (1200, 3)) + [5000 + 10 * number, 0, 0]
+        xyz = random.uniform(0, 10, (1200, 3)) + np.array([5000 + 10 * number, 0, 0])
         name = f"tiles/a_survey_of_the_whole_country_{7000 + number}_classified_and_final.las"
         write_las(name, random.choice([1, 2, 5, 6], 1200), xyz)
 

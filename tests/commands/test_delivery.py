@@ -13,6 +13,7 @@ from support import error, piped, result, run, write_frame
 from writers import write_las
 
 EAST, NORTH = 770_000, 6_277_000
+CORNER = np.array([EAST, NORTH, 0])
 LAMBERT, UTM, FEET = (pyproj.CRS(code) for code in (2154, 32631, 2992))
 
 
@@ -33,7 +34,7 @@ def outside(xyz, x, y, radius):
 
 def write_tile(name, xyz, classes=2, crs=LAMBERT):
     codes = np.broadcast_to(classes, len(xyz)).astype("u1")
-    write_las(f"tiles/{name}.las", codes, xyz + [EAST, NORTH, 0], crs)
+    write_las(f"tiles/{name}.las", codes, xyz + CORNER, crs)
 
 
 def words(*arguments, **settings):
@@ -59,7 +60,7 @@ def test_a_bay_a_stray_point_and_repeated_returns_change_no_area():
 
 
 def test_feet_give_square_metres_and_places_in_feet():
-    feet = (outside(scatter(), 20, 30, 8) + [EAST, NORTH, 0]) / 0.3048
+    feet = (outside(scatter(), 20, 30, 8) + CORNER) / 0.3048
     write_las("feet.las", np.full(len(feet), 2), feet, FEET)
     ground = result("describe", "feet.las")["scenes"]["feet"]["ground"]
     assert ground["density"] == pytest.approx(10, rel=0.02)
@@ -67,7 +68,7 @@ def test_feet_give_square_metres_and_places_in_feet():
     assert pyproj.CRS(ground["crs"]) == FEET
     (void,) = ground["largest_voids"]
     assert void["area"] == pytest.approx(np.pi * 8**2, rel=0.1)
-    assert void["at"] == pytest.approx(np.array([EAST + 20, NORTH + 30]) / 0.3048, abs=5)
+    assert void["at"] == pytest.approx((CORNER + np.array([20, 30, 0.2])) / 0.3048, abs=5)
 
 
 def test_a_lake_across_tiles_and_a_missing_tile_are_voids_of_the_whole():
@@ -82,7 +83,7 @@ def test_a_lake_across_tiles_and_a_missing_tile_are_voids_of_the_whole():
     assert ground["area"] + ground["void_area"] == pytest.approx(120 * 90, rel=0.002)
     assert ground["overlap_area"] == 0
     assert "2 voids leave" in words("describe", "tiles")
-    assert f"at {EAST + 45},{NORTH + 45}" in words("describe", "tiles")
+    assert f"at {EAST + 45},{NORTH + 45},0.2" in words("describe", "tiles")
 
 
 @pytest.fixture

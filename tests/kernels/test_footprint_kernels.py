@@ -56,18 +56,25 @@ def test_cells_are_those_of_the_finite_points(dtype, level):
     xyz[random.integers(0, 3000, 50), random.integers(0, 3, 50)] = [np.nan, np.inf] * 25
     finite, scale = np.isfinite(xyz).all(axis=1), np.array([8.0, 2.4384])
     bounds, valid = np.array([np.inf, np.inf, -np.inf, -np.inf]), np.empty(len(xyz), bool)
-    codes = np.sort(ground_cells.cell_codes(xyz, scale, level, bounds, valid))
-    found = ground_cells.rows_and_columns(ground_cells.distinct_cells(codes, 2))
-    column, row = (
-        np.floor(xyz[finite, :2] * scale).astype(int) + ground_cells.OFFSET
-    ).T >> level + 2
-    assert np.array_equal(np.sort(found), np.unique(row << 32 | column))
+    keys, masks = np.empty((2, len(xyz)), np.int64)
+    count = ground_cells.mark_cells(xyz, scale, level, bounds, valid, keys, masks)
+    cells = outline.Cells.joining(keys[:count], masks[:count], level).doubled().doubled()
+    places = np.floor(xyz[finite, :2] * scale).astype(int) + ground_cells.OFFSET
+    expected = np.unique(places[:, ::-1] >> level + 2, axis=0).tolist()
+    assert cells.number() == len(expected)
+    boxes = []
+    for row, column in expected:
+        if not boxes or boxes[-1][1] != row or column - boxes[-1][2] >= 3:
+            boxes.append([column, row, None, row + 1])
+        boxes[-1][2] = column + 1
+    runs = np.empty((len(expected), 4), np.int64)
+    assert runs[: ground_cells.find_runs(cells.keys, cells.masks, 3, runs)].tolist() == boxes
     assert np.array_equal(valid, finite)
     assert bounds.tolist() == [*xyz[finite, :2].min(axis=0), *xyz[finite, :2].max(axis=0)]
 
 
 def test_an_outline_keeps_its_area_within_its_limits_in_any_blocks_and_order(monkeypatch):
-    monkeypatch.setattr(outline, "_MOST_CELLS", 20_000)
+    monkeypatch.setattr(outline, "_MOST_STRIPS", 400)
     monkeypatch.setattr(outline, "_MOST_CORNERS", 100)
     random = np.random.default_rng(0)
     xyz = random.uniform(-50, 50, (200_000, 3))

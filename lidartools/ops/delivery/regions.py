@@ -12,7 +12,7 @@ from lidartools.kernels import boxes as kernels
 from lidartools.kernels.ground_cells import OFFSET
 
 PER_METRE = 8
-LOW_HALF = 2**32 - 1
+_LOW_HALF = 2**32 - 1
 
 #: Keys of y and then x, and their weights.
 Corners = tuple[Array, Array]
@@ -107,4 +107,4 @@ def _keys(x: Array, y: Array) -> Array:
 
 
 def _places(keys: Array) -> tuple[Array, Array]:
-    return (keys & LOW_HALF) - OFFSET, (keys >> 32) - OFFSET
+    return (keys & _LOW_HALF) - OFFSET, (keys >> 32) - OFFSET

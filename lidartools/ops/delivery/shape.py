@@ -10,8 +10,8 @@ Bounds = Annotated[list[float], Length(4)]
 
 class Void(TypedDict):
     area: float
-    #: A place within it, in the map's own coordinates, and the frame that is nearest to that.
-    at: Annotated[list[float], Length(2)]
+    #: A place within it, in the map's own coordinates, at the usual height of the nearest frame.
+    at: Annotated[list[float], Length(3)]
     scene: str
     frame: str
 

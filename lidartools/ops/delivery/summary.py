@@ -123,10 +123,11 @@ def _largest_voids(boxes: Array, parts: Array, tiles: list[Tile]) -> list[Void]:
     voids: list[Void] = []
     for part in np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _LISTED_VOIDS)]:
         metres = _place_within(boxes[parts == part]) / regions.PER_METRE
-        at = metres / np.array(tiles[0].scene.units)[:2]
-        scene, frame = _nearest_frame(tiles, at)
+        place = metres / np.array(tiles[0].scene.units)[:2]
+        scene, frame, height = _nearest_frame(tiles, place)
+        at = [*place.tolist(), height]
         area = float(sizes[part]) / _SQUARE_METRE
-        voids.append({"area": area, "at": at.tolist(), "scene": scene, "frame": frame})
+        voids.append({"area": area, "at": at, "scene": scene, "frame": frame})
     return voids
 
 
@@ -137,10 +138,13 @@ def _place_within(boxes: Array) -> Array:
     return middles[np.hypot(*(middles - middle).T).argmin()]
 
 
-def _nearest_frame(tiles: list[Tile], place: Array) -> tuple[str, str]:
-    bounds = np.concatenate([tile.records["bounds"] for tile in tiles])
+def _nearest_frame(tiles: list[Tile], place: Array) -> tuple[str, str, float]:
+    """Its scene, its name and its usual height."""
+    records = np.concatenate([tile.records for tile in tiles])
+    bounds = records["bounds"]
     nearest = np.hypot(*(np.clip(place, bounds[:, :2], bounds[:, 2:]) - place).T).argmin()
-    return [(tile.scene.name, frame) for tile in tiles for frame in tile.frames][nearest]
+    scene, frame = [(tile.scene.name, frame) for tile in tiles for frame in tile.frames][nearest]
+    return scene, frame, float(records["height"][nearest])
 
 
 def odd_tiles(tiles: list[Tile]) -> OddTiles:

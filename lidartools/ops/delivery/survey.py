@@ -3,6 +3,7 @@
 It is all sparse sums, which scans and the tallies of earlier releases can simply lack.
 """
 
+import statistics
 from collections.abc import Collection
 
 import numpy as np
@@ -15,12 +16,14 @@ from lidartools.ops.delivery.outline import Outliner
 
 #: As many as LAS can number.
 MOST_RETURNS = 15
-#: One frame's numbers, each of eight bytes. Lengths and areas are in the units of `regions`.
+#: One frame's numbers, each of eight bytes. `bounds` and `height` are in the map's units, and
+#: other lengths and areas in those of `regions`.
 RECORD = np.dtype(
     [
         ("points", "i8"),
         ("unclassified", "i8"),
         ("bounds", "f8", 4),
+        ("height", "f8"),
         ("area", "i8"),
         ("grain", "i8"),
         ("smallest_void", "i8"),
@@ -30,6 +33,7 @@ RECORD = np.dtype(
 )
 _PLACES = np.arange(RECORD.itemsize // 8)
 _PLACE_BITS = 5
+_HEIGHT_SAMPLE = 1000
 #: Roughly, which is enough to tell whether tiles overlap.
 _METRES_PER_DEGREE = 111_000.0
 #: ASPRS has two codes for points without a class: 0, never classified, and 1, unclassified.
@@ -48,6 +52,7 @@ class Survey:
         self._name = frame.name
         self._outliner = Outliner(frame.scene.units or (_METRES_PER_DEGREE,) * 2)
         self._record = np.zeros(1, RECORD)
+        self._heights: list[float] = []
         self._return_number = _column_called("returnnumber", columns)
         self._return_count = _column_called("numberofreturns", columns)
         is_asprs = frame.scene.source.label_set.family == "asprs" and "raw_label" in columns
@@ -57,6 +62,8 @@ class Survey:
 
     def add(self, block: Block) -> None:
         valid = self._outliner.add(block["xyz"])
+        if valid.any():
+            self._heights.append(_typical_height(block["xyz"], valid))
         self._record["points"] += np.count_nonzero(valid)
         self._record["unclassified"] += np.count_nonzero(self._unclassified(block, valid))
         if self._return_number in block and block[self._return_number].ndim == 1:
@@ -84,12 +91,20 @@ class Survey:
         """For a tally's `counts`."""
         outline = self._outliner.finish()
         self._record["bounds"] = self._outliner.bounds
+        self._record["height"] = statistics.median_low(self._heights or [0.0])
         for field in ("area", "grain", "smallest_void"):
             self._record[field] = getattr(outline, field)
         # No other frame of the scene has these keys, so even the bits of floats survive the sums.
         values = self._record.view(np.int64)
         kept = values != 0
         return {"outline": outline.corners, "survey": (_keys([self._name])[0, kept], values[kept])}
+
+
+def _typical_height(xyz: Array, valid: Array) -> float:
+    """The median of a few valid points, which is near enough to aim a view at."""
+    first, step = valid.argmax(), len(xyz) // _HEIGHT_SAMPLE + 1
+    heights = np.sort(xyz[first::step, 2][valid[first::step]])
+    return float(heights[len(heights) // 2])
 
 
 def records_of(part: SceneTally) -> Array | None:

@@ -1,5 +1,6 @@
 """Figures of a delivery: its tiles in place, and its returns."""
 
+from dataclasses import replace
 from functools import partial
 
 from matplotlib.axes import Axes
@@ -22,10 +23,18 @@ def figures(summary: Summary) -> list[Panel]:
     if summary["total"]["points"] and whole["unclassified_share"]:
         shares = [piece["unclassified_share"] for piece in pieces.values()]
         panels += tile_map("Unclassified points", "unclassified", places, shares, "{:.1%}".format)
+    panels = [replace(panel, draw=partial(_captioned, panel)) for panel in panels]
     if len(whole["by_return"]) > 1:
         draw = partial(_returns, whole["by_return"])
         panels.append(Panel("Points by return number", draw, 2.6, name="returns"))
     return panels
+
+
+def _captioned(panel: Panel, axes: Axes) -> None:
+    """In a paper a panel has no title, and a map's axes do not say what its colours show."""
+    panel.draw(axes)
+    if not axes.get_title("left"):
+        axes.set_xlabel(panel.title)
 
 
 def _per_square_metre(density: float) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, PercentFormatter
 
 from lidartools.core.tally import Summary
 from lidartools.render.figures import delivery
@@ -80,6 +80,7 @@ def _shares(summary: Summary, axes: Axes) -> None:
     )
     axes.set(xscale="log", xlabel="share of labelled data (%)")
     axes.set_xlim(min(by_voxel[by_voxel > 0].min(), by_point[by_point > 0].min()) / 3, 100)
+    axes.xaxis.set_major_locator(LogLocator(numticks=6))
     name_ticks(axes, "y", summary["classes"])
     axes.grid(axis="x")
     labels = [f"by voxel ({summary['voxel_size']:g} m)", "by point"]
@@ -90,7 +91,8 @@ def _coverage(summary: Summary, axes: Axes) -> None:
     coverage = summary["coverage"].values()
     for key, marker in (("frames", "o"), ("scenes", "s"), ("objects", "x")):
         counts = numbers(found[key] or None for found in coverage)
-        axes.plot(counts, range(len(counts)), marker, markersize=5, fillstyle="none", label=key)
+        label = key if np.isfinite(counts).any() else None
+        axes.plot(counts, range(len(counts)), marker, markersize=5, fillstyle="none", label=label)
     thin = [row for row, found in enumerate(coverage) if found["thin"]]
     for row in thin:
         axes.axhspan(

@@ -23,6 +23,7 @@ from lidartools.render.results.distance_tables import LIKENESS, TITLES, by_z_sco
 
 _MOST_BOXES = 16
 _MOST_PAIRS = 6
+_LONGEST_BESIDE_A_BAR = 10
 #: By the first word of a box's name. Those between sources have a third colour.
 _BOX_COLORS = {"noise:": "#d5d8dc", "within": SERIES[5]}
 _HATCHES = ("", "////", "....", "xxxx", "||||", "----")
@@ -45,7 +46,8 @@ def figures(summary: Summary) -> list[Panel]:
             panels.append(Panel(f"{TITLES[key]}: spread", draw, height, name=name))
     if summary["class_extremes"] and (varying := by_z_score(summary)):
         draw, height = partial(_classes, summary), rows_height(len(varying))
-        panels.append(Panel("Each class's largest z-score", draw, height, name="z-scores"))
+        wide = max(map(len, summary["scenes"])) > _LONGEST_BESIDE_A_BAR
+        panels.append(Panel("Each class's largest z-score", draw, height, wide, name="z-scores"))
     return panels
 
 
@@ -58,7 +60,7 @@ def geometry_figures(summary: Summary) -> list[Panel]:
 
 
 def _matrix_panel(title: str, name: str, summary: Summary, matrix: Matrix) -> Panel:
-    return Panel(title, partial(_matrix, title, summary, matrix), 4.2, name=name)
+    return Panel(title, partial(_matrix, title, summary, matrix), 3.9, name=name)
 
 
 def _in_a_label(title: str) -> str:
@@ -91,10 +93,11 @@ def _aspects(pairs: list[Summary], axes: Axes) -> None:
 
 
 def _matrix(title: str, summary: Summary, matrix: Matrix, axes: Axes) -> None:
-    image = axes.imshow(numbers(matrix), cmap="Blues", vmin=0, interpolation="nearest")
+    image = axes.imshow(
+        numbers(matrix), cmap="Blues", vmin=0, interpolation="nearest", aspect="auto"
+    )
     image.set_cmap(image.get_cmap().with_extremes(bad="#d9d2c5"))
-    key = axes.inset_axes((1.03, 0, 0.04, 1))
-    axes.figure.colorbar(image, cax=key, label=_in_a_label(title))
+    axes.figure.colorbar(image, ax=axes, pad=0.02, label=_in_a_label(title))
     blocks = [(source, len(list(run))) for source, run in groupby(summary["scene_sources"])]
     names = summary["scenes"]
     if 1 < len(blocks) <= min(_MOST_BOXES, len(names) - 1) and not summary["group"]:
