@@ -21,7 +21,6 @@ from lidartools.sources.spooling import with_random_access
 from lidartools.store import atomic
 
 PAGE_POINTS = 2_000_000
-#: A browser's strings end at 512 MB, which a page of more points could pass.
 MOST_PAGE_POINTS = 10_000_000
 
 
@@ -66,7 +65,7 @@ def view(
         from lidartools.api.view_page import page
 
         source = _opened(_named(frames.source(), frame), path)
-        content = page(source, color, place, reach, max_points or PAGE_POINTS).encode()
+        content = page(source, color, place, reach, max_points or PAGE_POINTS)
     else:
         from lidartools.api.view_picture import picture
 

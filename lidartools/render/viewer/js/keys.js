@@ -56,6 +56,17 @@ export function dispatch(bindings, event) {
   return true;
 }
 
+/** Takes the focus back from a control that the mouse has used, as it would keep the arrow keys. */
+export function keepKeys(element) {
+  let byMouse = false;
+  element.addEventListener("pointerdown", () => (byMouse = true));
+  element.addEventListener("keydown", () => (byMouse = false));
+  element.addEventListener("change", () => byMouse && element.focus());
+  element.addEventListener("click", ({ target }) => {
+    if (byMouse && target.closest("button")) element.focus();
+  });
+}
+
 export function helpCard(bindings) {
   const line = (how, does) =>
     make("div.viewer-field", {}, make("span", {}, ...how), make("span", {}, does));
@@ -74,5 +85,6 @@ export function helpCard(bindings) {
 
 function belongsToControl({ target, key }) {
   if (target.matches("textarea, input:not([type=range], [type=checkbox])")) return true;
+  if (key === "Enter" || key === " ") return target.matches("button, select, input, a");
   return target.matches("select, input") && key.startsWith("Arrow");
 }

@@ -4,7 +4,7 @@ import { unpack } from "./cloud.js";
 import { coloringsOf } from "./colorings.js";
 import { counted, fill, make } from "./dom.js";
 import { inspector } from "./inspector.js";
-import { dispatch, helpCard, standardKeys } from "./keys.js";
+import { dispatch, helpCard, keepKeys, standardKeys } from "./keys.js";
 import { groupLegend, rampLegend } from "./legend.js";
 import { hide, highlight, paint } from "./painting.js";
 import { Stage } from "./stage.js";
@@ -54,11 +54,7 @@ export class Viewer extends EventTarget {
       make("div.viewer-side", {}, panel, this.#legends, this.#point),
       make("div.viewer-footer", {}, this.#status, make("span", {}, HINT)),
     );
-    // A control that the mouse has used would otherwise keep the keys to itself.
-    this.element.addEventListener("change", () => this.element.focus());
-    this.element.addEventListener("click", (event) => {
-      if (event.detail && event.target.closest("button")) this.element.focus();
-    });
+    keepKeys(this.element);
     parent.append(this.element);
   }
 
