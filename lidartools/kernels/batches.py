@@ -48,6 +48,8 @@ def best_in_rows(scores: Rows, best: I32) -> bool:
             chosen[i], peaks[i] = leader, highest
         # By now the chunk is in the cache.
         sound &= _has_no_nan(flat)
+        if _are_ordinary(peaks[: len(chosen)]):
+            continue
         for i in range(len(chosen)):
             sound &= abs(peaks[i]) < np.inf
             if peaks[i] == 0 and not scores[start + i].any():
@@ -72,6 +74,8 @@ def best_in_planes(scores: Planes, best: I32) -> bool:
                     # Columns rise, so the later leader is the larger, and no branch is needed.
                     leader = np.int32(np.int32(column) * np.int32(values[i] > highest[i]))
                     chosen[i], highest[i] = max(chosen[i], leader), max(highest[i], values[i])
+            if _are_ordinary(highest[:count]):
+                continue
             for i in range(count):
                 sound &= abs(highest[i]) < np.inf
                 if highest[i] == 0 and not scores[cloud, :, start + i].any():
@@ -81,7 +85,16 @@ def best_in_planes(scores: Planes, best: I32) -> bool:
 
 @helper
 def _has_no_nan(values: Any) -> bool:
-    found = np.int32(0)
+    found = False
     for i in range(len(values)):
-        found |= np.int32(values[i] != values[i])
-    return bool(found == 0)
+        found |= values[i] != values[i]
+    return not found
+
+
+@helper
+def _are_ordinary(peaks: Any) -> bool:
+    """Whether none is zero or infinite, which is quick to tell of many at once."""
+    found = False
+    for i in range(len(peaks)):
+        found |= (peaks[i] == 0) | (abs(peaks[i]) == np.inf)
+    return not found

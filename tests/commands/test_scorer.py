@@ -188,7 +188,7 @@ def test_its_result_is_saved_and_compared():
     for name, prediction in (("a", logits), ("b", -logits)):
         scorer = Scorer(classes=K)
         scorer.update(label, prediction)
-        scorer.compute(tag={"model": name}).save(f"{name}.h5", f"{name}.html")
+        scorer.compute(tag={"model": name}).save(f"{name}.h5")
     cells = lidartools.compare("a.h5", "b.h5")["cells"]
     assert cells[0]["mean"] > cells[1]["mean"] == scorer.compute()["miou_present"]
 

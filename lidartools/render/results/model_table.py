@@ -78,7 +78,8 @@ def section(summary: Summary) -> Section:
     tests = rows_by_test(summary)
     is_contest = len(summary["models"]) > 1 or bool(summary["published"])
     is_main = is_contest or not summary["curves"]
-    is_first = is_main and not (summary["target"] or summary["more"])
+    asks_forecast = summary["target"] or summary["more"]
+    is_first = is_main and (bool(summary["published"]) or not asks_forecast)
     tables = [
         _table(summary, test, rows, is_first and _has_own_table(summary, rows), is_contest)
         for test, rows in tests.items()
