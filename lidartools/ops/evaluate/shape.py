@@ -117,7 +117,7 @@ class Reliability(TypedDict):
     ece: float | None
     confidence: float | None
     accuracy: float | None
-    bins: list[ConfidenceBin]
+    bins: Annotated[list[ConfidenceBin], Length(10)]
 
 
 class RangeReliability(Reliability, BinEdges):

@@ -58,6 +58,7 @@ def _range_grids(summary: Summary) -> list[Panel]:
             name=name,
         )
         for model, name in zip(models_of(summary, "by_range"), names, strict=False)
+        if filled_parts(model.scores, "by_range")
     ]
 
 

@@ -18,9 +18,8 @@ from lidartools.render.figures.panel import (
     short_names,
 )
 from lidartools.render.figures.score_grid import legend_above, most_supported
-from lidartools.render.results.calibration import reliabilities
+from lidartools.render.results.calibration import calibrated_models, reliabilities
 from lidartools.render.results.score_findings import LITTLE_SUPPORT
-from lidartools.render.results.score_models import models_of
 from lidartools.render.table import show
 
 #: The calibration of each model, by the start of its entry in a legend.
@@ -29,13 +28,12 @@ _GUIDE: dict[str, Any] = {"color": "#999999", "linewidth": 0.8, "linestyle": ":"
 
 
 def figures(summary: Summary) -> list[Panel]:
-    if not summary.get("calibration", {}).get("points"):
+    if not (models := calibrated_models(summary)):
         return []
-    models = models_of(summary, "calibration")
+    first = models[0].scores["calibration"]
     called = short_names(model.name for model in models)
     each = {f"{called[m.name]}: " if m.name else "": m.scores["calibration"] for m in models}
-    by_class = summary["calibration"]["by_class"]
-    classes = most_supported({name: part["points"] for name, part in by_class.items()})
+    classes = most_supported({name: part["points"] for name, part in first["by_class"].items()})
     height = rows_height(len(classes)) + 0.3
     panels = [
         Panel("Reliability", partial(_reliability, each), 4, name="reliability"),
@@ -47,7 +45,7 @@ def figures(summary: Summary) -> list[Panel]:
             name="calibration-classes",
         ),
     ]
-    if "by_range" in summary["calibration"]:
+    if "by_range" in first:
         draw = partial(_by_range, each)
         panels.append(Panel("Calibration by range", draw, 3.5, name="calibration-range"))
     return panels

@@ -130,7 +130,7 @@ def _iou_by_range(summary: Summary, model: Model) -> Table:
 
 def _near_and_far(model: Model) -> list[str]:
     scored = [part for part in model.scores["by_range"] if part["labelled_points"]]
-    if len(scored) < 2:
+    if len(scored) < 2 or scored[0]["to"] is None:
         return []
     near, far = scored[0], scored[-1]
     return [

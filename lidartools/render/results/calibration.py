@@ -28,12 +28,17 @@ def reliabilities(calibration: Summary, key: str) -> dict[str, Summary]:
     return {bin_name(part["from"], part["to"]): part for part in calibration.get(key, ())}
 
 
+def calibrated_models(summary: Summary) -> list[Model]:
+    """Those with probabilities for some labelled point."""
+    models = models_of(summary, "calibration")
+    return [m for m in models if None not in (m.scores["calibration"][key] for key in _COLUMNS)]
+
+
 def sections(summary: Summary) -> list[Section]:
     if "calibration" not in summary:
         return []
-    if not summary["calibration"]["points"]:
+    if not (models := calibrated_models(summary)):
         return [Section("Calibration", ["No labelled point has probabilities to calibrate."])]
-    models = models_of(summary, "calibration")
     note = "".join(map(_left_out, models)) + lacking(summary, "calibration", "probabilities")
     tables = [
         _table(models, "bins", "Reliability", "confidence", note.strip()),
@@ -56,11 +61,11 @@ def _findings(model: Model) -> list[str]:
         f"and accuracy {accuracy:.3f}{verdict}."
     ]
     detection = calibration["error_detection"]
-    if detection["auroc"] is not None:
+    auroc, share = detection["auroc"], detection["errors_found"][_LEAST_CONFIDENT]
+    if auroc is not None and share is not None:
         found.append(
             f"{model.prefix}The least confident {_LEAST_CONFIDENT}% of points hold "
-            f"{detection['errors_found'][_LEAST_CONFIDENT]:.0%} of the errors "
-            f"(AUROC {detection['auroc']:.3f})."
+            f"{share:.0%} of the errors (AUROC {auroc:.3f})."
         )
     return found
 

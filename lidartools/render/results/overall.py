@@ -117,7 +117,8 @@ def _confusions(model: Model) -> Table:
         [mistake["truth"], mistake["predicted"] or "(ignored)", *(mistake[key] for key in shares)]
         for mistake in model.scores["confusions"]
     ]
-    return Table(model.titled("Most common confusions"), heads, rows)
+    note = "(ignored) includes the unmatched points." if model.scores.get("unmatched") else ""
+    return Table(model.titled("Most common confusions"), heads, rows, note)
 
 
 def _panoptic(summary: Summary) -> Section:

@@ -35,10 +35,10 @@ def excerpts(tally: Tally) -> dict[str, list[Excerpt]]:
 
 
 def _what(region: Summary) -> str:
-    return (
-        f"{plural(region['points'], 'point')} of {region['truth']} predicted as "
-        f"{region['predicted'] or 'ignored'}"
-    )
+    predicted = region["predicted"]
+    # Points with no class were predicted as ignored, or are unmatched.
+    said = f"predicted as {predicted}" if predicted else "with no predicted class"
+    return f"{plural(region['points'], 'point')} of {region['truth']} {said}"
 
 
 def _place(region: Summary, decimals: int) -> str:
@@ -60,7 +60,7 @@ def _table(summary: Summary) -> Table:
     columns: list[Column] = [
         (("frame", "text"), [f"{region['scene']}/{region['frame']}" for region in regions]),
         (("truth", "text"), [region["truth"] for region in regions]),
-        (("predicted", "text"), [region["predicted"] or "(ignored)" for region in regions]),
+        (("predicted", "text"), [region["predicted"] or "(none)" for region in regions]),
         (("centre", "text"), [_place(region, decimals) for region in regions]),
         (("points", "count"), [region["points"] for region in regions]),
     ]

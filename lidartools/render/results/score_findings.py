@@ -92,9 +92,12 @@ def _against(summary: Summary, first: Model, other: Model) -> str:
 
 def commonest_error(model: Model) -> str:
     worst = model.scores["confusions"][0]
+    said = f"predicted as {worst['predicted'] or 'ignored'}"
+    if not worst["predicted"] and model.scores.get("unmatched"):
+        said = f"left unmatched or {said}"
     return (
-        f"{model.prefix}The commonest error is {worst['truth']} predicted as "
-        f"{worst['predicted'] or 'ignored'}: {worst['share_of_errors']:.0%} of all errors."
+        f"{model.prefix}The commonest error is {worst['truth']} {said}: "
+        f"{worst['share_of_errors']:.0%} of all errors."
     )
 
 

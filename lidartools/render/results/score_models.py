@@ -1,6 +1,7 @@
 """The one or two models of a result, so that each table and figure can show them alike."""
 
 from collections.abc import Callable
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from lidartools.core.tally import Summary
@@ -55,7 +56,8 @@ def table_of_models(
         return Table(title, heads, rows_of(models[0]), note, main=main)
     rows = [
         [row[0], model.name, *row[1:]]
-        for alike in zip(*map(rows_of, models), strict=True)
+        for alike in zip_longest(*map(rows_of, models))
         for model, row in zip(models, alike, strict=True)
+        if row
     ]
     return Table(title, [heads[0], ("model", "text"), *heads[1:]], rows, note, main=main)
