@@ -73,7 +73,7 @@ class Piles:
 
     def __init__(self) -> None:
         self._shelf, self._lock = Shelf(), threading.Lock()
-        self._record: np.dtype[Any] | None = None
+        self._record: Any = None
         self._blocks = itertools.count()
         #: For each pile: a block on the shelf, the first of its rows, and how many they are.
         self._stretches: dict[int, list[tuple[int, int, int]]] = {}

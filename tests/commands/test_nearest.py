@@ -28,9 +28,10 @@ def nearest(tolerance):
 
 def expected_ids(xyz, predicted, ids, tolerance):
     """The id of each point's nearest, or -1. Of those equally near, the lowest x, y, z and id."""
-    distances, rows = cKDTree(predicted).query(xyz, 6)
+    distances, rows = cKDTree(predicted).query(xyz, 6, distance_upper_bound=2 * tolerance)
     tied = distances < distances[:, :1] + 1e-8
     rank = np.argsort(np.lexsort((ids, *predicted.round(4).T[::-1])))
+    rows = rows.clip(max=len(ids) - 1)
     best = rows[np.arange(len(xyz)), np.where(tied, rank[rows], len(ids)).argmin(axis=1)]
     return np.where(distances[:, 0] < tolerance + 1e-8, ids[best].astype(int), -1)
 
@@ -163,6 +164,9 @@ def test_rooms_about_their_own_origins_pair_by_name():
         write_ply(f"truth/{name}.ply", table(xyz, label=np.full(3000, label)))
         write_ply(f"thin/{name}.ply", table(xyz[kept], prediction=np.full(1500, label)))
     assert result("evaluate", "truth", "thin", *nearest(5))["accuracy"] == 1
+    Path("thin/office.ply").unlink()
+    scores = result("evaluate", "truth", "thin", *nearest(5))
+    assert (scores["accuracy"], scores["left_out"]) == (1, ["office"])
 
 
 def test_a_neighbouring_tile_gives_predictions_though_the_names_pair():

@@ -75,7 +75,7 @@ def open_clouds(target: Any, truth: Source, request: Request) -> Output | None:
         is_all = len(faults) == len(clouds.frames)
         raise DataError(f"{faults[0].rstrip('.')}. {NEEDS_COORDINATES}" if is_all else faults[0])
     ours, theirs = (set(map(os.path.realpath, side.header.inputs)) for side in (truth, clouds))
-    if theirs & ours and theirs - ours and not field:
+    if theirs & ours and theirs - ours:
         raise DataError(
             f"{target} holds the truth's {min(theirs & ours)} among other files, and each would be "
             "taken for predictions. Give a folder that holds the predictions alone."

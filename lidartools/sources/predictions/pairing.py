@@ -108,6 +108,9 @@ class Pairing:
     def _join(self, source: Source, whole: Source, target: Any, role: Role) -> Source:
         name = str(target) if isinstance(target, Path) else "the predictions"
         request, reading = self._request, self._request.prediction_ids
+        if self._search and sharing.are_maps(whole) and sharing.have_no_crs(whole):
+            # Their first frames are looked into, to tell tiles from rooms.
+            source = with_random_access(source)
         outputs, anywhere = self._open(target, whole, source)
         if reading and not all(output.ids for output in outputs):
             raise UsageError(f"{name} holds classes, not ids, so drop --prediction-ids")
@@ -143,7 +146,7 @@ class Pairing:
         clouds = open_clouds(target, whole, self._request)
         outputs = [clouds] if clouds else by_name()
         predicted = [frame for output in outputs for frame in output.frames.values()]
-        if sharing.have_own_coordinates(whole, predicted):
+        if sharing.have_own_coordinates(chosen if whole.streamed else whole, predicted):
             log.info("the frames lie on top of each other, so each pairs with its own predictions")
             return by_name() if clouds else outputs, False
         return outputs, True

@@ -18,13 +18,17 @@ def are_maps(truth: Source) -> bool:
     return bool(truth.frames) and not any(scene.scan for scene in truth.scenes.values())
 
 
+def have_no_crs(truth: Source) -> bool:
+    return not any(scene.crs for scene in truth.scenes.values())
+
+
 def have_own_coordinates(truth: Source, predicted: list[Frame]) -> bool:
     """Whether they are like rooms: of the same names, in no CRS, and lying on top of each other."""
-    if any(scene.crs for scene in truth.scenes.values()):
+    if not have_no_crs(truth):
         return False
     if set(map(_short_name, truth.frames)).isdisjoint(map(_short_name, predicted)):
         return False
-    return _are_piled(predicted) or (not truth.streamed and _are_piled(truth.frames))
+    return _are_piled(predicted) or _are_piled(truth.frames)
 
 
 def _short_name(frame: Frame) -> tuple[str, str]:
