@@ -167,3 +167,5 @@ def test_the_advised_runs_settle_a_noisy_curve(kept):
 def test_hopeless_noise_is_not_sent_more_seeds():
     made = [score(0.5 + 0.1 * (s - 1), frames=f, seed=s) for f in FRAMES for s in range(3)]
     assert "unlikely to settle it" in " ".join(str(lidartools.compare(*made)).split())
+    (curve,) = lidartools.compare(*made[::4], made[-2])["curves"]
+    assert sum(step["runs"] for step in curve["runs_to_settle"]) == 6

@@ -19,7 +19,7 @@ def runs_to_settle(sizes: Array, laws: Laws | None) -> Counter[float] | None:
     First come those without which no curve gets a verdict. Then, taking the fitted law and the
     scatter around it as true, each run goes to the size where it narrows the interval most.
     """
-    plan = _for_any_verdict(Counter(sizes.tolist()))
+    plan = fewest = _for_any_verdict(Counter(sizes.tolist()))
     if laws is None or laws.noise is None:
         return plan
     fit, noise = laws.fit, _CAUTION * laws.noise
@@ -33,7 +33,8 @@ def runs_to_settle(sizes: Array, laws: Laws | None) -> Counter[float] | None:
 
     while not plan or replace(fit, interval=expected(plan)).verdict(FEWEST_SEEDS) == NOISY:
         if plan.total() >= MOST_RUNS:
-            return None
+            # So few runs say too little of their scatter to give up on.
+            return fewest or None
         options = [plan + Counter([size]) for size in np.unique(sizes).tolist()]
         plan = min(options, key=lambda option: float(np.ptp(expected(option))))
     return plan
