@@ -20,7 +20,7 @@ _PIXELS = 900
 def from_above(shot: Snapshot, label_set: LabelSet) -> Panel:
     paint = paint_for(shot.color, shot.values, label_set)
     draw = partial(_from_above, shot, shot.xyz, paint(shot.values), paint)
-    return Panel(f"{shot.key} from above, by {shot.color}", draw, 6.4, True)
+    return Panel(f"{shot.key} from above, by {shot.color}", draw, 6.4, True, name="above")
 
 
 def layers(shot: Snapshot, label_set: LabelSet) -> list[Panel]:
@@ -34,6 +34,7 @@ def layers(shot: Snapshot, label_set: LabelSet) -> list[Panel]:
                 partial(_range_image, shot.view, colors),
                 1.8,
                 True,
+                name="range-image",
             )
         )
         if "residual" in shot.image:
@@ -44,6 +45,7 @@ def layers(shot: Snapshot, label_set: LabelSet) -> list[Panel]:
                     partial(_range_image, shot.view, residual),
                     1.8,
                     True,
+                    name="residual",
                 )
             )
     for name, layer in shot.layers.items():
@@ -65,13 +67,16 @@ def _layer_panel(name: str, layer: Layer, shot: Snapshot, label_set: LabelSet) -
     if name == "bev":
         colors = np.where(layer["density"][..., None] > 0, paint(values), _GROUND)
         draw = partial(_bev, shot.settings[name], colors)
-        return Panel(_image_title("Bird's-eye view", colors) + f", by {color}", draw, 5.2)
+        return Panel(
+            _image_title("Bird's-eye view", colors) + f", by {color}", draw, 5.2, name=name
+        )
     draw = partial(_from_above, shot, layer["xyz"], paint(values), None)
     return Panel(
         f"{len(values):,} {'voxel centroids' if name == 'voxels' else 'sampled points'}, by "
         f"{color}",
         draw,
         5.2,
+        name=name,
     )
 
 

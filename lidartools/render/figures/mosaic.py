@@ -46,7 +46,7 @@ def figure(
     rows, columns = filled.shape
     height = float(np.clip(_WIDTH_INCHES * rows / columns, 3, 9.5)) + 0.8
     draw = partial(_draw, (255 * image).round().astype(np.uint8), mosaic, paint, scene, at)
-    return Panel(f"{name} from above, by {color}", draw, height, True)
+    return Panel(f"{name} from above, by {color}", draw, height, True, name="mosaic")
 
 
 def _light(heights: Array, cell: float) -> Array:

@@ -69,11 +69,8 @@ def pack(
 
 def _visible(color: Sequence[int]) -> list[int]:
     brightness = float(np.dot(color, (0.299, 0.587, 0.114)))
-    white = (
-        (_LEAST_BRIGHTNESS - brightness) / (255 - brightness)
-        if brightness < _LEAST_BRIGHTNESS
-        else 0
-    )
+    lacking = _LEAST_BRIGHTNESS - brightness
+    white = lacking / (255 - brightness) if lacking > 0 else 0
     return [round(channel + white * (255 - channel)) for channel in color]
 
 
