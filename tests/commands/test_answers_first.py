@@ -44,7 +44,7 @@ def test_likeness_does_not_rest_on_a_class_of_one_point_or_a_scene_of_few():
     apart = jensenshannon([1000, 500, 500, 1], [200, 200, 1600, 0], 2)
     assert f"Least alike are 01 and 03 (Jensen-Shannon distance {apart:.3f})" in text
     assert "vegetation (25.0% against 80.0%)" in text
-    assert "under 1,000 labelled points: 04" in text
+    assert "under 500 labelled points: 04" in text
     whole = " ".join(printed("distance", "data", "--all").split())
     assert whole.count("however few") == whole.count("bicyclist (1 point in 01)") == 1
 

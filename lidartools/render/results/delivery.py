@@ -189,14 +189,15 @@ def _voids(summary: Summary, whole: Summary) -> Section:
         )
     table = Table(
         "The largest voids",
-        [("by", "text"), ("at", "text"), ("area (m²)", "count")],
+        [("nearest tile", "text"), ("at", "text"), ("area (m²)", "count")],
         [
             [frame_words(summary, {**void, "at": None}), _coordinates(void["at"]), void["area"]]
             for void in whole["largest_voids"]
         ],
         f"{meaning} One that reaches a tile's border counts only in the total.",
     )
-    return Section("Voids", [f"{finding} by {frame_words(summary, largest)}."], [table])
+    nearest, place, _ = table.rows[0]
+    return Section("Voids", [f"{finding} at {place}. The nearest tile is {nearest}."], [table])
 
 
 def _returns(tiles: dict[str, Summary], whole: Summary) -> Section:

@@ -4,6 +4,7 @@ Likeness is told by the Jensen-Shannon distance, in which a class weighs as much
 scene distance is shown as its paper defines it, and no finding rests on it.
 """
 
+import statistics
 from typing import Any
 
 from lidartools.core.tally import Summary
@@ -55,10 +56,16 @@ def matrix(
     )
 
 
+def fewest_points(summary: Summary) -> int:
+    """That a scene needs to be judged. Where all are small, as patches are, it needs fewer."""
+    return min(FEW_POINTS, statistics.median_high(map(sum, summary["class_points"])) // 4)
+
+
 def substantial(summary: Summary) -> list[int]:
-    """The scenes with enough points to be compared, or all if fewer than two have."""
+    """The scenes with enough points to be judged, or all if fewer than two have."""
+    fewest = fewest_points(summary)
     rows = range(len(summary["scenes"]))
-    enough = [row for row in rows if sum(summary["class_points"][row]) >= FEW_POINTS]
+    enough = [row for row in rows if sum(summary["class_points"][row]) >= fewest]
     return enough if len(enough) > 1 else list(rows)
 
 

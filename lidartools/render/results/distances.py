@@ -116,9 +116,8 @@ def _likeness(summary: Summary) -> Section:
     if floor := (summary["noise_floor"] or {}).get(LIKENESS):
         findings.append(_against_noise(apart, floor))
     if slight := [names[row] for row in np.setdiff1d(range(len(names)), enough)]:
-        findings.append(
-            f"Not judged, with under {FEW_POINTS:,} labelled points: {listed(slight, 3)}."
-        )
+        fewest = tables.fewest_points(summary)
+        findings.append(f"Not judged, with under {fewest:,} labelled points: {listed(slight, 3)}.")
     is_main = len(names) == 2 or bool(summary["group"])
     shown = [
         *(tables.nearest(summary) if len(names) > 2 else []),
