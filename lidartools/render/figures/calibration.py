@@ -116,5 +116,5 @@ def _by_range(models: _Models, axes: Axes) -> None:
             names.append(prefix + name)
     legend_above(axes, axes.lines, names)
     name_ticks(axes, "x", bins, 24)
-    axes.set(xlabel="range (m)", ylabel="share of the points", ylim=(0, 1.03))
+    axes.set(xlabel="range (m)", ylabel="accuracy or confidence", ylim=(0, 1.03))
     axes.grid(axis="y")
