@@ -4,12 +4,13 @@ SHELL := bash
 .DELETE_ON_ERROR:
 .PHONY: all
 
-# A printed result starts with two paragraphs: its title, and its findings.
+# awk takes the first two paragraphs: the title and the findings.
 all: frame.png report.html
 	@echo
 	@awk -v RS= 'NR <= 2' scores.txt
 	@echo
 	@echo "Open $(CURDIR)/report.html, and click \"Regions in 3D\" to see where the model fails."
+	@echo "The tables are in scores.txt and distances.txt."
 	@echo "The data is synthetic, and easier than real scans: these scores say nothing of those."
 
 drives.h5:

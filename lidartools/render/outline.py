@@ -73,14 +73,19 @@ class Chapter:
     #: The first of its kind is unfolded.
     is_open: bool
 
-    def headlines(self, most: int) -> list[tuple[str, str]]:
-        """Findings with their anchors. Every section's first is chosen before any second."""
+    def headlines(self, most: int, earlier: list["Chapter"]) -> list[tuple[str, str]]:
+        """Findings with their anchors. Every section's first is chosen before any second.
+
+        Its very first is always there, and another only if no earlier chapter has the same words.
+        """
+        said = {line for chapter in earlier for line in chapter.page.answers}
         found = [
             (rank, line, part.anchor)
             for part in self.parts
             for rank, line in enumerate(part.section.findings)
         ]
-        chosen = sorted(found, key=lambda finding: finding[0])[:most]
+        fresh = found[:1] + [finding for finding in found[1:] if finding[1] not in said]
+        chosen = sorted(fresh, key=lambda finding: finding[0])[:most]
         return [(line, anchor) for _, line, anchor in sorted(chosen, key=found.index)]
 
 

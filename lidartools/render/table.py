@@ -55,8 +55,6 @@ class Table:
     columns: list[tuple[str, Style]]
     rows: list[list[Any]]
     note: str = ""
-    #: Left out of the terminal when it is too large to read there.
-    optional: bool = False
     #: In a section, whether most people came for it or asked for it. Other tables wait for --all.
     main: bool = False
     #: The numbers of the rows that are set apart with `MARK`, which the note should explain.

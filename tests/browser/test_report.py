@@ -80,6 +80,18 @@ def test_a_summary_comes_first_with_each_caveat_once_and_the_detail_folded(predi
     assert page.evaluate("document.documentElement.scrollWidth") <= 1280
 
 
+def test_what_two_results_both_say_is_in_the_summary_once():
+    write_frame("data", [10, 40], predictions=[10, 10])
+    runs = [
+        (name, lidartools.evaluate("data", label_set="semantickitti", tag={"model": name}))
+        for name in ("one", "two")
+    ]
+    lidartools.report(*runs, output="report.html")
+    summary = Path("report.html").read_text().partition("</header>")[0]
+    assert summary.count("the IoU says little") == summary.count("Scored:") == 1
+    assert summary.count("by the semantickitti rule") == 2
+
+
 def test_names_stay_text_and_tables_sort(open_page):
     classes = {name: {"ids": [number]} for number, name in enumerate(NAMES, 1)}
     Path("set.yaml").write_text(json.dumps({"classes": classes}))

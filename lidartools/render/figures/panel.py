@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from lidartools.core.errors import printable
-from lidartools.render.names import shortened, without_middle
+from lidartools.render.names import shortened
 
 INK = "#30343a"
 SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#666666", "#8c564b")
@@ -33,10 +33,6 @@ class Panel:
     wide: bool = False
     #: What --figure and a section call it.
     name: str = ""
-
-
-def short(name: str) -> str:
-    return without_middle(printable(name), _LONGEST_NAME)
 
 
 def short_names(names: Iterable[str]) -> dict[str, str]:
