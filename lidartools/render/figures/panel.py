@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,7 @@ class Panel:
     #: Whether it takes both columns.
     wide: bool = False
     #: What --figure and a section call it.
-    name: str = ""
+    name: str = field(kw_only=True)
 
 
 def short_names(names: Iterable[str]) -> dict[str, str]:
