@@ -35,7 +35,7 @@ from lidartools.cli import deliver, options
     "--max-points",
     type=int,
     metavar="N",
-    help="Thin a page's points to this many, over all its frames. [default: {api.view:PAGE_POINTS}]",
+    help="Thin a page to this many points, over all its frames. [default: {api.view:PAGE_POINTS}]",
 )
 @click.option("-o", "--output", required=True, metavar="FILE", help="A .html, .png, .svg or .pdf.")
 @options.reading

@@ -277,3 +277,22 @@ viewer.show(0);
     assert (page.inner_text(".answers"), clicked(page)["x"]) == ("no", "15.0")
     page.keyboard.press("m")
     assert abs(where(page, RED)).max() > 150
+
+
+def test_a_slow_computer_draws_fewer_points_until_the_camera_rests(open_page):
+    slow = """
+        const gl = WebGL2RenderingContext.prototype, draw = gl.drawArrays;
+        window.drawn = [];
+        gl.drawArrays = function (mode, first, count) {
+            if (mode === this.POINTS) drawn.push(count);
+            draw.call(this, mode, first, count);
+        };
+        performance.now = () => 1000 * drawn.length;
+        window.setTimeout = (later) => void (window.rest = later);
+    """
+    lidartools.view(lidartools.from_arrays(square(320)), output="page.html")
+    page = settled(open_page("page.html", before=slow))
+    assert clicked(page)
+    page.keyboard.press("q")
+    settled(page).evaluate("rest()")
+    assert settled(page).evaluate("drawn") == [320**2, 320**2 // 2, 320**2]

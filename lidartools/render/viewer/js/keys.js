@@ -43,17 +43,16 @@ export function standardKeys(viewer) {
   ];
 }
 
-/** Runs the first binding that has the event's key, and says whether there was one. */
+/** Runs the first binding that has the event's key. */
 export function dispatch(bindings, event) {
   // Some layouts need AltGr, which Windows reports as Ctrl and Alt, for brackets.
   const modified = event.ctrlKey || event.metaKey || event.altKey;
-  if ((modified && !event.getModifierState("AltGraph")) || belongsToControl(event)) return false;
+  if ((modified && !event.getModifierState("AltGraph")) || belongsToControl(event)) return;
   const key = ALIASES[event.key] ?? (event.key.length === 1 ? event.key.toLowerCase() : event.key);
   const binding = bindings.find(({ keys }) => keys.includes(key));
-  if (!binding) return false;
+  if (!binding) return;
   event.preventDefault();
   binding.run(binding.keys.indexOf(key));
-  return true;
 }
 
 /** Takes the focus back from a control that the mouse has used, as it would keep the arrow keys. */

@@ -30,14 +30,15 @@ export class Renderer {
     this.#colors = panes.map((colors) => this.#upload(this.#gl.createBuffer(), colors));
   }
 
-  /** `diameter` is as shaders.js has it, in the page's pixels. */
-  draw(cloud, camera, diameter, shaded) {
+  /** `diameter` is as shaders.js has it, in the page's pixels. Every `stride`-th point is drawn. */
+  draw(cloud, camera, diameter, shaded, stride) {
     const gl = this.#gl;
     const ratio = gl.canvas.height / camera.size[1];
     this.#drawDots(
       cloud,
       camera,
       diameter.map((pixels) => pixels * ratio),
+      stride,
     );
 
     gl.bindFramebuffer(gl.FRAMEBUFFER, null);
@@ -51,7 +52,7 @@ export class Renderer {
     gl.drawArrays(gl.TRIANGLES, 0, 3);
   }
 
-  #drawDots(cloud, camera, diameter) {
+  #drawDots(cloud, camera, diameter, stride) {
     const gl = this.#gl;
     this.#bindTextures();
     gl.clearColor(...BACKGROUND.map((channel) => channel / 255), 1);
@@ -72,14 +73,14 @@ export class Renderer {
     gl.uniform3fv(uniform("diameter"), diameter);
 
     gl.bindBuffer(gl.ARRAY_BUFFER, this.#positions);
-    gl.vertexAttribPointer(0, 3, gl.FLOAT, false, 0, 0);
+    gl.vertexAttribPointer(0, 3, gl.FLOAT, false, 12 * stride, 0);
     for (const location of [0, 1]) gl.enableVertexAttribArray(location);
     const width = Math.floor(gl.canvas.width / this.#colors.length);
     this.#colors.forEach((colors, pane) => {
       gl.viewport(pane * width, 0, width, gl.canvas.height);
       gl.bindBuffer(gl.ARRAY_BUFFER, colors);
-      gl.vertexAttribPointer(1, 4, gl.UNSIGNED_BYTE, true, 0, 0);
-      gl.drawArrays(gl.POINTS, 0, cloud.count);
+      gl.vertexAttribPointer(1, 4, gl.UNSIGNED_BYTE, true, 4 * stride, 0);
+      gl.drawArrays(gl.POINTS, 0, Math.ceil(cloud.count / stride));
     });
     for (const location of [0, 1]) gl.disableVertexAttribArray(location);
   }

@@ -3,6 +3,7 @@
 import { Camera } from "./camera.js";
 import { coordinatesOf, inMetres } from "./cloud.js";
 import { counted, fill, make } from "./dom.js";
+import { Pace } from "./pace.js";
 import { pick } from "./picking.js";
 import { followPointer } from "./pointer.js";
 import { Renderer } from "./renderer.js";
@@ -30,6 +31,7 @@ export class Stage {
   #renderer = null;
   #cloud = null;
   #panes = [];
+  #pace = new Pace();
   #drawing = false;
 
   /** `onPick` gets the index of a point that is clicked, or null for a click on nothing. */
@@ -47,7 +49,7 @@ export class Stage {
     new ResizeObserver(() => this.redraw()).observe(this.element);
     followPointer(this.#canvas, this.camera, {
       locate: (event) => this.#locate(event).place,
-      moved: () => this.redraw(),
+      moved: () => this.moved(),
       clicked: (event) => onPick(this.#pick(event)),
       doubleClicked: (event) => this.#turnAbout(this.#pick(event)),
     });
@@ -59,6 +61,13 @@ export class Stage {
     this.#renderer?.setColors(panes.map((pane) => pane.colors));
     this.#cloud = cloud;
     this.#panes = panes;
+    this.#pace.forget();
+    this.redraw();
+  }
+
+  /** For whoever moves the camera step by step. */
+  moved() {
+    this.#pace.move(() => this.redraw());
     this.redraw();
   }
 
@@ -108,7 +117,10 @@ export class Stage {
       Object.assign(this.#canvas, { width, height });
     }
     this.#measure();
-    this.#renderer.draw(this.#cloud, this.camera, this.#diameter, this.shaded);
+    const sight = JSON.stringify([this.camera, this.dotScale, this.shaded, width, height]);
+    this.#pace.drawIfNeeded(sight, this.#cloud.count, (stride) => {
+      this.#renderer.draw(this.#cloud, this.camera, this.#diameter, this.shaded, stride);
+    });
     fill(this.#overlay, ...this.#panes.map((pane) => this.#paneOverlay(pane)));
     this.#drawGuides();
   }

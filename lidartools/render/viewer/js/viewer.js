@@ -55,6 +55,7 @@ export class Viewer extends EventTarget {
       make("div.viewer-footer", {}, this.#status, make("span", {}, HINT)),
     );
     keepKeys(this.element);
+    fill(this.#status, "Reading the points…");
     parent.append(this.element);
   }
 
@@ -109,7 +110,10 @@ export class Viewer extends EventTarget {
 
   /** For a page to call with each keydown that it leaves to the viewer. */
   press(event) {
-    if (this.cloud && dispatch(this.#bindings, event)) this.stage.redraw();
+    if (!this.cloud) return;
+    const before = JSON.stringify(this.stage.camera);
+    dispatch(this.#bindings, event);
+    if (JSON.stringify(this.stage.camera) !== before) this.stage.moved();
   }
 
   nextColor() {
