@@ -1,0 +1,1 @@
+"""Adding labels to frames, from any number of labellers."""
