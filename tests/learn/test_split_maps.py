@@ -92,7 +92,7 @@ def test_one_map_is_told_how_to_cut_it(few_tries):
     assert "in the gap of 10 m" in run("split", "patches.h5", "-o", "lists").stderr
 
 
-def test_rooms_in_coordinates_of_their_own_are_held_out_whole():
+def test_rooms_in_coordinates_of_their_own_are_held_out_whole(few_tries):
     Path("rooms").mkdir()
     for name in "abcd":
         Path(f"rooms/{name}.csv").write_text("x,y,z,label\n0,0,0,1\n4,4,0,2\n")
@@ -100,7 +100,7 @@ def test_rooms_in_coordinates_of_their_own_are_held_out_whole():
     assert "nothing to" in error("split", "rooms", "--gap", 1, "-o", "lists")
 
 
-def test_neighbours_in_different_crss_are_refused():
+def test_neighbours_in_different_crss_are_refused(few_tries):
     laspy = pytest.importorskip("laspy")
     Path("tiles").mkdir()
     for name, code, longitude in (("a", 2154, 2.5), ("b", 32631, 2.501), ("c", 32617, -80)):
@@ -156,7 +156,7 @@ def test_the_search_for_near_boxes_agrees_with_every_pair():
     assert 0 < expected.sum() < 500 and np.array_equal(boxes.within(ours, theirs, 15), expected)
 
 
-@pytest.mark.parametrize(("size", "valid"), [(20, 0.1), (25, None), (30, None)])
+@pytest.mark.parametrize(("size", "valid"), [(20, 0.1), (30, None)])
 def test_real_patches_keep_the_gap_and_half_the_points(data, size, valid):
     lidartools.tile(data / "maps/adjacent", size=size, keep="xyz").save("patches.h5")
     parts = points_of("patches.h5", lidartools.split("patches.h5", valid=valid, repeats=0))

@@ -43,6 +43,7 @@ class _Faults(NamedTuple):
     tiny: int
     #: In steps: how far training falls short of half, and held-out parts lie outside their leeway.
     misfit: int
+    under_half: bool
     #: Classes that the training part lacks, and that any part does.
     untrained: int
     missing: int
@@ -164,6 +165,7 @@ def _grade(survey: Survey, division: Array, rule: Splitting) -> _Grade:
         empty=sum(not survey.classes[division == part].any() for part in rule.parts),
         tiny=sum(got[part] < _TINY * share for part, share in due.items()),
         misfit=math.ceil(misfit / _AS_GOOD),
+        under_half=bool(got[TRAIN] < due[TRAIN]),
         untrained=coverage.untrained,
         missing=coverage.missing,
     )
