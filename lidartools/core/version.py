@@ -1,4 +1,4 @@
 """The release, and the newest version of the HDF5 format, which it reads and writes."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 FORMAT_VERSION = 3

@@ -16,6 +16,7 @@ from lidartools.render.figures.panel import Panel, numbers
 COLORS = colormaps["viridis"].with_extremes(bad="#e3e5e8")
 #: More tiles than this, along either side, leave no room for their numbers.
 _MOST_NUMBERED = 7
+_MOST_VISIBLE = 200
 
 
 def tile_map(
@@ -41,7 +42,12 @@ def tile_map(
         tiles.set(array=np.ma.masked_invalid(shown), linewidth=0.8 if len(shown) < 400 else 0)
         axes.add_collection(tiles)
         as_map(axes, whole, tiles, words)
-        room = max(whole[2] - whole[0], whole[3] - whole[1]) / _MOST_NUMBERED
+        longest = max(whole[2] - whole[0], whole[3] - whole[1])
+        # Tiles that lie far apart would be too small to see.
+        if (tiny := bounds[:, 2] - bounds[:, 0] < longest / _MOST_VISIBLE).any():
+            middles = (bounds[tiny, :2] + bounds[tiny, 2:]) / 2
+            axes.scatter(*middles.T, s=12, c=COLORS(scale(shown[tiny])), marker="s", clip_on=False)
+        room = longest / _MOST_NUMBERED
         for (west, south, east, north), value in zip(bounds, shown, strict=True):
             if np.isfinite(value) and east - west >= room and north - south >= room / 3:
                 ink = "black" if scale(value) > 0.55 else "white"
