@@ -16,6 +16,8 @@ from lidartools.ops.context import Tile, Tiles
 
 #: A frame of more points than this goes to a model in tiles of about this many.
 TILE_POINTS = BLOCK_POINTS
+#: A model of sparse maps looks far, and in a much denser map its halo would fill any memory.
+MOST_CELLS = 6_000_000
 #: In metres from the origin. Further out, float32 cannot hold a neighbourhood's shape.
 _FURTHEST = 1e5
 #: In metres: a whole number of each of the forest's cells, so that its grids stay in place.
@@ -115,12 +117,21 @@ class TileInputs:
         cells = _Cells(self.cell, self.scene.name)
         for points, own, _ in tile.blocks():
             cells.add(self._input(points, own, origin))
+            self._check_size(len(cells))
         rows = (
             cells.find(_local(self.scene, points["xyz"][own], origin))
             for points, own, _ in tile.blocks()
             if own.any()
         )
         return cells.finish(), rows
+
+    def _check_size(self, cells: int) -> None:
+        if cells > MOST_CELLS and self.spacing and self.spacing > SPACINGS[0]:
+            raise DataError(
+                f"{self.scene.name} is too dense for a model of points {self.spacing:g} m apart: "
+                f"over {MOST_CELLS:,} cells lie within its reach. Thin it with `lidartools "
+                f"voxelize --size {self.spacing:g} --as-points`, or train on maps like it alone."
+            )
 
     def _input(self, points: Block, own: Array, origin: Array) -> ModelInput:
         if "label" in points:
@@ -144,6 +155,9 @@ class _Cells:
         self._table = CellTable((size,) * 3, False, name)
         #: Of x, y, z, intensity and each channel.
         self._sums: dict[str, Array] = {}
+
+    def __len__(self) -> int:
+        return len(self._table)
 
     def add(self, points: ModelInput) -> None:
         self._latest = points

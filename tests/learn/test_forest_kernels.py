@@ -81,6 +81,15 @@ def test_votes_are_lightgbms_own():
     assert np.abs(found.T - booster.predict(rows, raw_score=True)).max() < 1e-5
 
 
+def test_mixed_trees_vote_the_mean_of_their_halves():
+    rows = np.random.default_rng(4).integers(0, 256, (2000, 20), np.uint8)
+    target = rows[:, 0] // 90
+    halves = trees.grow(rows, target, 3, 0, 1, best_splits=True), trees.grow(rows, target, 2, 0, 1)
+    expected = np.mean([half.predict(rows, raw_score=True) for half in halves], axis=0)
+    found = trees.votes(trees.grow_mixed(rows, target, 5, 0, 1), np.ascontiguousarray(rows.T), 3)
+    assert np.abs(found.T - expected).max() < 1e-5
+
+
 def test_the_sample_is_balanced_and_bounded():
     xyz = np.column_stack([np.arange(1000), np.zeros((1000, 2))]).astype(np.float32)
     label = np.repeat(np.array([0, 1, 2, 3], np.uint16), [100, 800, 99, 1])

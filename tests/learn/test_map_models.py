@@ -215,3 +215,14 @@ def test_chosen_rows_have_the_features_of_the_whole_frame(strip, monkeypatch):
     for some in (rows, rows[:1], rows[:0]):
         found = describe_rows(chosen, in_blocks(strip, 997).frames[0], some, 2)
         assert np.array_equal(found, expected[:, some])
+
+
+def test_a_map_too_dense_for_the_reach_is_refused_and_the_advice_works(monkeypatch):
+    run("train", write_field("sparse.las", size=(90, 90)), *SMALL, "-o", "m.h5")
+    monkeypatch.setattr("lidartools.formats.clouds.content.BLOCK_POINTS", 1000)
+    monkeypatch.setattr(inputs, "TILE_POINTS", 1000)
+    monkeypatch.setattr(inputs, "MOST_CELLS", 2000)
+    said = error("predict", write_field("dense.las"), "--model", "m.h5", "-o", "p.h5")
+    assert "voxelize --size 1.6 --as-points" in " ".join(said.split())
+    run("voxelize", "dense.las", "--size", 1.6, "--as-points", "-o", "thin.h5")
+    assert lidartools.predict("thin.h5", model="m.h5")[0]["prediction"].all()

@@ -21,6 +21,8 @@ NEEDS_SENSOR = False
 TREES, SAMPLES = 100, 100_000
 #: How much of the classes' true frequencies, which a balanced sample hides, is given back.
 SCAN_PRIOR, MAP_PRIOR = 0.5, 0.75
+#: A map is predicted on grids in these places. A third is out of step at every level.
+MAP_SHIFTS = (0.0, 1 / 3)
 #: The trees take this many cells' features at a time.
 _CELLS_AT_ONCE = 2**17
 
@@ -42,10 +44,8 @@ def train(training: Training, resume: Weights | None) -> Weights:
     if len(sample) > 1:
         target = np.repeat(np.arange(len(sample)), sizes)
         rows = np.concatenate(list(sample.values()))
-        # A map's classes part at exact heights, which random thresholds miss.
-        best_splits = chosen.spacing is not None
-        booster = trees.grow(rows, target, rounds, training.seed, training.threads, best_splits)
-        arrays = trees.as_arrays(booster)
+        grow = trees.grow_mixed if chosen.spacing else trees.grow_random
+        arrays = grow(rows, target, rounds, training.seed, training.threads)
     arrays["classes"] = np.array(list(sample), np.uint16)
     thinned_by = np.divide([counts[label] for label in sample], sizes)
     weight = MAP_PRIOR if chosen.spacing else SCAN_PRIOR
@@ -77,9 +77,11 @@ def _fit_together(arrays: dict[str, Array], feature_count: int, classes: int) ->
 def _segment(
     arrays: dict[str, Array], chosen: Features, classes: int, cloud: ModelInput
 ) -> Segmented:
-    cells = features.describe(cloud, chosen)
-    grid, known = cells.grid, arrays["classes"]
-    chances = _chances(arrays, cells)
+    views = features.describe_shifted(cloud, chosen, MAP_SHIFTS if chosen.spacing else [0.0])
+    judged = ((cells.grid, _chances(arrays, cells)) for cells in views)
+    (grid, chances), known = next(judged), arrays["classes"]
+    for _, more in judged:
+        chances += more
     best = np.empty(len(grid), np.int32)
     best_in_block(chances, grid.starts, grid.stops, best)
 

@@ -6,6 +6,7 @@ shapes are worked out for its own few points, and handed down to the finest cell
 `choose` settles the features for some frames, and `describe` works them out for one cloud.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NotRequired, TypedDict
 
@@ -98,6 +99,13 @@ def reach(spacing: float | None) -> float:
 
 
 def describe(cloud: ModelInput, features: Features) -> Described:
+    return next(describe_shifted(cloud, features, [0.0]))
+
+
+def describe_shifted(
+    cloud: ModelInput, features: Features, shifts: Iterable[float]
+) -> Iterator[Described]:
+    """The same finest cells, with all other grids moved by each of some shares of the coarsest."""
     finest = Grid(cloud.xyz.astype(np.float64), CELL)
     xyz = _centroids(finest, cloud.xyz)
     given = {"intensity": cloud.intensity}
@@ -105,10 +113,14 @@ def describe(cloud: ModelInput, features: Features) -> Described:
     values = _means(finest, given)
     for name in values.keys() & features.stretches.keys():
         values[name] = _stretched(values[name], *features.stretches[name])
+    coarsest = features.spacing * _MAP_LEVELS[-1] if features.spacing else _SCAN_LEVELS[-1]
+    for shift in shifts:
+        yield _describe_cells(finest, xyz + shift * coarsest, values, features.spacing)
 
+
+def _describe_cells(finest: Grid, xyz: Array, values: Block, spacing: float | None) -> Described:
     parts = [Part(list(values), _signed_bytes(np.array(list(values.values()))))]
-    parts += _levels(finest, xyz, values, features.spacing)
-    spacing = features.spacing
+    parts += _levels(finest, xyz, values, spacing)
     for width in [spacing * times for times in _MAP_COLUMNS] if spacing else _SCAN_COLUMNS:
         parts.append(Part([f"{name} {width:g}" for name in _HEIGHTS], heights(xyz, width)))
     if spacing:

@@ -44,6 +44,31 @@ def grow(
     return lightgbm.train(settings, lightgbm.Dataset(features, target), rounds)
 
 
+def grow_random(
+    features: Array, target: Array, rounds: int, seed: int, threads: int
+) -> dict[str, Array]:
+    return as_arrays(grow(features, target, rounds, seed, threads))
+
+
+def grow_mixed(
+    features: Array, target: Array, rounds: int, seed: int, threads: int
+) -> dict[str, Array]:
+    """The mean of two ensembles, which share the rounds.
+
+    A map's classes part at exact heights, which only the best splits find. Random ones are less
+    taken in by the few buildings of a training set.
+    """
+    shares = {True: rounds - rounds // 2, False: rounds // 2}
+    halves = [
+        as_arrays(grow(features, target, share, seed, threads, best_splits))
+        for best_splits, share in shares.items()
+        if share
+    ]
+    arrays = {name: np.concatenate([half[name] for half in halves]) for name in PARTS}
+    arrays["value"] /= len(halves)
+    return arrays
+
+
 def as_arrays(booster: Any) -> dict[str, Array]:
     roots = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
     arrays = blank(len(roots))
