@@ -15,9 +15,9 @@ from lidartools.learn.overview import overview_of
 from lidartools.ops.context import Tile, tiling_of
 from lidartools.ops.withheld import hiding_withheld
 from lidartools.run.progress import Progress
-from lidartools.run.spool import Spool
 from lidartools.run.threads import map_frames
 from lidartools.run.tiles import with_tiles
+from lidartools.store.spool import Spool
 
 Reader = Callable[[], ModelInput]
 

@@ -94,9 +94,11 @@ def assert_tiles_change_nothing(source, points, model, monkeypatch, **facts):
         frames = one_frame(source, points, block, **facts)
         return lidartools.predict(frames, model=model, probabilities=True)[0]
 
-    whole, sizes, describe = predict(), [], forest.features.describe
+    whole, sizes, describe = predict(), [], forest.features.describe_shifted
     assert len(np.unique(whole["prediction"])) > 3
-    monkeypatch.setattr(forest.features, "describe", lambda *a: sizes.append(1) or describe(*a))
+    monkeypatch.setattr(
+        forest.features, "describe_shifted", lambda *a: sizes.append(1) or describe(*a)
+    )
     counts = set()
     for share, block in ((3, 50_000), (11, 9_973), (40, 2**20)):
         monkeypatch.setattr(inputs, "TILE_POINTS", len(points["xyz"]) // share)
@@ -131,11 +133,13 @@ def test_a_dense_tile_reaches_the_model_as_cells_and_a_long_map_has_no_limit(dri
     xyz[20_000:, 0] += 400_000
     label = np.where(xyz[:, 0] > 1, 2, 1).astype(np.uint16)
     source = one_frame(source, {"xyz": xyz, "label": label}, 4000, scan=False)
-    sizes, describe = [], forest.features.describe
+    sizes, describe = [], forest.features.describe_shifted
     monkeypatch.setattr(inputs, "TILE_POINTS", 5000)
     lidartools.train(source, output="m.h5", no_intensity=True, **SMALL)
     monkeypatch.setattr(
-        forest.features, "describe", lambda c, f: sizes.append(len(c.xyz)) or describe(c, f)
+        forest.features,
+        "describe_shifted",
+        lambda c, *a: sizes.append(len(c.xyz)) or describe(c, *a),
     )
     assert lidartools.predict(source, model="m.h5")[0]["prediction"].all()
     assert sum(size > 1 for size in sizes) == 2 and max(sizes) <= 6**3

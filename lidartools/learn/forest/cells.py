@@ -50,13 +50,13 @@ class Described:
         #: The finest cells. A point has the features of its cell, `grid.cell_of`.
         self.grid = grid
         self.names = [name for part in parts for name in part.names]
-        self._parts = parts
+        self.parts = parts
 
     def of(self, cells: Array | slice) -> Array:
         """uint8 [features, cells]."""
         rows = [
             values[:, cells] if place_of is None else values.take(place_of[cells], axis=1)
-            for _, values, place_of in self._parts
+            for _, values, place_of in self.parts
         ]
         return np.ascontiguousarray(np.concatenate(rows))
 

@@ -6,7 +6,7 @@ shapes are worked out for its own few points, and handed down to the finest cell
 `choose` settles the features for some frames, and `describe` works them out for one cloud.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NotRequired, TypedDict
 
@@ -56,9 +56,7 @@ class Features:
 
     @property
     def names(self) -> list[str]:
-        zero = np.zeros(1, np.float32)
-        own = dict.fromkeys(channels.names_from(self.columns), zero)
-        return describe(ModelInput(np.zeros((1, 3)), zero, zero, False, None, own), self).names
+        return names_of(self, describe)
 
     def settings(self) -> dict[str, Any]:
         """As JSON values."""
@@ -78,6 +76,17 @@ class Features:
             if sound and found.spacing in (None, *SPACINGS) and found.names == settings["features"]:
                 return found
         raise DataError("the forest was made with other features than these. Train it again.")
+
+
+#: `describe`, or a function that adds features to its own.
+Describe = Callable[[ModelInput, Features], Described]
+
+
+def names_of(features: Features, describe: Describe) -> list[str]:
+    """They are found by describing one point, so they cannot fall out of step with the values."""
+    zero = np.zeros(1, np.float32)
+    own = dict.fromkeys(channels.names_from(features.columns), zero)
+    return describe(ModelInput(np.zeros((1, 3)), zero, zero, False, None, own), features).names
 
 
 def choose(overview: Overview) -> Features:

@@ -11,27 +11,33 @@ from lidartools.core.source import Header, Source
 from lidartools.learn import channels, inputs
 from lidartools.learn.contents import check_columns
 from lidartools.learn.forest import features
-from lidartools.learn.forest.features import Features
+from lidartools.learn.forest.features import Describe, Features
 from lidartools.ops.context import Tile, tiling_of
 from lidartools.ops.withheld import hiding_withheld
 from lidartools.run.tiles import with_tiles
 
 
-def describe_rows(chosen: Features, frame: Frame, rows: Array, threads: int = 1) -> Array:
+def describe_rows(
+    chosen: Features,
+    frame: Frame,
+    rows: Array,
+    threads: int = 1,
+    describe: Describe = features.describe,
+) -> Array:
     """uint8 [features, rows], as `predict` sees them. Invalid and withheld points get zeros.
 
     The frame is opened once. Of a large one, tiles without any of the rows are skipped.
     """
     check_columns(frame, chosen.columns)
-    found = np.zeros((len(chosen.names), len(rows)), np.uint8)
-    for held, values in _pieces(chosen, frame, np.unique(rows), threads):
+    found = np.zeros((len(features.names_of(chosen, describe)), len(rows)), np.uint8)
+    for held, values in _pieces(chosen, frame, np.unique(rows), threads, describe):
         wanted = np.flatnonzero(np.isin(rows, held))
         found[:, wanted] = values[:, np.searchsorted(held, rows[wanted])]
     return found
 
 
 def _pieces(
-    chosen: Features, frame: Frame, rows: Array, threads: int
+    chosen: Features, frame: Frame, rows: Array, threads: int, describe: Describe
 ) -> Iterator[tuple[Array, Array]]:
     """The valid ones of some sorted rows, in sorted pieces, each with its features."""
     tiles = inputs.tiles_for(features.reach(chosen.spacing), chosen.columns)
@@ -44,7 +50,7 @@ def _pieces(
         cloud, valid = inputs.frame_input(frame.scene, shown.whole(columns))
         held, points, _ = np.intersect1d(valid, rows, assume_unique=True, return_indices=True)
         if cloud is not None and len(held):
-            cells = features.describe(cloud, chosen)
+            cells = describe(cloud, chosen)
             yield held, cells.of(cells.grid.cell_of[points])
         return
 
@@ -57,7 +63,7 @@ def _pieces(
         cloud, pieces = tile_inputs.of(tile)
         wanted = (np.isin(places[own], rows) for _, own, places in tile.blocks() if own.any())
         points = np.concatenate([piece[kept] for piece, kept in zip(pieces, wanted, strict=True)])
-        cells = features.describe(cloud, chosen)
+        cells = describe(cloud, chosen)
         return np.concatenate(held), cells.of(cells.grid.cell_of[points])
 
     yield from filter(None, tiling_of(content).map(of_tile))
