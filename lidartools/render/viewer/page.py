@@ -28,13 +28,17 @@ class Embedded:
 
 
 def embed(
-    records: Sequence[Record], entry: str = "dialog.js", settings: Mapping[str, Any] | None = None
+    records: Sequence[Record],
+    entry: str = "dialog.js",
+    settings: Mapping[str, Any] | None = None,
+    styles: Sequence[str] = ("viewer.css",),
 ) -> Embedded:
     """The module `entry` runs, and gets the records and `settings` from `pageData()`.
 
     With the default, a click on any element with `data-excerpt="N"` opens record N over the page.
     """
-    script, style = _bundle(entry), (_FOLDER / "viewer.css").read_text("utf-8")
+    script = _bundle(entry)
+    style = "".join((_FOLDER / name).read_text("utf-8") for name in styles)
     data = json.dumps({"records": records, "settings": settings or {}}, allow_nan=False)
     # No name can then end the element that holds it.
     data = data.replace("<", "\\u003c")
@@ -51,9 +55,10 @@ def whole_page(
     records: Sequence[Record],
     entry: str = "frames.js",
     settings: Mapping[str, Any] | None = None,
+    styles: Sequence[str] = ("viewer.css",),
 ) -> str:
     """A page that the module `entry` fills."""
-    viewer = embed(records, entry, settings)
+    viewer = embed(records, entry, settings, styles)
     policy = (
         f"default-src 'none'; script-src {viewer.script_source}; style-src {viewer.style_source}; "
         "base-uri 'none'; form-action 'none'"
