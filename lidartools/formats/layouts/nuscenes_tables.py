@@ -28,6 +28,8 @@ _FIELDS = {
     "lidarseg": ("sample_data_token", "filename"),
     "panoptic": ("sample_data_token", "filename"),
     "category": ("name",),
+    "instance": ("category_token",),
+    "sample_annotation": ("sample_token", "instance_token", "translation", "size", "rotation"),
 }  # fmt: skip
 
 
@@ -35,11 +37,11 @@ class Tables:
     def __init__(self, folder: Path, channel: str) -> None:
         """With no `channel` it is LIDAR_TOP, or else the only LiDAR."""
         self.folder, self._root = folder, f"{folder.parent}/"
-        sensors, self._mounts = self._table("sensor"), self._table("calibrated_sensor")
+        sensors, self._mounts = self.table("sensor"), self.table("calibrated_sensor")
         self.channel = self._choose_channel(list(sensors.values()), channel)
         chosen = {token for token, row in sensors.items() if row["channel"] == self.channel}
         mounts = {token for token, row in self._mounts.items() if row["sensor_token"] in chosen}
-        scans = self._table(
+        scans = self.table(
             "sample_data", lambda r: r["is_key_frame"] and r["calibrated_sensor_token"] in mounts
         )
         if not scans:
@@ -67,7 +69,7 @@ class Tables:
         """By kind, the file of each scan. Tables are unpacked with or without their files."""
         kinds = [k for k in ("lidarseg", "panoptic") if (self.folder / f"{k}.json").is_file()]
         files = {
-            kind: {r["sample_data_token"]: r["filename"] for r in self._table(kind).values()}
+            kind: {r["sample_data_token"]: r["filename"] for r in self.table(kind).values()}
             for kind in kinds
         }
         unpacked = {
@@ -84,7 +86,7 @@ class Tables:
 
     def by_scene(self) -> dict[str, list[Row]]:
         """The key frames of each scene, in order of time."""
-        samples, scenes = self._table("sample"), self._table("scene")
+        samples, scenes = self.table("sample"), self.table("scene")
         members: dict[str, list[Row]] = {}
         for scan in self.key_frames:
             scene = scenes.get(samples.get(scan["sample_token"], {}).get("scene_token", ""))
@@ -106,13 +108,13 @@ class Tables:
     @cached_property
     def _vehicle_poses(self) -> dict[str, Row]:
         wanted = {scan["ego_pose_token"] for scan in self.key_frames}
-        return self._table("ego_pose", lambda row: row["token"] in wanted)
+        return self.table("ego_pose", lambda row: row["token"] in wanted)
 
     def own_label_set(self, usual: LabelSet) -> LabelSet | None:
         """The classes of category.json, if it numbers other classes than the usual ones."""
         if usual.family != "nuscenes" or not (self.folder / "category.json").is_file():
             return None
-        names = {r["index"]: r["name"] for r in self._table("category").values() if "index" in r}
+        names = {r["index"]: r["name"] for r in self.table("category").values() if "index" in r}
         if names.items() <= usual.id_names.items():
             return None
         ids = sorted(raw_id for raw_id, name in names.items() if name != "noise")
@@ -120,7 +122,7 @@ class Tables:
         numbers = {raw_id: number for number, raw_id in enumerate(ids, 1)}
         return LabelSet("category", classes, dict.fromkeys([0, *names], 0) | numbers)
 
-    def _table(self, name: str, keep: Callable[[Row], bool] = bool) -> dict[str, Row]:
+    def table(self, name: str, keep: Callable[[Row], bool] = bool) -> dict[str, Row]:
         """Rows are dropped as they are parsed: the full sample_data table has 2.6 million."""
         path = self.folder / f"{name}.json"
         needed = {"token", *_FIELDS[name]}
