@@ -1,5 +1,6 @@
 """`compare`: scores side by side."""
 
+from collections.abc import Mapping
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -48,17 +49,16 @@ def compare(
 
 
 def _as_given(request: Request, loaded: list[tuple[Argument, Result[Any]]]) -> list[Given]:
-    given = []
+    given: list[Given] = []
     # A pipe or a file may hold several results.
     arguments = groupby(loaded, lambda pair: id(pair[0]))
     for (name, source), (_, results) in zip(request.inputs(), arguments, strict=True):
         for item, result in results:
+            label = f"score {len(given) + 1}" if isinstance(source, Mapping) else item.label
             if kind_name(result) != "scores":
-                raise DataError(
-                    f"{item.label} holds no scores. Give files that `evaluate -o` wrote."
-                )
+                raise DataError(f"{label} holds no scores. Give files that `evaluate -o` wrote.")
             if "shard" in result or is_empty(result):
-                raise DataError(f"{item.label} is one shard of a score. Merge the shards first.")
+                raise DataError(f"{label} is one shard of a score. Merge the shards first.")
             file = source if isinstance(source, Path) else None
-            given.append(Given(item.label, result.summary, name, file))
+            given.append(Given(label, result.summary, name, file))
     return given

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from lidartools.api.options import File
-from lidartools.core.errors import LidarError, UsageError
+from lidartools.core.errors import UsageError
 from lidartools.core.source import Source
+from lidartools.sources.predictions.other_advice import AUTO, advising_against
 from lidartools.sources.predictions.pairing import Pairing
 from lidartools.sources.request import Input, Request
 
-#: Says that the other model is read as if the first's option had not been given.
-_AUTO = "auto"
 #: Names of folders and files that say nothing of which model they hold.
 _COMMON_NAMES = ("predictions", "prediction", "sequences", "dataset", "logits")
 
@@ -30,7 +29,7 @@ class OtherModel:
     @classmethod
     def of(cls, against: Input | None, ids: File | None, field: str | None) -> "OtherModel | None":
         given = {"prediction_ids": ids, "prediction_field": field}
-        stated = {name: None if value == _AUTO else value for name, value in given.items() if value}
+        stated = {name: None if value == AUTO else value for name, value in given.items() if value}
         if against is not None:
             return cls(*Request((against,)).inputs()[0], stated)
         if stated:
@@ -51,22 +50,11 @@ class OtherModel:
         choices = [f"against {choice}" for choice in Request(**self.options).choices()]
 
         def step(source: Source) -> Source:
-            try:
+            with advising_against():
                 source = join(source)
-            except LidarError as error:
-                raise type(error)(_with_own_options(str(error))) from None
             return source.with_header(choices=(*source.header.choices, *choices))
 
         return step
-
-
-def _with_own_options(message: str) -> str:
-    """Advice about the other model must not change how the first is read."""
-    for ending in ("ids", "field"):
-        message = message.replace(f"drop --prediction-{ending}", f"give --against-{ending} {_AUTO}")
-        message = message.replace(f"Drop --prediction-{ending}", f"Give --against-{ending} {_AUTO}")
-        message = message.replace(f"--prediction-{ending}", f"--against-{ending}")
-    return message
 
 
 def model_names(

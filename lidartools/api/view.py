@@ -48,8 +48,13 @@ def view(
         color = color or "prediction"
     _check_options(path, format, reach, max_points)
     if format != "html" and predictions is not None and color not in OF_PREDICTIONS:
-        raise UsageError("--predictions shows only with --color prediction or --color error")
+        raise UsageError("--predictions shows only with --color prediction, error or probability")
     place = _position(at)
+    scene = (frame or "").rpartition("/")[0]
+    names_scenes = any(map(options.get, ("scenes", "split", "frames_from")))
+    if scene and predictions is not None and not names_scenes:
+        # Other scenes then need no predictions, and cause no warning.
+        options["scenes"] = [scene]
     partial = predictions is not None and match != "nearest"
     frames = convert.open(
         *sources,

@@ -12,7 +12,7 @@ from lidartools.core.source import Header, Source
 from lidartools.ops.view.excerpts import excerpt_of, with_likeliest
 from lidartools.ops.view.gathering import Gathering, Position, Share
 from lidartools.ops.view.ground import holder_of, is_map, same_ground, spelt
-from lidartools.ops.view.values import check_color, columns_for
+from lidartools.ops.view.values import check_color, columns_for, usual_color
 from lidartools.render.viewer.packing import pack
 from lidartools.render.viewer.page import whole_page
 from lidartools.run.gather import gather
@@ -30,6 +30,8 @@ def page(
     frames = source.frames
     if color:
         _check_color(color, frames)
+    elif all("label" in frame.columns for frame in frames):
+        color = usual_color(frames)
     all_maps = all(is_map(frame.scene) for frame in frames)
     one_map = all_maps and len(frames) > 1 and len(same_ground(frames)) == len(frames)
     chosen = frames if one_map or (all_maps and at) else _spread(frames, MOST_FRAMES)

@@ -1,11 +1,24 @@
 """Tables in LaTeX, to \\input into a paper. The user's names stay text."""
 
 import re
+import unicodedata
 
 from lidartools.core.errors import printable
 from lidartools.render.table import MARK, Entry, Page, Table
 
+#: Names such as λ=0.1 are common in papers, and pdfLaTeX sets these letters only as mathematics.
+_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+_SIGNS = {"→": "rightarrow", "≤": "leq", "≥": "geq", "≈": "approx", "\N{MINUS SIGN}": "mathord-"}
+
+
+def _greek_command(letter: str) -> str:
+    name = unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
+    return name.title() if letter.isupper() else name.lower()
+
+
 _ESCAPES = {
+    **{letter: rf"$\{_greek_command(letter)}$" for letter in _GREEK},
+    **{sign: rf"$\{command}$" for sign, command in _SIGNS.items()},
     **{character: "\\" + character for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},
     "\\": r"\textbackslash{}",

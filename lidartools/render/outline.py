@@ -55,7 +55,9 @@ class Part:
         """What is folded away. It is empty if nothing is."""
         titles = ["Remarks"] if self.section.remarks else []
         titles += [panel.title for panel in self.further_panels]
-        titles += [table.title for table in self.further_tables]
+        # A table of a figure's numbers has its title, and may add their unit.
+        drawn = tuple(f"{panel.title} (" for panel in self.further_panels)
+        titles += [t.title for t in self.further_tables if not t.title.startswith(drawn)]
         if self.section.commands:
             titles.append("The command that opens it")
         return list(dict.fromkeys(titles))

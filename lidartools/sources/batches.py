@@ -132,6 +132,11 @@ def _as_batch(values: Any, name: str) -> Any:
     """A tensor without its gradient, or an array."""
     if _is_tensor(values):
         return values.detach()
+    if np.ma.is_masked(values):
+        raise DataError(
+            f"{name} is a masked array, whose hidden points would be scored. Give plain arrays, "
+            "with the Scorer's `ignore` as the label of those points: label.filled(255)."
+        )
     try:
         return np.asarray(values)
     except (TypeError, ValueError, RuntimeError):

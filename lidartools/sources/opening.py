@@ -159,7 +159,8 @@ def _open_one(target: Any, reading: Reading) -> Source:
     contents = read_stored(target)
     if isinstance(contents, list):
         raise DataError(
-            f"{target or 'standard input'} holds a result, and this command reads frames"
+            f"{target or 'standard input'} holds a result, and this command reads frames. "
+            "Give what that was made from, or show it with `lidartools report`."
         )
     return with_named_fields(contents, reading)
 

@@ -47,7 +47,7 @@ def test_models_are_rows_in_percent_with_the_best_in_bold():
     }
     printed = run("compare", *files).stdout
     assert printed.index("b has 46.0% mIoU, 4.0 points ahead of a") < printed.index("46.0*")
-    assert "most in car: 10.0 points behind a" in printed
+    assert "only in car: 10.0 points behind a" in printed
 
 
 @pytest.mark.parametrize(("lead", "verdict"), [(4, "within"), (5, "beyond")])

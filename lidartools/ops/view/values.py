@@ -1,6 +1,6 @@
 """What --color names, and each point's value under it."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,8 +14,22 @@ _DERIVED = {"error": ("label", "prediction"), "height": (), "range": ()}
 OF_PREDICTIONS = ("prediction", "error", "probability", "predicted_instance", "unmatched")
 
 
-def usual_color(frames: Collection[Frame]) -> str:
-    return "label" if all("label" in frame.columns for frame in frames) else "height"
+def usual_color(frames: Sequence[Frame]) -> str:
+    """Labels, unless they are all alike, as in a LAS file that nobody has classified."""
+    if not all("label" in frame.columns for frame in frames):
+        return "height"
+    seen: set[int] = set()
+    for frame in first_middle_last(frames):
+        for block in frame.open().blocks({"label"}):
+            seen.update(np.flatnonzero(np.bincount(block["label"])).tolist())
+            if len(seen) > 1:
+                return "label"
+    return "height"
+
+
+def first_middle_last(frames: Sequence[Frame]) -> list[Frame]:
+    """Enough frames to judge a selection by."""
+    return [frames[position] for position in sorted({0, len(frames) // 2, len(frames) - 1})]
 
 
 def columns_for(color: str) -> tuple[str, ...]:

@@ -46,8 +46,9 @@ def figures(summary: Summary) -> list[Panel]:
     elif len(rows) > 1 or (rows and not curves):
         height = rows_height(len(rows))
         panels.append(Panel(metric, partial(_models, rows, metric), height, name="models"))
-        draw = partial(_classes, rows, summary["classes"])
-        panels.append(Panel("IoU of each class", draw, by_class * 1.2, name="classes"))
+        scored = _scored_classes(rows, summary["classes"])
+        draw, height = partial(_classes, rows, scored), 1.2 * rows_height(len(scored) + 3)
+        panels.append(Panel("IoU of each class", draw, height, name="classes"))
     if boxes := summary["robustness"]:
         title, height = "Robustness over the test sets", rows_height(len(boxes))
         panels.append(Panel(title, partial(_boxes, summary), height, name="robustness"))
@@ -96,6 +97,11 @@ def _models(rows: list[Row], metric: str, axes: Axes) -> None:
     axes.margins(x=0.15)
 
 
+def _scored_classes(rows: list[Row], classes: list[str]) -> list[str]:
+    """A class that no row has an IoU for would be an empty line."""
+    return [c for c in classes if any(row.scores["iou"][c] is not None for row in rows)] or classes
+
+
 def _classes(rows: list[Row], classes: list[str], axes: Axes) -> None:
     shown = sorted(rows, key=lambda row: row.is_published)[:_MOST_SERIES]
     handles = []
@@ -105,7 +111,7 @@ def _classes(rows: list[Row], classes: list[str], axes: Axes) -> None:
         # Each model is a little off the line, so that equal scores do not hide each other.
         places = np.arange(len(classes)) + 0.5 * ((number + 0.5) / len(shown) - 0.5)
         face = "none" if row.is_published else style["color"]
-        iou = _percent(row.scores["iou"].values())
+        iou = _percent(row.scores["iou"][name] for name in classes)
         handles += axes.plot(iou, places, markerfacecolor=face, **style)
     name_ticks(axes, "y", classes)
     axes.set(xlabel="IoU (%)", xlim=(-3, 103))

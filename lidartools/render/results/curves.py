@@ -107,7 +107,8 @@ def _target(curve: Summary, goal: str) -> str:
         interval = f"95% interval {amount(low)} to {amount(high) if high else 'never'}"
     size = curve.get("size_needed") or 0
     if size <= curve["sizes"][0]:
-        return f"reaches {goal} already at its smallest size, {step_names(curve)[0]}."
+        smallest = step_names(curve)[0] + (" frames" if unit == "frames" else "")
+        return f"reaches {goal} already at its smallest size, {smallest}."
     if size <= curve["sizes"][-1]:
         return f"reaches {goal} already, with about {amount(needed)} {words} ({interval})."
     return f"needs about {amount(needed)} {words} for {goal} ({interval})."

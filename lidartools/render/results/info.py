@@ -10,11 +10,12 @@ from lidartools.render.basis import basis_notes
 from lidartools.render.kind import Kind
 from lidartools.render.table import Page, Section, Table
 
+#: A longer table of raw labels waits for --all, if the label set knows every one.
+_MOST_KNOWN_IDS = 12
 _SCENE_KEYS = ("split", "sensor", "frames", "posed_frames", "points")
 
 
 def page(summary: Summary) -> Page:
-    """People come to `info` for any of its tables, so none waits for --all."""
     title = (
         f"{plural(len(summary['scenes']), 'scene')}, {plural(summary['frames'], 'frame')}, "
         f"{plural(summary['points'], 'point')}; label set {summary['label_set']}"
@@ -36,14 +37,15 @@ def page(summary: Summary) -> Page:
 
 
 def _raw_labels(summary: Summary) -> Section:
-    names = summary["raw_label_names"]
+    names, ids = summary["raw_label_names"], summary["raw_labels"]
+    is_settled = len(ids) > _MOST_KNOWN_IDS and all(map(names.get, ids))
     table = Table(
         "Raw labels",
         [("id", "text"), ("name", "text"), ("points", "count")],
-        [[key, names.get(key), count] for key, count in summary["raw_labels"].items()],
-        main=True,
+        [[key, names.get(key), count] for key, count in ids.items()],
+        main=not is_settled,
     )
-    findings = []
+    findings = [f"The label set knows all {len(ids):,} raw ids that occur."] if is_settled else []
     if unknown := [key for key, name in names.items() if name is None]:
         findings.append(
             f"The label set does not know id {listed(unknown)}, so other commands will refuse it."

@@ -6,7 +6,7 @@ from lidartools.core.errors import listed
 from lidartools.core.tally import Summary
 from lidartools.ops.label_tables import LabelSetDetail, LabelSets
 from lidartools.render.kind import Kind
-from lidartools.render.table import Page, Table
+from lidartools.render.table import Page, Section, Table
 
 
 def page(summary: Summary) -> Page:
@@ -43,13 +43,15 @@ def page(summary: Summary) -> Page:
                 for name, members in mapping["merges"].items()
             ],
             f"Dropped: {listed(mapping['drops'], 60) or 'nothing'}.",
+            main=len(summary["maps"]) == 1,
         )
         for target, mapping in summary["maps"].items()
     ]
+    targets = listed(summary["maps"])
+    findings = [f"--labels maps it into {targets}."] if len(maps) > 1 else []
     note = f"Scored by the {summary['rule']} rule. Predictions hold {summary['predictions']} ids."
-    return Page(
-        ": ".join(filter(None, [summary["name"], summary["about"]])), [note], [classes, *maps]
-    )
+    title = ": ".join(filter(None, [summary["name"], summary["about"]]))
+    return Page(title, [note], [classes], sections=[Section("Maps", findings, maps)])
 
 
 def rows(summary: Summary) -> list[list[Any]]:

@@ -226,7 +226,5 @@ def _where_it_trails(summary: Summary, leader: Row, others: list[Row]) -> list[s
     if not behind or len(summary["tests"]) > 1:
         return []
     deficit, name, other = max(deficits)
-    return [
-        f"It trails in {plural(len(behind), 'class')}, most in {name}: "
-        f"{percent(deficit)} points behind {other}."
-    ]
+    where = "only" if len(behind) == 1 else f"in {len(behind):,} classes, most"
+    return [f"It trails {where} in {name}: {percent(deficit)} points behind {other}."]

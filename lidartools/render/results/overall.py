@@ -35,11 +35,19 @@ def sections(summary: Summary) -> list[Section]:
     if summary["miou"] is not None:
         models = [model for model in models_of(summary, "confusions") if model.scores["confusions"]]
         findings = list(map(score_findings.commonest_error, models))
+        if findings and _could_find_regions(summary):
+            findings[0] += " `--by region` finds where."
         figures = ["confusion", "confusion-other"]
         found.append(Section("Confusions", findings, list(map(_confusions, models)), figures))
     if "panoptic" in summary:
         found.append(_panoptic(summary))
     return found
+
+
+def _could_find_regions(summary: Summary) -> bool:
+    """Voxels have no regions, and a Scorer's arrays have no places."""
+    from_arrays = any(source["dataset"] == "arrays" for source in summary["sources"])
+    return "by_region" not in summary and not summary["voxel_size"] and not from_arrays
 
 
 def _scores(summary: Summary, heading: str, pick: _Pick, names: list[str]) -> list[Column]:

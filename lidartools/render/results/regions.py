@@ -71,4 +71,6 @@ def _table(summary: Summary) -> Table:
     if cells:
         edges = " or ".join(f"{cell:g}" for cell in cells)
         note = f"A region is the points of one confusion in touching cells of {edges} m."
+    if summary["frames"] > len(summary["scenes"]):
+        note += " Where scans have poses, a mistake that several of them see is listed once."
     return table_of_columns(first.titled("The largest regions"), columns, note)

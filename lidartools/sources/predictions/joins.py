@@ -19,6 +19,7 @@ from lidartools.sources.predictions.by_position.content import ByPosition
 from lidartools.sources.predictions.decoding import Decoder
 from lidartools.sources.predictions.files import Key, key_of
 from lidartools.sources.predictions.opening import NEEDS_COORDINATES
+from lidartools.sources.predictions.other_advice import with_against_advice
 from lidartools.sources.predictions.output import Output
 from lidartools.sources.request import Request
 
@@ -101,7 +102,8 @@ class Joins:
 
     def _predicted(self, key: Key, truth: Frame) -> tuple[Output, Frame]:
         output, decoder = self._owners[key]
-        return output, decoder(key, truth.scene.source)
+        frame = decoder(key, truth.scene.source)
+        return output, with_against_advice(frame) if self._role is OTHER else frame
 
     def _theirs(self, columns: frozenset[str], output: Output) -> dict[str, str]:
         """The predicted columns by our names for them."""
