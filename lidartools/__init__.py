@@ -10,8 +10,9 @@ from lidartools.core.errors import DataError, LidarError, UsageError
 from lidartools.core.version import VERSION as __version__
 
 __all__ = [
-    "DataError", "Frames", "LidarError", "Result", "Scorer", "UsageError", "__version__", "check",
-    "compare", "convert", "describe", "distance", "evaluate", "filter", "from_arrays", "info",
+    "DataError", "Frames", "LidarError", "Result", "Scorer", "UsageError", "__version__",
+    "annotate", "ask", "check", "compare",
+    "convert", "describe", "distance", "evaluate", "filter", "from_arrays", "info",
     "labels", "load", "merge", "open", "predict", "project_bev", "project_range", "register",
     "report", "sample", "select", "simulate", "split", "tile", "train", "unproject", "view",
     "voxelize",
@@ -28,7 +29,9 @@ _MODULES = {
 }
 
 if TYPE_CHECKING:
+    from lidartools.api.annotate import annotate
     from lidartools.api.arrays import from_arrays
+    from lidartools.api.ask import ask
     from lidartools.api.check import check
     from lidartools.api.compare import compare
     from lidartools.api.convert import convert, open

@@ -30,6 +30,7 @@ SECTIONS = {
         "unproject",
     ],
     "Measure": ["describe", "distance", "evaluate", "merge", "report"],
+    "Label": ["ask", "annotate"],
     "Learn": ["split", "select", "train", "predict", "compare"],
 }
 

@@ -20,6 +20,8 @@ class Reading:
     label_set: LabelSet | None = None
     sensor: Sensor | None = None
     intensity_scale: float | None = None
+    #: Whether a scan may lack the file of labels that others have, and is then unlabelled.
+    partly_labelled: bool = False
     _taken: set[str] = field(default_factory=set)
 
     def take(self, option: str) -> Any:

@@ -56,7 +56,7 @@ def _gaps(boxes: Any, node: Any, x: float, y: float, z: float) -> tuple[float, f
 
 
 @helper
-def _squared_gap(boxes: Any, node: Any, x: float, y: float, z: float) -> float:
+def squared_gap(boxes: Any, node: Any, x: float, y: float, z: float) -> float:
     """Rounding is monotonic, so it is never above the squared distance of a point in the box."""
     a, b, c = _gaps(boxes, node, x, y, z)
     return a * a + b * b + c * c
@@ -143,14 +143,14 @@ def find_nearest(
         x, y, z = queries[query, 0], queries[query, 1], queries[query, 2]
         least, winner = best[query, 0], -1
         place = best[query, 1], best[query, 2], best[query, 3]
-        stack[0], gaps[0], waiting = 0, _squared_gap(boxes, 0, x, y, z), 1
+        stack[0], gaps[0], waiting = 0, squared_gap(boxes, 0, x, y, z), 1
         while waiting:
             waiting -= 1
             node, gap = np.int64(stack[unsigned(waiting)]), gaps[unsigned(waiting)]
             while gap <= least and spans[unsigned(node), 2]:
                 child = np.int64(spans[unsigned(node), 2])
-                first = _squared_gap(boxes, child, x, y, z)
-                second = _squared_gap(boxes, child + 1, x, y, z)
+                first = squared_gap(boxes, child, x, y, z)
+                second = squared_gap(boxes, child + 1, x, y, z)
                 node, gap = child + (second < first), min(first, second)
                 stack[unsigned(waiting)] = 2 * child + 1 - node
                 gaps[unsigned(waiting)] = max(first, second)

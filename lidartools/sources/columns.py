@@ -8,6 +8,7 @@ from lidartools.core.content import Array
 from lidartools.core.errors import DataError, UsageError, listed
 from lidartools.core.frame import Frame
 from lidartools.core.labels import NO_LABELS
+from lidartools.core.origins import LABEL_ORIGIN
 from lidartools.core.scene import Scene
 from lidartools.core.source import Source
 from lidartools.formats.clouds.fields import bare_name
@@ -16,19 +17,20 @@ from lidartools.formats.reading import Reading
 from lidartools.sources.classify import Derived, Recipes
 from lidartools.sources.probabilities import holds_scores
 
+_OF_LABELS = frozenset({"label", "raw_label", LABEL_ORIGIN.name})
 #: What --keep keeps unasked: without these, the points would say something else.
-_ALWAYS = frozenset({"xyz", "label", "raw_label", "instance", "withheld"}) | PREDICTED | OF_LAYERS
+_ALWAYS = _OF_LABELS | {"xyz", "instance", "withheld"} | PREDICTED | OF_LAYERS
 #: The columns that cannot outlast another.
 _DEPENDENT = {
-    "label": {"raw_label"},
-    "raw_label": {"label"},
+    "label": _OF_LABELS,
+    "raw_label": _OF_LABELS,
     "prediction": PREDICTED,
     "row": {"column"},
     "column": {"row"},
     "ring": {"firing"},
 }
 _OF_FIELD = {
-    "label_field": {"label", "raw_label"},
+    "label_field": _OF_LABELS,
     "prediction_field": PREDICTED,
     "instance_field": {"instance"},
 }

@@ -19,6 +19,8 @@ def native_label_sets(
     ignored = request.ignore_ids or ()
     if request.label_set:
         stated = load_label_set(request.label_set)
+        if not stated.ids and not any(map(_holds_ids, sources)):
+            stated = stated.numbered()
         if not stated.ids:
             raise UsageError(f"{stated.name} lists no ids. To map classes by name, use --labels.")
         return [stated.ignoring(ignored) if ignored else stated] * len(sources)
@@ -35,6 +37,10 @@ def native_label_sets(
         else:
             natives.append(None)
     return natives
+
+
+def _holds_ids(source: Source) -> bool:
+    return any(frame.columns & {"raw_label", "raw_prediction"} for frame in source.frames)
 
 
 def _inferred(sources: list[Source], request: Request, infer: bool) -> LabelSet | None:

@@ -107,6 +107,8 @@ class Request:
     needs_sensor: bool = False
     #: Whether the command reads points alone, so that sources need not agree on their classes.
     points_only: bool = False
+    #: Whether the command expects that only some frames of a sequence have files of labels.
+    partly_labelled: bool = False
     #: Recorded in what is written.
     command: str = field(default_factory=COMMAND.get)
 
@@ -133,6 +135,7 @@ class Request:
             label_set=load_label_set(self.label_set) if self.label_set else None,
             sensor=self.named_sensor(),
             intensity_scale=self.intensity_scale,
+            partly_labelled=self.partly_labelled,
         )
 
     def choices(self) -> list[str]:

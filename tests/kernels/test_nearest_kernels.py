@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 
 from lidartools.kernels import nearest
-from lidartools.sources.predictions.trees import Tree
+from lidartools.ops.kd_tree import Tree
 
 #: On a small grid, ties and duplicates are the rule.
 CLOUDS = st.integers(0, 2**32), st.sampled_from([1, 2, 40, 300]), st.sampled_from([1, 3, 9, 500])

@@ -11,17 +11,18 @@ from lidartools.core.columns import OF_LAYERS
 from lidartools.core.content import Array, Block, length
 from lidartools.core.errors import DataError, log, plural
 from lidartools.core.frame import Frame
+from lidartools.core.origins import LABEL_ORIGIN
 from lidartools.core.scene import Scene
 from lidartools.core.source import Source
 from lidartools.formats.export.common import Ids, layers_of, mention_lost
 from lidartools.formats.export.kitti_definitions import NAMES, dump, write_definitions
 from lidartools.formats.export.training import Coordinates, Intensities
 from lidartools.formats.layouts.odometry import UNKNOWN, lidar_to_camera
-from lidartools.formats.layouts.sequence_files import TAG_SHAPE
+from lidartools.formats.layouts.sequence_files import ORIGIN_ENDING, ORIGINS, TAG_SHAPE
 
 _CARRIED = {
     "xyz", "intensity", "label", "raw_label", "instance", "prediction", "raw_prediction",
-    "predicted_instance",
+    "predicted_instance", LABEL_ORIGIN.name,
 }  # fmt: skip
 _TAGGED = {"ring", "firing"}
 _LAST_FRAME = 10**6
@@ -111,6 +112,9 @@ def _write_frame(
                 rows[f"labels/{number}.label"] = pack_labels(
                     labels, block.get("instance"), frame.key
                 )
+                if LABEL_ORIGIN.name in block:
+                    origins = block[LABEL_ORIGIN.name].astype(np.uint8)
+                    rows[f"{ORIGINS}/{number}{ORIGIN_ENDING}"] = origins
             if "prediction" in block:
                 packed = pack_labels(
                     ids.predictions(block), block.get("predicted_instance"), frame.key

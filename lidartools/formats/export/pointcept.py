@@ -13,6 +13,7 @@ from lidartools.core.crs import crs_in_metres
 from lidartools.core.errors import log
 from lidartools.core.frame import Frame
 from lidartools.core.labels import LabelSet
+from lidartools.core.origins import LABEL_ORIGIN
 from lidartools.core.scene import usual_split
 from lidartools.core.source import Source
 from lidartools.formats.dataset import OWN_DEFINITION
@@ -21,7 +22,9 @@ from lidartools.formats.export.kitti_definitions import dump, own_form
 from lidartools.formats.export.training import Coordinates, Intensities
 from lidartools.formats.layouts.pointcept import MISSING, RECORD, sample_name
 
-_CARRIED = frozenset({"xyz", "intensity", "rgb", "label", "instance", "withheld"})
+_CARRIED = frozenset(
+    {"xyz", "intensity", "rgb", "label", "instance", "withheld", LABEL_ORIGIN.name}
+)
 _NORMALS = (("normal",), ("normals",), ("nx", "ny", "nz"), ("normal_x", "normal_y", "normal_z"))
 
 
@@ -87,6 +90,8 @@ def _classes(points: Block) -> Block:
         assets["segment"] = points["label"].astype(np.int32) - 1
         if "withheld" in points:
             assets["segment"][points["withheld"] != 0] = -1
+    if LABEL_ORIGIN.name in points:
+        assets[LABEL_ORIGIN.name] = points[LABEL_ORIGIN.name]
     if "instance" in points:
         assets["instance"] = np.where(points["instance"] > 0, points["instance"], -1)
     return assets

@@ -13,6 +13,7 @@ from lidartools.core.columns import Column
 from lidartools.core.content import BLOCK_POINTS, Array, Block, Content
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame, Place
+from lidartools.core.origins import LABEL_ORIGIN
 from lidartools.core.scene import Provenance, Scene, usual_split
 from lidartools.core.sensor import Sensor
 from lidartools.core.shapes import misfit
@@ -34,8 +35,10 @@ _ASSETS = {
     "raw_label": "segment",
     "instance": "instance",
     "normal": "normal",
+    LABEL_ORIGIN.name: LABEL_ORIGIN.name,
 }
 _VECTORS = {"xyz": "float32", "rgb": "uint16", "normal": "float32"}
+_OTHERS = (Column("normal", "float32", (3,)), LABEL_ORIGIN)
 
 
 class _Record(TypedDict):
@@ -88,8 +91,7 @@ class Pointcept(Reader):
                 Frame(scenes[name], record["frame"], columns, opener, place, record["token"], split)
             )
         frames.sort(key=lambda frame: (natural(frame.scene.name), natural(frame.name)))
-        has_normals = any("normal" in frame.columns for frame in frames)
-        declared = {"normal": Column("normal", "float32", (3,))} if has_normals else {}
+        declared = {c.name: c for c in _OTHERS if any(c.name in f.columns for f in frames)}
         inputs = (*(f"{folder}/" for folder in self._samples), *dataset.inputs)
         header = Header(source.label_set, columns=declared, inputs=inputs)
         return _with_splits(Source(header, frames))
@@ -177,6 +179,8 @@ class _Sample(Content):
         return values.reshape(shapes[0])
 
     def _typed(self, column: str, values: Array) -> Array:
+        if column == LABEL_ORIGIN.name:
+            return np.array(values, LABEL_ORIGIN.dtype)
         if column not in ("raw_label", "instance"):
             return np.array(values, _VECTORS.get(column, "float32"))
         ids = whole_numbers(np.array(values), f"{self._folder}: the ids in {_ASSETS[column]}.npy")

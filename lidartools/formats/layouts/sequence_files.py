@@ -23,6 +23,8 @@ COLUMNS = {
     "tags": ("ring", "firing"),
 }
 TAG_SHAPE = (40, 1800)
+#: Where our exports keep the origin of each label, as a byte for each point.
+ORIGINS, ORIGIN_ENDING = "origins", ".origin"
 
 
 class Sequence:

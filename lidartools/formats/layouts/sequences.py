@@ -14,6 +14,7 @@ import numpy as np
 from lidartools.core.content import Array, Content
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
+from lidartools.core.origins import LABEL_ORIGIN
 from lidartools.core.scene import Provenance
 from lidartools.core.source import Header, Source
 from lidartools.formats.clouds import raw
@@ -23,9 +24,16 @@ from lidartools.formats.layouts import rivals
 from lidartools.formats.layouts.equipment import borne_out
 from lidartools.formats.layouts.odometry import Odometry
 from lidartools.formats.layouts.scans import Scans
-from lidartools.formats.layouts.sequence_files import COLUMNS, Sequence, SequenceFrames
+from lidartools.formats.layouts.sequence_files import (
+    COLUMNS,
+    ORIGIN_ENDING,
+    ORIGINS,
+    Sequence,
+    SequenceFrames,
+)
 from lidartools.formats.reader import Reader
-from lidartools.formats.sidecars import Opener, WithMissing
+from lidartools.formats.reading import Reading
+from lidartools.formats.sidecars import Computed, Opener, WithMissing
 
 _SAMPLED_SEQUENCES = 24
 
@@ -61,14 +69,20 @@ class Sequences(Reader):
 
         # A sequence is a drive already.
         self.reading.take("drive")
-        posed = "poses" in self.reading.stated
-        frames = [f for each in sequences for f in _list_sequence(each, dataset, source, posed)]
+        frames = [
+            frame
+            for each in sequences
+            for frame in _list_sequence(each, dataset, source, self.reading)
+        ]
         lists = dataset.find_split_lists([folders[0].parent])
         if splits := dataset.listed_splits(lists):
             frames = [replace(f, split=splits.get(f.key, splits.get(f.scene.name))) for f in frames]
         inputs = [name for each in sequences for name in _inputs(each.sequence)]
         inputs += [str(path.absolute()) for path in lists.values()]
-        header = Header(source.label_set, scans.double, columns=scans.declared, inputs=(*inputs,))
+        declared = dict(scans.declared)
+        if dataset.exported and any((folder / ORIGINS).is_dir() for folder in folders):
+            declared[LABEL_ORIGIN.name] = LABEL_ORIGIN
+        header = Header(source.label_set, scans.double, columns=declared, inputs=(*inputs,))
         return borne_out(Source(header, frames), dataset, self.reading)
 
     def _open_sequences(self, folders: list[Path], dataset: Dataset) -> list[SequenceFrames]:
@@ -158,9 +172,9 @@ def _has_type(opened: SequenceFrames, label_type: str) -> bool:
 
 
 def _list_sequence(
-    opened: SequenceFrames, dataset: Dataset, source: Provenance, posed: bool
+    opened: SequenceFrames, dataset: Dataset, source: Provenance, reading: Reading
 ) -> Iterator[Frame]:
-    sequence, scans = opened.sequence, opened.scans
+    sequence, scans, posed = opened.sequence, opened.scans, "poses" in reading.stated
     odometry = Odometry(sequence.folder, partial(_frames_spanned, sequence.folder, dataset), posed)
     extras: dict[str, Any] = {**odometry.extras(), "fields": dict(scans.fields)}
     for kind in sequence.names.keys() & {"labels", "predictions"}:
@@ -170,25 +184,46 @@ def _list_sequence(
     if not scans.record.scan and dataset.presumed:
         scene = replace(scene, scan=False, sensor=None)
 
-    plain = tuple(sequence.needed)
-    plain_columns = frozenset(name for kind in plain for name in COLUMNS.get(kind, scans.columns))
-    full, full_columns = (*plain, "predictions"), plain_columns.union(COLUMNS["predictions"])
+    @cache
+    def contents(labelled: bool, predicted: bool) -> tuple[tuple[str, ...], frozenset[str]]:
+        """The kinds of file that a frame has, and their columns."""
+        kinds = tuple(kind for kind in sequence.needed if labelled or kind != "labels")
+        kinds += ("predictions",) if predicted else ()
+        return kinds, frozenset(name for k in kinds for name in COLUMNS.get(k, scans.columns))
+
+    unlabelled: set[str] = set()
+    if reading.partly_labelled:
+        unlabelled = sequence.names.get("scans", set()) - sequence.names.get("labels", set())
     predicted = sequence.names.get("predictions", set())
-    whole = set.intersection(*(sequence.names[kind] for kind in plain))
-    gaps = sequence.folder.glob("missing/*.rows") if dataset.exported else ()
-    listings = {path.stem: path for path in gaps}
+    whole = set.intersection(
+        *(sequence.names[k] | (unlabelled if k == "labels" else set()) for k in sequence.needed)
+    )
+    listings = _exported_files(sequence, dataset, "missing/*.rows")
+    origins = _exported_files(sequence, dataset, f"{ORIGINS}/*{ORIGIN_ENDING}")
     for name in sequence.frames:
-        kinds, columns = (full, full_columns) if name in predicted else (plain, plain_columns)
+        kinds, columns = contents(name not in unlabelled, name in predicted)
         opener: Opener = partial(opened.open, kinds, name)
+        if name in listings:
+            opener = partial(_with_missing, opener, listings[name])
+        if name in origins and "labels" in kinds:
+            read = partial(np.fromfile, origins[name], np.uint8)
+            sidecar = Computed(origins[name], LABEL_ORIGIN.name, read)
+            opener = sidecar.joining(opener, sequence.file("labels", name))
+            columns |= sidecar.columns
         yield Frame(
             scene,
             name,
             columns,
-            partial(_with_missing, opener, listings[name]) if name in listings else opener,
+            opener,
             partial(odometry.place, name),
             fault="" if name in whole else sequence.orphan(name),
             doubts=partial(opened.doubts, name),
         )
+
+
+def _exported_files(sequence: Sequence, dataset: Dataset, pattern: str) -> dict[str, Path]:
+    """Files that only our exports have, by the names of their frames."""
+    return {path.stem: path for path in sequence.folder.glob(pattern)} if dataset.exported else {}
 
 
 def _with_missing(opener: Opener, listing: Path) -> Content:

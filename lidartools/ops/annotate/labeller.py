@@ -9,7 +9,6 @@ from typing import NamedTuple, Protocol
 from lidartools.core.content import Array, Block, Content
 from lidartools.core.frame import Frame
 from lidartools.core.origins import Origin
-from lidartools.ops.context import Tiles
 
 
 class Proposal(NamedTuple):
@@ -25,6 +24,8 @@ class Proposal(NamedTuple):
     probability: Array | None = None
     #: Raw ids that say more than the class, such as "moving car". Otherwise the class's is taken.
     raw_label: Array | None = None
+    #: Whether its instances are numbered as the source's own, so that equal ids are one object.
+    has_own_instances: bool = False
 
 
 class Proposer(Protocol):
@@ -42,8 +43,6 @@ class Labeller(Protocol):
 
     #: Whether its proposals have instances.
     gives_instances: bool
-    #: What it needs in order to call `tiling_of(content)`, if it does.
-    tiles: Tiles | None
 
     def start(self, frame: Frame, content: Content) -> Proposer | None:
         """None if it has nothing to say of this frame. It may read `content` for itself first."""

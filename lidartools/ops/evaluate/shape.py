@@ -209,6 +209,8 @@ class Scores(Heading, Basis, MatrixScores, Breakdowns, GroundScores):
     frames_seen_in_training: int | None
     confusions: list[Mistake]
     unmatched: NotRequired[int]
+    #: The points whose true label a model made, as `annotate` records it.
+    model_labelled_points: NotRequired[int]
     by_region: NotRequired[list[Region]]
     region_search: NotRequired[RegionSearch]
     ci: NotRequired[Intervals]

@@ -8,6 +8,7 @@ from lidartools.ops.evaluate.against import summarise_against
 from lidartools.ops.evaluate.bootstrap import Bootstrap
 from lidartools.ops.evaluate.breakdowns import breakdowns
 from lidartools.ops.evaluate.ground.summary import summarise_ground
+from lidartools.ops.evaluate.model_labels import MODEL_LABELLED
 from lidartools.ops.evaluate.model_tally import ModelTally
 from lidartools.ops.evaluate.regions import listing
 from lidartools.ops.evaluate.scores import commonest_confusions
@@ -60,6 +61,7 @@ def _overall(model: ModelTally) -> Scores:
         "frames_seen_in_training": int(model.total("seen")) if "seen" in parts[0].sums else None,
         **model.score("confusion", model.rule, model.unit),
         "unmatched": model.count("unmatched"),
+        "model_labelled_points": model.count(MODEL_LABELLED),
         "confusions": commonest_confusions(confusion // model.unit, model.shown.names),
     }
 

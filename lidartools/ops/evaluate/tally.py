@@ -10,6 +10,7 @@ from lidartools.core.columns import PANOPTIC_ID, PREDICTED
 from lidartools.core.content import Array, Block, Content
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
+from lidartools.core.origins import LABEL_ORIGIN
 from lidartools.core.rules import RULES
 from lidartools.core.source import Source
 from lidartools.core.tally import FrameTally
@@ -20,6 +21,7 @@ from lidartools.ops.evaluate.border import count_at_borders
 from lidartools.ops.evaluate.calibration import CalibrationCounter
 from lidartools.ops.evaluate.confusion import ConfusionCounter
 from lidartools.ops.evaluate.ground.tally import GroundCounter, is_placed
+from lidartools.ops.evaluate.model_labels import count_model_labels
 from lidartools.ops.evaluate.model_tally import FIRST, OTHER
 from lidartools.ops.evaluate.options import Scoring
 from lidartools.ops.evaluate.packed import WordsOf, count_packed
@@ -73,9 +75,12 @@ class Evaluate:
     def tally(self, frame: Frame, content: Content) -> FrameTally:
         self._check_columns(frame)
         content = hiding_withheld(frame, content)
-        if self._scoring.border or self._regions:
+        has_origins = LABEL_ORIGIN.name in frame.columns
+        if self._scoring.border or self._regions or has_origins:
             content.hold()
         tally = self._count(frame, content)
+        if has_origins:
+            tally.include(count_model_labels(content))
         self._refuse_unpredicted(frame, tally)
         if self._knows_model:
             tally.sums["seen"] = content.layer("model")["seen"].astype(np.int64)

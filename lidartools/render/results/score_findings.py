@@ -31,7 +31,8 @@ def headlines(summary: Summary) -> list[str]:
     miou = show(summary["miou"], "score")
     if ends := between(summary.get("ci", {}).get("miou")):
         miou += f" (95% interval {ends})"
-    found = [
+    found = [_made_by_model(summary)] if summary.get("model_labelled_points") else []
+    found += [
         f"{models[0].prefix}mIoU is {miou} by the {summary['rule']} rule, "
         f"and accuracy {show(summary['accuracy'], 'score')}."
     ]
@@ -63,6 +64,16 @@ def headlines(summary: Summary) -> list[str]:
             f"With a support under {LITTLE_SUPPORT}, the IoU says little for {listed(few)}."
         )
     return found
+
+
+def _made_by_model(summary: Summary) -> str:
+    count, share = summary["model_labelled_points"], ""
+    if not (summary["voxel_size"] or RULES.get(summary["rule"], Rule()).weighted):
+        share = f" ({show(count / summary['labelled_points'], 'share')})"
+    return (
+        f"Warning: the truth of {plural(count, 'point')}{share} was made by a model. There the "
+        "scores measure agreement with that model, and not accuracy."
+    )
 
 
 def _unmatched(summary: Summary, model: Model) -> str:

@@ -70,7 +70,12 @@ KIND = Kind(
     tidy=_tidy,
     beside=beside,
     empty={"classes": [], "frames": 0},
-    later_keys={"scored": OWN_COLUMN, "passed_over": [], "unmatched": 0},
+    later_keys={
+        "scored": OWN_COLUMN,
+        "passed_over": [],
+        "unmatched": 0,
+        "model_labelled_points": 0,
+    },
     page=page,
     rows=rows,
     figures=_figures,

@@ -1,16 +1,17 @@
-"""Cutting a cloud of any size into regions that fit in memory, and a tree of each one's points."""
+"""Cutting a cloud of any size into regions that fit in memory."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from lidartools.core.content import Array
 from lidartools.kernels import nearest
+from lidartools.ops.kd_tree import Tree
 
 T = TypeVar("T")
 
@@ -18,31 +19,7 @@ T = TypeVar("T")
 REGION_POINTS = 2**17
 #: Regions are planned from a sample that has about this many points in each.
 _SAMPLED = 256
-_LEAF = 24
 _MOST_THREADS = 4
-
-
-class Tree(NamedTuple):
-    """See `kernels.nearest`."""
-
-    xyz: Array
-    boxes: Array
-    spans: Array
-
-    @staticmethod
-    def of(xyz: Array, leaf: int = _LEAF) -> tuple[Tree, Array]:
-        """The tree of some finite points, and the row that each of its own came from."""
-        xyz, rows = np.array(xyz, np.float64, order="C"), np.arange(len(xyz), dtype=np.int32)
-        most = 2 * len(xyz) + 1
-        boxes, spans = np.empty((most, 6)), np.empty((most, 3), np.int32)
-        nodes = nearest.build_tree(xyz, rows, leaf, boxes, spans)
-        return Tree(xyz, boxes[:nodes].copy(), spans[:nodes].copy()), rows
-
-    def twins(self) -> Array:
-        """For each point, the first that is at the same position."""
-        twin = np.empty(len(self.xyz), np.int32)
-        nearest.find_twins(self.xyz, self.spans, twin)
-        return twin
 
 
 def sample_for_regions(xyz: Array) -> Array:

@@ -12,8 +12,9 @@ from lidartools.core.columns import UNMATCHED
 from lidartools.core.content import Array, Block, in_blocks, length
 from lidartools.core.labels import NO_ID
 from lidartools.kernels import nearest
+from lidartools.ops.kd_tree import Tree
 from lidartools.ops.margins import MARGIN
-from lidartools.sources.predictions.trees import Regions, Tree, map_regions, sample_for_regions
+from lidartools.sources.predictions.trees import Regions, map_regions, sample_for_regions
 from lidartools.store.piles import Piles, Shelf, rows_by_number, take_rows
 
 #: Positions are whole numbers of these steps. Files with different offsets give one position

@@ -14,9 +14,10 @@ import numpy as np
 from lidartools.core import limits
 from lidartools.core.content import Array, Block, length
 from lidartools.kernels import nearest
+from lidartools.ops.kd_tree import Tree
 from lidartools.sources.predictions.answers import ROW, Answers
 from lidartools.sources.predictions.by_position.matching import Side, match_points
-from lidartools.sources.predictions.trees import Regions, Tree, map_regions
+from lidartools.sources.predictions.trees import Regions, map_regions
 from lidartools.store.piles import Piles, take_rows
 
 #: A point's true or predicted class, by which points that are alike in all else pair.

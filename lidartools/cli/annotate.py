@@ -1,0 +1,112 @@
+from collections import Counter
+from typing import Any
+
+import click
+
+import lidartools
+from lidartools.cli import deliver, options
+from lidartools.core.errors import log, plural
+
+#: What is said of the points of each origin, from the most trusted.
+_WORDS = {
+    "correction": "corrected",
+    "answer": "answered",
+    "kept": "kept",
+    "box": "from boxes",
+    "propagated": "propagated",
+    "inferred": "inferred from answers",
+    "predicted": "from predictions",
+    "propagated_from_model": "propagated from a model's labels",
+    "unlabelled": "unlabelled",
+}
+#: The count that is stated even if it is 0, for each source of labels.
+_OF_OPTION = {
+    "answers": "inferred",
+    "boxes": "box",
+    "propagate": "propagated",
+    "accept_predictions": "predicted",
+}
+
+
+@options.command("annotate")
+@options.sources
+@click.option(
+    "--answers",
+    multiple=True,
+    metavar="PATH",
+    help="Label every point from the answers to `ask`, in a file or folder. Repeatable.",
+)
+@click.option("--model", metavar="FILE", help="For --answers: start from a model that is trained.")
+@click.option("--seed", type=int, help="For --answers: the seed of its trees.")
+@click.option("--boxes", metavar="PATH", help="Classes and instances from 3D boxes.")
+@click.option(
+    "--box-classes", metavar="NAME=CLASS,...", help="The class of boxes of each name, or none."
+)
+@click.option("--propagate", is_flag=True, help="Carry labels to nearby frames, through the poses.")
+@click.option(
+    "--keyframes",
+    metavar="A:B:STEP|LIST",
+    help="Carry the labels of only these frames, by position or from a list. "
+    "[default: all that have labels]",
+)
+@click.option(
+    "--reach",
+    type=int,
+    metavar="FRAMES",
+    help="How far labels are carried, each way. [default: {ops.annotate.propagate:REACH}]",
+)
+@click.option("--accept-predictions", is_flag=True, help="Turn predictions into labels.")
+@click.option(
+    "--predictions", metavar="PATH", help="The predictions to accept. [default: the frames' own]"
+)
+@click.option(
+    "--partial", is_flag=True, help="Keep the frames that have --predictions, if some lack them."
+)
+@options.match
+@click.option(
+    "--accept-share",
+    type=float,
+    metavar="SHARE",
+    help="Accept at least this share of each class's predictions, the likeliest first. "
+    "[default: {ops.annotate.predictions:SHARE}]",
+)
+@click.option(
+    "--min-probability",
+    type=float,
+    metavar="P",
+    help="Leave points unlabelled where a model is less sure than this, in any class.",
+)
+@click.option("--replace", is_flag=True, help="Discard the labels that were there.")
+@options.reads_frames
+@options.writes_frames
+def command(sources: tuple[str, ...], **settings: Any) -> None:
+    """Add labels from answers, boxes, other frames or predictions.
+
+    A person's word wins, and labels that were there are kept. The column label_origin records
+    where each label came from.
+
+    \b
+    Examples:
+      lidartools annotate drive.h5 --label-set semantickitti --answers answers/ -o labelled.h5
+      lidartools annotate partly-labelled/ --propagate -o labelled.h5
+      lidartools predict tile.laz --model m.h5 | lidartools annotate --accept-predictions -o out.laz
+    """
+    totals = deliver.frames(lidartools.annotate, *sources, **settings)
+    counts = Counter(
+        {name: count for (layer, name), count in totals.items() if layer == "annotate"}
+    )
+    if counts["points"]:
+        _say(counts, {name for option, name in _OF_OPTION.items() if settings[option]})
+    if counts["kept"] == counts["points"] > 0 and not settings["replace"]:
+        log.warning("every point had a label already, so none changed. --replace discards them.")
+
+
+def _say(counts: Counter[str], asked_for: set[str]) -> None:
+    phrases = [
+        f"{counts[name]:,} {words} ({counts[name] / counts['points']:.1%})"
+        for name, words in _WORDS.items()
+        if counts[name] or name in asked_for
+    ]
+    log.info("%s: %s", plural(counts["points"], "point"), ", ".join(phrases))
+    if counts["overruled"]:
+        log.info("a person's word changed %s", plural(counts["overruled"], "earlier label"))
