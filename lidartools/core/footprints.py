@@ -10,6 +10,8 @@ from lidartools.core.crs import same_crs
 
 #: Tiles of one survey cover their ground about once. Rooms, each about its own origin, pile up.
 _MOST_LAYERS = 2.0
+#: Rooms with coordinates of their own lie within this of the origin, and strips of a survey do not.
+_NEAR_ORIGIN = 1000.0
 
 
 class Footprint(NamedTuple):
@@ -34,8 +36,14 @@ def on_one_map(footprints: Sequence[Footprint]) -> list[bool]:
 
 def are_piled(footprints: Sequence[Footprint]) -> bool:
     """Whether they lie on top of each other, as scenes with coordinates of their own do."""
-    if not footprints:
+    bounds = np.array([footprint.bounds for footprint in footprints], float)
+    if len(bounds) < 2 or np.abs(bounds).max() >= _NEAR_ORIGIN:
         return False
-    west, south, east, north = np.array([footprint.bounds for footprint in footprints]).T
-    covered = ((east - west) * (north - south)).sum()
-    return bool(covered > _MOST_LAYERS * (east.max() - west.min()) * (north.max() - south.min()))
+    low, high = bounds[:, :2], bounds[:, 2:]
+    areas = (high - low).prod(axis=1)
+    if areas.sum() > _MOST_LAYERS * (high.max(axis=0) - low.min(axis=0)).prod():
+        return True
+    # A few rooms make too few layers, but each lies mostly within the largest.
+    largest = areas.argmax()
+    shared = np.minimum(high, high[largest]) - np.maximum(low, low[largest])
+    return bool((shared.clip(0).prod(axis=1) > areas / 2).all())

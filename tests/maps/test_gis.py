@@ -106,6 +106,7 @@ def test_what_cannot_lie_on_one_map_is_refused():
     assert "--size" in error("project-bev", "tiles", "--size", 0.001, "-o", "view.tif", status=None)
     assert "project-bev" in error("convert", "tiles", "-o", "view.tif", status=2)
     assert "--map" in error("evaluate", *SCORED, "-o", "view.tif", status=2)
+    write_tiles()
     assert "larger --map" in error("evaluate", *SCORED, "--map", 0.0002)
 
 
