@@ -53,6 +53,16 @@ def test_labels_that_are_all_alike_are_not_the_default_colour(ids, color):
     assert Path("usual.html").read_bytes() == Path("stated.html").read_bytes()
 
 
+@pytest.mark.parametrize(("east", "are_rooms"), [(0, True), (500_000, False)])
+def test_commands_agree_on_which_clouds_have_coordinates_of_their_own(east, are_rooms):
+    xyz = np.random.default_rng(0).uniform(0, 10, (4000, 3)) + np.array([east, 0, 0])
+    clouds = [lidartools.from_arrays(xyz, scene=name) for name in ("hall", "office")]
+    lidartools.open(*clouds).save("clouds.h5")
+    assert ("Left out" in run("view", "clouds.h5", "-o", "map.svg").stderr) == are_rooms
+    area = result("describe", "clouds.h5")["total"]["ground"]["area"]
+    assert area == pytest.approx(200 if are_rooms else 100, rel=0.1)
+
+
 def test_info_and_labels_fit_a_screen():
     known = [10, 11, 13, 15, 16, 18, 20, 30, 31, 32, 40, 44, 48, 49]
     write_frame("known", known)

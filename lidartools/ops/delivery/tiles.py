@@ -13,9 +13,6 @@ from lidartools.ops.delivery import regions
 from lidartools.ops.delivery.shape import CrsGroup
 from lidartools.ops.delivery.survey import records_of
 
-#: Rooms with coordinates of their own lie within this of the origin, and strips of a survey do not.
-_NEAR_ORIGIN = 1000.0
-
 
 @dataclass(frozen=True)
 class Tile:
@@ -72,15 +69,10 @@ def crs_groups(scenes: list[Scene]) -> list[CrsGroup]:
 def separate_maps(tiles: list[Tile]) -> list[list[Tile]]:
     """In groups that share a CRS. A tile that states none is taken to be in the commonest."""
     groups = group_by_crs(tile.scene for tile in tiles)
-    if not groups and _have_own_origins(tiles):
+    if not groups and are_piled([Footprint(tile.scene.name, tile.bounds) for tile in tiles]):
         return [[tile] for tile in tiles]
     number = {scene.name: position for position, group in enumerate(groups) for scene in group}
     maps: dict[int, list[Tile]] = {}
     for tile in tiles:
         maps.setdefault(number.get(tile.scene.name, 0), []).append(tile)
     return [maps[position] for position in sorted(maps)]
-
-
-def _have_own_origins(tiles: list[Tile]) -> bool:
-    places = [Footprint(tile.scene.name, tile.bounds) for tile in tiles]
-    return are_piled(places) and np.abs([place.bounds for place in places]).max() < _NEAR_ORIGIN

@@ -1,15 +1,14 @@
 """Which frames are pieces of one map, and which of them holds a place."""
 
-from itertools import combinations
-
 import numpy as np
 
-from lidartools.core.content import Array
 from lidartools.core.crs import group_by_crs, same_crs
 from lidartools.core.errors import DataError
+from lidartools.core.footprints import Footprint, are_piled
 from lidartools.core.frame import Frame
 from lidartools.core.scene import Scene
 from lidartools.ops.view.gathering import Gathering, Position, Share, bounds_of, metres_per_unit
+from lidartools.ops.view.values import first_middle_last
 
 #: How far outside a frame's bounds a place may lie, in metres.
 _MARGIN = 2.0
@@ -67,13 +66,7 @@ def _lie_on_each_other(maps: list[Frame]) -> bool:
     if len(maps) < 2:
         return False
     gathering = Gathering(1, lambda frame: ())
-    for position in sorted({0, len(maps) // 2, len(maps) - 1}):
-        gathering.add(maps[position], maps[position].open())
-    boxes = [share.bounds for share in gathering.finish() if share.total]
-    return len(boxes) > 1 and all(_mostly_shared(*pair) for pair in combinations(boxes, 2))
-
-
-def _mostly_shared(one: Array, other: Array) -> bool:
-    shared = np.minimum(one[1], other[1]) - np.maximum(one[0], other[0])
-    smaller = min(np.prod(box[1] - box[0]) for box in (one, other))
-    return bool((shared > 0).all() and shared.prod() > smaller / 2)
+    for frame in first_middle_last(maps):
+        gathering.add(frame, frame.open())
+    shares = [share for share in gathering.finish() if share.total]
+    return are_piled([Footprint(each.frame.key, each.bounds.ravel().tolist()) for each in shares])
