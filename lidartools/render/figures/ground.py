@@ -45,8 +45,8 @@ def tile_map(
         longest = max(whole[2] - whole[0], whole[3] - whole[1])
         # Tiles that lie far apart would be too small to see.
         if (tiny := bounds[:, 2] - bounds[:, 0] < longest / _MOST_VISIBLE).any():
-            middles = (bounds[tiny, :2] + bounds[tiny, 2:]) / 2
-            axes.scatter(*middles.T, s=12, c=COLORS(scale(shown[tiny])), marker="s", clip_on=False)
+            x, y = (bounds[tiny, :2] + bounds[tiny, 2:]).T / 2
+            axes.scatter(x, y, s=12, c=COLORS(scale(shown[tiny])), marker="s", clip_on=False)
         room = longest / _MOST_NUMBERED
         for (west, south, east, north), value in zip(bounds, shown, strict=True):
             if np.isfinite(value) and east - west >= room and north - south >= room / 3:
