@@ -3,13 +3,14 @@
 import threading
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from lidartools.core.content import Array, Block, Content, Layer, length
 from lidartools.core.errors import log
 from lidartools.core.frame import Frame
-from lidartools.learn import channels, domain, inputs
+from lidartools.learn import channels, domain, inputs, marks
 from lidartools.learn.contents import Contents, check_columns, check_filled
 from lidartools.learn.model import Segmented, Weights
 from lidartools.learn.registry import find_model
@@ -19,6 +20,13 @@ from lidartools.store.models import Trained
 
 #: Votes become probabilities in groups of this many, since a label set may have many classes.
 _VOTES_AT_ONCE = 2**20
+
+
+class _Seen(NamedTuple):
+    """What tells the frames that a model was trained on, and the points of those that are maps."""
+
+    fingerprints: frozenset[int]
+    marks: Array
 
 
 class Predict:
@@ -38,7 +46,7 @@ class Predict:
         self._reads, self._spacing, self._renumbered = trained.columns, trained.spacing, renumbered
         #: The columns that training found filled. It does not look at the intensity of scans.
         self._filled = [n for n in self._reads if n in channels.COLUMNS or self._spacing]
-        self._seen = frozenset(trained.fingerprints)
+        self._seen = _Seen(frozenset(trained.fingerprints), trained.marks)
         self._domain = trained.domain
         self._mentioned, self._lock = set[tuple[str, str]](), threading.Lock()
         self.tiles = inputs.tiles_for(self._model.reach(self._spacing), self._reads)
@@ -142,16 +150,21 @@ class _Predicting:
         self,
         needs: frozenset[str],
         predict: Callable[[Block], Block],
-        seen: frozenset[int],
+        seen: _Seen,
         fingerprint: int | None = None,
     ) -> None:
         """Without `fingerprint`, the frame has one block, which gives it."""
         self.needs, self._predict, self._seen, self._fingerprint = needs, predict, seen, fingerprint
+        self._marks = [np.zeros(0, np.uint64)]
 
     def add(self, block: Block) -> Block:
         if self._fingerprint is None:
             self._fingerprint = inputs.fingerprint([block])
+        if len(self._seen.marks):
+            self._marks.append(marks.marks_of(block["xyz"]))
         return self._predict(block)
 
     def finish(self) -> dict[str, Layer]:
-        return {"model": as_totals({"seen": self._fingerprint in self._seen})}
+        is_same = self._fingerprint in self._seen.fingerprints
+        was_recut = marks.were_seen(np.concatenate(self._marks), self._seen.marks)
+        return {"model": as_totals({"seen": is_same or was_recut})}

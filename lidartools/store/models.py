@@ -49,6 +49,8 @@ class Trained:
     domain: Domain | None = field(default=None, repr=False)
     #: Between the points of its training maps, in metres. None for scans, and up to release 0.2.0.
     spacing: float | None = None
+    #: Of its training maps' points, for `learn.marks`. Empty for scans, and up to release 0.2.0.
+    marks: Array = field(default_factory=lambda: np.zeros(0, np.uint64), repr=False)
 
     @property
     def intensity(self) -> bool:
@@ -88,6 +90,8 @@ def write_model(path: Path, trained: Trained, commands: tuple[str, ...]) -> None
         write_texts(file, "frames/scene", [scene for scene, _ in trained.frames])
         write_texts(file, "frames/name", [name for _, name in trained.frames])
         write_array(file, "frames/fingerprint", np.array(trained.fingerprints, np.uint64))
+        if len(trained.marks):
+            write_array(file, "frames/marks", trained.marks)
         for name, values in trained.arrays.items():
             write_array(file, f"arrays/{name}", np.atleast_1d(values))
         header = Header(trained.label_set, layers={"model": trained.heading()}, commands=commands)
@@ -124,6 +128,7 @@ def read_model(path: Path) -> Trained:
             if arrays[name].dtype.kind not in "biuf" or not fits:
                 raise damaged(str(path), "it is not the numbers that are listed", f"arrays/{name}")
             arrays[name] = arrays[name].reshape(shape)
+        marks = stored.array("frames/marks") if "frames/marks" in stored.file else ()
         return Trained(
             model=summary["model"],
             label_set=stored.header.label_set,
@@ -136,6 +141,7 @@ def read_model(path: Path) -> Trained:
             finished=summary["finished"],
             domain=summary.get("domain"),
             spacing=summary.get("spacing"),
+            marks=np.array(marks, np.uint64),
         )
 
 
