@@ -17,6 +17,7 @@ from lidartools.core.source import Source
 from lidartools.formats.gis import geotiff
 from lidartools.ops import mosaic
 from lidartools.ops.ground import check_one_ground
+from lidartools.ops.margins import without_margins
 from lidartools.ops.operation import add_layers
 from lidartools.ops.project_bev import Plan, Polar, ProjectBev, make_plan
 from lidartools.run.output import Totals
@@ -87,7 +88,8 @@ def _save_geotiff(projection: _Projection, request: Request, path: Path) -> Tota
     if request.shard or request.scheduler:
         raise UsageError("one GeoTIFF is made in one process. For parts, use --scenes or --bounds.")
     geotiff.library()
-    source = with_random_access(keep_and_drop(open_source(request), request.keep, request.drop))
+    source = open_source(request).each(without_margins)
+    source = with_random_access(keep_and_drop(source, request.keep, request.drop))
     atomic.check_target(path, source.header.inputs)
     if not source.frames:
         raise DataError("there is no frame to draw")

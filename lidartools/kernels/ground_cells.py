@@ -68,19 +68,43 @@ def mark_cells(
     return used
 
 
+@helper
+def _halved(mask: Any) -> Any:
+    """Join each two bits, and then close up the gaps between those that are left."""
+    mask = (mask | mask >> 1) & 0x5555555555555555
+    mask = (mask | mask >> 1) & 0x3333333333333333
+    mask = (mask | mask >> 2) & 0x0F0F0F0F0F0F0F0F
+    mask = (mask | mask >> 4) & 0x00FF00FF00FF00FF
+    mask = (mask | mask >> 8) & 0x0000FFFF0000FFFF
+    return (mask | mask >> 16) & 0x00000000FFFFFFFF
+
+
 @kernel
-def double_cells(keys: I64, masks: I64) -> None:
-    """Change each strip into its half of a strip whose cells are twice the size."""
-    for i in range(len(keys)):
-        row, number = keys[i] >> 32, keys[i] & 0xFFFFFFFF
-        # Join each two bits, and then close up the gaps between those that are left.
-        mask = (masks[i] | masks[i] >> 1) & 0x5555555555555555
-        mask = (mask | mask >> 1) & 0x3333333333333333
-        mask = (mask | mask >> 2) & 0x0F0F0F0F0F0F0F0F
-        mask = (mask | mask >> 4) & 0x00FF00FF00FF00FF
-        mask = (mask | mask >> 8) & 0x0000FFFF0000FFFF
-        mask = (mask | mask >> 16) & 0x00000000FFFFFFFF
-        keys[i], masks[i] = (row >> 1) << 32 | number >> 1, mask << 32 * (number & 1)
+def double_cells(keys: I64, masks: I64, new_keys: I64, new_masks: I64) -> int:
+    """From sorted strips, write those of cells twice the size, and return how many there are.
+
+    Each two rows are merged in order, so the new strips are sorted too.
+    """
+    used = stop = 0
+    while stop < len(keys):
+        row, lower = keys[stop] >> 33, stop
+        while stop < len(keys) and keys[stop] >> 32 == 2 * row:
+            stop += 1
+        upper = middle = stop
+        while stop < len(keys) and keys[stop] >> 33 == row:
+            stop += 1
+        while lower < middle or upper < stop:
+            if upper == stop or (lower < middle and keys[lower] + 2**32 <= keys[upper]):
+                strip, lower = lower, lower + 1
+            else:
+                strip, upper = upper, upper + 1
+            number = keys[strip] & 0xFFFFFFFF
+            key = row << 32 | number >> 1
+            if not used or new_keys[used - 1] != key:
+                new_keys[used], new_masks[used] = key, 0
+                used += 1
+            new_masks[used - 1] |= _halved(masks[strip]) << 32 * (number & 1)
+    return used
 
 
 @kernel

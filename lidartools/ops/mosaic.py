@@ -119,7 +119,8 @@ def as_raster(view: Layer, plan: Plan, source: Source, crs: str | None) -> Raste
         bands["intensity"] = view["intensity"][filled]
     if "label" in columns:
         bands["label"] = ids[view["label"][filled]]
-    if "rgb" in columns:
+    # Many LAS files have fields for colour, and hold zeros there.
+    if "rgb" in columns and view["rgb"].any():
         bands |= dict(zip(("red", "green", "blue"), view["rgb"][filled].T, strict=True))
     width, height = plan.shape
     corner = plan.x[0] * plan.size, (plan.y[1] + 1) * plan.size

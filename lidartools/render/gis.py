@@ -29,9 +29,10 @@ def as_bytes(summary: Summary, tally: Tally | None, format: str) -> bytes:
         return _errors(summary, tally)
     tiles = _TILES.get(summary["kind"], lambda summary: [])(summary)
     if not tiles:
+        advice = " For maps without a CRS, add --by scene." if summary["kind"] == "scores" else ""
         raise UsageError(
             f".{format} holds the tiles of a map, from `describe` or `evaluate`, and this result "
-            "places none. Scores of maps without a CRS need --by scene."
+            f"places none.{advice}"
         )
     if format == "geojson":
         return features.as_geojson(tiles)

@@ -113,6 +113,7 @@ def test_favoured_classes_take_turns_and_each_choice_has_a_reason():
         write_frame("data", [ROAD] * (9 + frame) + [CAR] * 20 + rare.get(frame, []), frame=frame)
     chosen = lidartools.select("data", count=4, favour="bicycle,person")
     assert chosen[1] == "00/000005" and {chosen[0], chosen[2]} == {"00/000001", "00/000002"}
+    assert lidartools.select("data", count=4, favour=f"{bicycle},{person}") == chosen
     run("select", "data", "--count", 4, "--favour", "bicycle,person", "--why", "-o", "why.txt")
     assert read("why.txt") == chosen
     assert result("info", "data", "--frames-from", "why.txt")["frames"] == 4

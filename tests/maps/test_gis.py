@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 import laspy
 import numpy as np
@@ -94,6 +95,22 @@ def test_a_drive_is_joined_through_its_poses(drives):
         assert np.nansum(bands(image)["density"]) == len(world)
         assert image.bounds[:2] == tuple(np.floor(world.min(axis=0)[:2]))
     assert "--scenes" in error("project-bev", drives, "-o", "all.tif")
+
+
+def test_margins_of_patches_are_not_drawn_twice():
+    write_tiles()
+    run("project-bev", "tiles", "--size", 2, "-o", "tiles.tif")
+    lidartools.project_bev(lidartools.tile("tiles", size=10, overlap=4), size=2).save("patches.tif")
+    with rasterio.open("tiles.tif") as whole, rasterio.open("patches.tif") as cut:
+        assert np.nansum(bands(cut)["density"]) == 9000
+        np.testing.assert_allclose(cut.read(), whole.read(), rtol=1e-6)
+
+
+def test_cells_far_finer_than_the_points_are_refused_before_they_are_written():
+    write_tiles(count=8)
+    outputs = "-o", "errors.tif", "-o", "scores.json"
+    assert "larger cells" in error("evaluate", *SCORED, "--map", 0.00081, *outputs)
+    assert json.loads(Path("scores.json").read_text())["map"]["size"] == 0.00081
 
 
 def test_what_cannot_lie_on_one_map_is_refused():

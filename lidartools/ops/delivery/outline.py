@@ -53,9 +53,9 @@ class Cells(NamedTuple):
         return cls(keys[order[firsts]], np.bitwise_or.reduceat(masks[order], firsts), level)
 
     def doubled(self) -> "Cells":
-        keys, masks = self.keys.copy(), self.masks.copy()
-        ground_cells.double_cells(keys, masks)
-        return Cells.joining(keys, masks, self.level + 1)
+        keys, masks = np.empty((2, len(self.keys)), np.int64)
+        count = ground_cells.double_cells(self.keys, self.masks, keys, masks)
+        return Cells(keys[:count], masks[:count], self.level + 1)
 
     def number(self) -> int:
         return int(np.bitwise_count(self.masks.view(np.uint64)).sum())

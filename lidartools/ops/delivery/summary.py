@@ -100,6 +100,10 @@ def _cover(tiles: list[Tile], smallest_void: int, grain: int) -> _Cover:
     measured = sum(int(tile.records["area"].sum()) for tile in tiles)
     if not len(union := regions.covered(corners)):
         return _Cover(measured)
+    is_one_frame = sum(len(tile.frames) for tile in tiles) == 1
+    if is_one_frame and (union[1:, 1] >= union[:-1, 3]).all():
+        # Like most patches, it has no two boxes side by side, and so encloses nothing.
+        return _Cover(measured)
     drawn = regions.summed_area(corners)
     repeated = drawn - int(regions.areas(union).sum())
     # This closes the seams between tiles, so that a void that crosses them is enclosed.

@@ -52,7 +52,11 @@ class Favoured:
                 "--favour needs labels or predictions in every frame. Pipe the frames through "
                 "`lidartools predict` first."
             )
-        known, names = source.header.label_set.names, tuple(dict.fromkeys(names))
+        label_set = source.header.label_set
+        known = label_set.names
+        # Surveyors know classes by their codes, such as 6 for a building.
+        by_code = {str(code): known[number - 1] for code, number in label_set.ids.items() if number}
+        names = tuple(dict.fromkeys(n if n in known else by_code.get(n, n) for n in names))
         if strange := [name for name in names if name not in known]:
             raise UsageError(
                 f"there is no class {listed(strange)}. The classes: {listed(known, 40)}"

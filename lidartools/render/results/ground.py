@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from lidartools.core.errors import plural
 from lidartools.core.tally import Summary
 from lidartools.render.gis import scored_footprints
 from lidartools.render.table import Section, Table, show
@@ -50,7 +51,7 @@ def _map(grid: Summary) -> Section:
         rows,
     )
     findings = [
-        f"The worst of {grid['filled_cells']:,} cells is at {place}, in {cell['scene']}: "
+        f"The worst of {plural(grid['filled_cells'], 'cell')} is at {place}, in {cell['scene']}: "
         f"{1 - accuracy:.0%} of its {points:,} points are wrong, mostly {mostly}."
         for cell, (place, points, accuracy, mostly) in zip(grid["worst"][:1], rows, strict=False)
     ]
