@@ -21,12 +21,14 @@ from lidartools.ops.view.ground import is_map, same_ground
 from lidartools.ops.withheld import hiding_withheld
 
 #: Metres from the point to the edge of what is shown.
-_SCAN_REACH, _MAP_REACH = 20.0, 80.0
+_SCAN_REACH, _MAP_REACH = 20.0, 60.0
 #: Within about this many metres of the point, the density is even.
-_SCAN_CORE, _MAP_CORE = 2.0, 3.0
+_SCAN_CORE, _MAP_CORE = 2.0, 5.0
 #: Heights count half, so that a pole or a tree is seen to its top.
 _HEIGHT_WEIGHT = 0.25
 _OTHER_SCANS = 6
+#: The scans that were taken this far from the point see it best. Nearer ones look over it.
+_BEST_RANGE = 7.0
 #: Scans are fused only with those this near in the list, as poses drift.
 _MOST_FRAMES_APART = 40
 #: Besides the questions' own frames, at most about this many are read.
@@ -93,7 +95,10 @@ class Neighbourhood:
         if "rgb" in points and points["rgb"].any():
             shown["rgb"] = _shades(points["rgb"])
         scene = self.frame.scene
-        return Excerpt(scene.name, self.frame.name, shown, centre=(0, 0, 0), scan=not is_map(scene))
+        caption = "synthetic" if scene.source.synthetic else ""
+        return Excerpt(
+            scene.name, self.frame.name, shown, caption, centre=(0, 0, 0), scan=not is_map(scene)
+        )
 
     def _cull(self) -> None:
         points = concatenate(self._pieces)
@@ -106,7 +111,8 @@ class _Chunk:
     """Some valid points of a frame, made ready for many questions to measure."""
 
     def __init__(self, frame: Frame, points: Block, random: np.random.Generator) -> None:
-        self.points = points
+        # Otherwise each `take` would first copy the whole of a column.
+        self.points = {name: np.ascontiguousarray(values) for name, values in points.items()}
         axes = np.ascontiguousarray(points["xyz"].T)
         self.low, self.high = axes.min(axis=1), axes.max(axis=1)
         # From a corner, float32 is enough for a map's coordinates too.
@@ -185,8 +191,8 @@ def _frames_to_show(
             if (other := frames[i].place().pose) is not None
         }
         for row, place in zip(rows, transform(pose, questions.xyz[rows]), strict=True):
-            nearest = sorted((math.dist(sensor, place), i) for i, sensor in sensors.items())
-            yield row, own, [i for _, i in nearest[:_OTHER_SCANS]]
+            best = sorted((abs(math.dist(at, place) - _BEST_RANGE), i) for i, at in sensors.items())
+            yield row, own, [i for _, i in best[:_OTHER_SCANS]]
 
 
 def _valid_points(frame: Frame, content: Content) -> Iterator[Block]:

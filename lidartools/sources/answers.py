@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -65,17 +64,6 @@ def read_answers(
     answers = _as_answers(rows, [whole.frames[position] for position in positions], labels)
     latest = _latest(answers, positions, whole.header.label_set)
     return _within(answers.take(latest), selected or whole)
-
-
-def check_answers(answers: Answers, frames: list[Frame], jobs: int | None = None) -> None:
-    """Verify the coordinates, reading only the frames that have answers."""
-
-    def check(frame: Frame) -> None:
-        if len(rows := answers.rows_of(frame)):
-            answers.verify(rows, _coordinates(frame, answers.point[rows]))
-
-    with ThreadPoolExecutor(jobs or 2) as pool:
-        list(pool.map(check, frames))
 
 
 def _coordinates(frame: Frame, points: Array) -> Array:

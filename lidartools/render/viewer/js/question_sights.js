@@ -3,20 +3,19 @@
 import { quantiles, unpack } from "./cloud.js";
 import { make } from "./dom.js";
 import { paint } from "./painting.js";
-import { HIDDEN, IN_FRONT } from "./shaders.js";
+import { vantageOf } from "./question_vantage.js";
+import { HIDDEN } from "./shaders.js";
 import { Stage } from "./stage.js";
 
-const DEGREE = Math.PI / 180;
-const MARK = [255, 40, 200, IN_FRONT];
-/** The first sight is wide enough for so many points, within limits in metres. */
-const POINTS_IN_SIGHT = 2500;
-const SCAN_REACH = [3.5, 8];
-const MAP_REACH = [1.5, 40];
+/** The mark is drawn over everything, so its nearest points show which surface it lies on. */
+const BESIDE_THE_POINT = [255, 170, 225];
 const WIDER_FROM_ABOVE = 2.5;
 /** Metres above the point at which a roof or a crown is cut away. */
 const HEADROOM = 0.5;
 /** The least span of heights, in metres, that the ramp is stretched over. */
 const LEAST_SPAN = 3;
+/** Colour changes fastest within this many metres of the ground, so that kerbs show. */
+const LOW = 0.4;
 
 export class Sights {
   side = new Stage(() => {});
@@ -25,7 +24,6 @@ export class Sights {
   cloud = null;
 
   #wanted = null;
-  #bearing = 0;
 
   constructor() {
     this.above.element.classList.add("questions-above");
@@ -38,8 +36,9 @@ export class Sights {
     this.#wanted = record;
     const cloud = await unpack(record);
     if (record !== this.#wanted) return;
-    this.cloud = withItsCentre(cloud);
-    this.#bearing = bearing;
+    const vantage = vantageOf(cloud, bearing);
+    this.cloud = { ...cloud, ...vantage, spacing: Math.min(cloud.spacing, vantage.reach / 60) };
+    this.settings.cut = vantage.covered;
     this.#repaint();
     this.reset();
   }
@@ -75,51 +74,29 @@ export class Sights {
     if (this.cloud) this.#repaint();
   }
 
-  /** From the sensor's side, where nothing hid the point, or from south of a map. */
   reset() {
     const { cloud, side, above } = this;
     if (!cloud) return;
-    const heading = cloud.scan ? this.#bearing : 90 * DEGREE;
+    const { heading, tilt } = cloud;
     side.resetCamera();
-    Object.assign(side.camera, { heading, tilt: (cloud.scan ? 24 : 38) * DEGREE });
+    Object.assign(side.camera, { heading, tilt });
     above.resetCamera();
-    Object.assign(above.camera, { heading, tilt: 90 * DEGREE });
+    Object.assign(above.camera, { heading, tilt: Math.PI / 2 });
     above.camera.zoom(WIDER_FROM_ABOVE);
   }
 
   #repaint() {
     const { cloud, settings } = this;
     const colors = COLORINGS[this.coloring](cloud);
-    const [own, heights] = [cloud.columns.get("own").parts[0], cloud.xyz[2]];
+    const [own] = cloud.columns.get("own").parts;
+    const [x, y, z] = cloud.xyz;
     for (let i = 0; i < own.length; i++) {
-      const hidden = (settings.alone && !own[i]) || (settings.cut && heights[i] > HEADROOM);
-      if (hidden) colors[4 * i + 3] = HIDDEN;
+      if (Math.hypot(x[i], y[i], z[i]) < cloud.reach / 18) colors.set(BESIDE_THE_POINT, 4 * i);
+      if (settings.alone && !own[i]) colors[4 * i + 3] = HIDDEN;
+      if (settings.cut && z[i] > HEADROOM) colors[4 * i + 3] = HIDDEN;
     }
-    colors.set(MARK, 4 * own.length);
     for (const stage of [this.side, this.above]) stage.show(cloud, [{ colors }]);
   }
-}
-
-/** Adds the question's point, at the origin, and how near to it the camera starts. */
-function withItsCentre(cloud) {
-  const [x, y, z] = cloud.xyz;
-  const distances = x.map((_, i) => Math.hypot(x[i], y[i], z[i]));
-  const [enough] = quantiles(distances, [Math.min(0.5, POINTS_IN_SIGHT / cloud.count)]);
-  const [least, most] = cloud.scan ? SCAN_REACH : MAP_REACH;
-  const reach = Math.max(least, Math.min(most, 1.5 * enough));
-  const longer = (values, by) => {
-    const result = new values.constructor(values.length + by);
-    result.set(values);
-    return result;
-  };
-  return {
-    ...cloud,
-    reach,
-    spacing: Math.min(cloud.spacing, reach / 60),
-    count: cloud.count + 1,
-    xyz: cloud.xyz.map((values) => longer(values, 1)),
-    positions: longer(cloud.positions, 3),
-  };
 }
 
 const COLORINGS = {
@@ -136,16 +113,15 @@ const COLORINGS = {
 };
 
 function byHeight(cloud) {
-  const values = cloud.xyz[2];
-  const [ground, top] = quantiles(values, [0.03, 0.98]);
-  const span = Math.max(top - ground, LEAST_SPAN);
+  const values = cloud.xyz[2].map((z) => Math.asinh((z - cloud.ground) / LOW));
+  const high = Math.max(quantiles(values, [0.98])[0], Math.asinh(LEAST_SPAN / LOW));
   // The ground starts a little way up the ramp, whose first colour is too dark to show markings.
-  return paint(cloud.count, { kind: "ramp", values, low: ground - span / 4, high: ground + span });
+  return paint(cloud.count, { kind: "ramp", values, low: -high / 4, high });
 }
 
 function litByIntensity(colors, cloud) {
   cloud.columns.get("intensity").parts[0].forEach((intensity, i) => {
-    const factor = 0.5 + (0.9 * intensity) / 255;
+    const factor = 0.55 + (0.9 * intensity) / 255;
     for (let at = 4 * i; at < 4 * i + 3; at++) colors[at] = Math.min(255, colors[at] * factor);
   });
   return colors;

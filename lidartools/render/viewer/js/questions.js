@@ -124,8 +124,13 @@ async function show(index) {
     throw error;
   }
   if (index !== shown) return;
-  const distance = record.scan ? `, ${Math.round(range)} m from the sensor` : "";
-  fill(where, `${record.scene}/${record.frame}${distance}`);
+  const facts = [
+    `${record.scene}/${record.frame}`,
+    record.caption,
+    record.scan && `${Math.round(range)} m from the sensor`,
+    `${Math.abs(sights.cloud.ground).toFixed(1)} m above the lowest points near it`,
+  ];
+  fill(where, facts.filter(Boolean).join(" · "));
   updateTools();
   page.ariaBusy = "false";
 }
