@@ -1,5 +1,6 @@
 """`register`: poses for scans that have none."""
 
+import dataclasses
 from functools import partial
 from typing import Unpack
 
@@ -63,5 +64,7 @@ def _register(settings: Settings, replacing: bool, request: Request) -> Source:
                 )
         return part
 
-    source = selected_frames(open_whole(request), request, listing_scenes).each(refuse_cut_scenes)
+    # Poses are what `annotate --propagate` needs in order to fill in the frames without labels.
+    whole = open_whole(dataclasses.replace(request, partly_labelled=True))
+    source = selected_frames(whole, request, listing_scenes).each(refuse_cut_scenes)
     return with_poses(source, settings, replacing, request.threads or usable_cpus())

@@ -14,12 +14,13 @@ from lidartools.core.source import Source
 from lidartools.formats.clouds.fields import bare_name
 from lidartools.formats.clouds.values import whole_numbers
 from lidartools.formats.reading import Reading
+from lidartools.ops.margins import MARGIN
 from lidartools.sources.classify import Derived, Recipes
 from lidartools.sources.probabilities import holds_scores
 
 _OF_LABELS = frozenset({"label", "raw_label", LABEL_ORIGIN.name})
 #: What --keep keeps unasked: without these, the points would say something else.
-_ALWAYS = _OF_LABELS | {"xyz", "instance", "withheld"} | PREDICTED | OF_LAYERS
+_ALWAYS = _OF_LABELS | {"xyz", "instance", "withheld", MARGIN.name} | PREDICTED | OF_LAYERS
 #: The columns that cannot outlast another.
 _DEPENDENT = {
     "label": _OF_LABELS,

@@ -58,6 +58,7 @@ def test_replace_discards_the_labels_and_their_objects():
         ("-o", "out.h5"),
         ("-o", "out.laz"),
         ("-o", "out.ply"),
+        ("-o", "out.pcd"),
         ("-o", "out.csv"),
         ("--keep", "intensity", "-o", "out.npz"),
         ("--to", "semantickitti", "-o", "out"),

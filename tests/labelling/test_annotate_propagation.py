@@ -109,3 +109,8 @@ def test_pipes_shards_and_threads_agree(street):
         run("annotate", data, "--propagate", "--shard", f"{index}/2", "-o", f"{index}.h5")
     run("merge", "0.h5", "1.h5", "-o", "merged.h5")
     assert column("pipe.h5") == column("file.h5") == column("merged.h5")
+
+
+def test_register_takes_a_sequence_that_is_partly_labelled():
+    write_drive([[CAR, ROAD, 0], None])
+    assert column(propagated(lidartools.register("data"))) == [[CAR, ROAD, 0]] * 2
