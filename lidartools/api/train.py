@@ -8,8 +8,9 @@ from typing import Unpack
 
 from lidartools.api.options import File, LocalOptions, public
 from lidartools.core.errors import DataError, UsageError, listed, log
-from lidartools.learn.model import Training, Weights
+from lidartools.learn.model import Start, Training, Weights
 from lidartools.learn.registry import find_model
+from lidartools.learn.starting import having_seen, read_first, start_from
 from lidartools.learn.training import TrainingSet
 from lidartools.run.cpus import usable_cpus
 from lidartools.sources.opening import open_source
@@ -23,7 +24,8 @@ from lidartools.store.models import Trained, read_model, write_model
 def train(
     *sources: Input,
     output: File,
-    model: str = "forest",
+    model: str | None = None,
+    init: File | None = None,
     seed: int = 0,
     no_intensity: bool = False,
     without: str | Sequence[str] = (),
@@ -42,6 +44,8 @@ def train(
     The model reads what the frames offer of its columns, except those named in `without`.
     `trees` and `samples` are the forest's options. `epochs`, `minutes`, `device`, `loss` and
     `resume` are the networks', and `crf` is SqueezeSegV2's.
+
+    `model` is "forest" unless it is given. `init` is a network to fine-tune, which settles it.
     """
     offered = {
         "trees": trees,
@@ -53,6 +57,9 @@ def train(
         "crf": crf,
     }
     own = {name: value for name, value in offered.items() if value is not None}
+    first = None if init is None else read_first(Path(init), model, bool(without or no_intensity))
+    if model is None:
+        model = first.model if first else "forest"
     request, module, path = Request.of(sources, options), find_model(model), Path(output)
     if strange := sorted(own.keys() - set(module.OPTIONS)):
         raise UsageError(
@@ -60,13 +67,15 @@ def train(
             f"{listed(f'--{name}' for name in module.OPTIONS)}"
         )
     unread = _unread_columns(model, module.COLUMNS, without, no_intensity)
+    if first:
+        unread = set(module.COLUMNS) - set(first.columns)
     if seed < 0:
         raise UsageError("--seed takes a number from 0 up")
     if path.suffix.lower() not in (".h5", ".hdf5"):
         raise UsageError(f"{path}: a model is saved as HDF5, so end its name with .h5")
     checkpoint = checkpoint_of(path)
     for target in (path, checkpoint):
-        atomic.check_target(target, request.paths())
+        atomic.check_target(target, [*request.paths(), *([Path(init)] if init else [])])
 
     request = replace(request, needs_sensor=module.NEEDS_SENSOR)
     source, threads = with_random_access(open_source(request)), request.threads or usable_cpus()
@@ -78,8 +87,11 @@ def train(
     label_set = source.header.label_set
     blank = Trained(model, label_set, seed, overview.columns, frames, clouds.fingerprints, {}, {})
     blank = replace(blank, domain=clouds.domain, spacing=overview.spacing)
-    start = _stopped_run(checkpoint, blank) if resume else None
-    weights = module.train(Training(clouds, len(label_set), seed, threads, own, overview), start)
+    start = start_from(first, label_set, overview.columns) if first else None
+    blank = having_seen(blank, first) if first else blank
+    stopped = _stopped_run(checkpoint, blank, start) if resume else None
+    training = Training(clouds, len(label_set), seed, threads, own, overview, clouds.sparse, start)
+    weights = module.train(training, stopped)
 
     trained = replace(
         blank, settings=weights.settings, arrays=weights.arrays, finished=weights.finished
@@ -109,7 +121,7 @@ def checkpoint_of(output: File) -> Path:
     return Path(output).with_suffix(".checkpoint.h5")
 
 
-def _stopped_run(checkpoint: Path, wanted: Trained) -> Weights | None:
+def _stopped_run(checkpoint: Path, wanted: Trained, start: Start | None) -> Weights | None:
     if not checkpoint.exists():
         log.info("there is no %s, so training starts from the beginning", checkpoint)
         return None
@@ -120,6 +132,7 @@ def _stopped_run(checkpoint: Path, wanted: Trained) -> Weights | None:
         f"it has the classes of {found.label_set.name}": found.label_set.same_classes(
             wanted.label_set
         ),
+        "it began with another --init": found.settings.get("init") == (start and start.digest),
         "it was trained on other frames": found.fingerprints == wanted.fingerprints,
         f"it has seed {found.seed}": found.seed == wanted.seed,
         f"it reads {listed(found.columns)}": found.columns == wanted.columns,

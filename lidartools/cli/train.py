@@ -15,7 +15,11 @@ _network = partial(click.option, cls=options.Option, section="Networks")
 
 @options.command("train")
 @options.sources
-@click.option("--model", metavar="NAME", help="forest, pointnet2, squeezesegv2 or spg.")
+@click.option(
+    "--model",
+    metavar="NAME",
+    help="forest, pointnet2, squeezesegv2 or spg. [default: forest, or that of --init]",
+)
 @click.option("-o", "--output", required=True, metavar="FILE", help="The model file, ending .h5.")
 @click.option("--seed", type=int, metavar="N", help="For all that training draws at random.")
 @click.option("--no-intensity", is_flag=True, help="Do not read intensity.")
@@ -33,6 +37,7 @@ _network = partial(click.option, cls=options.Option, section="Networks")
     metavar="N",
     help="Points to learn from. [default: {learn.forest:SAMPLES}]",
 )
+@_network("--init", metavar="MODEL", help="Fine-tune this network, instead of starting anew.")
 @_network("--epochs", type=int, metavar="N", help="Passes over the frames.")
 @_network("--minutes", type=float, metavar="M", help="A limit on the time spent training.")
 @_network("--device", metavar="NAME", help="Such as cpu or cuda.")
@@ -54,6 +59,8 @@ def command(sources: tuple[str, ...], output: str, **settings: Any) -> None:
         log.warning("stopped. To go on from %s, add --resume.", checkpoint_of(output))
         die_of(signal.SIGTERM)
     said = f"trained {trained.model} on {plural(len(trained.frames), 'frame')}"
+    if "init" in trained.settings:
+        said += ", counting those of --init"
     if trained.spacing or set(trained.columns) - {"xyz", "intensity"}:
         said += f". It reads {listed(trained.columns)}."
     log.info("%s", said)

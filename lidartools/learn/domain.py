@@ -74,6 +74,13 @@ def domain_of(scenes: list[Scene], frames: list[dict[str, float]]) -> Domain:
     }
 
 
+def joined(domains: list[Domain]) -> Domain:
+    """The domain of a model that was trained on the frames of them all."""
+    ends = [measures for domain in domains for measures in (domain["least"], domain["greatest"])]
+    kinds = {kind for domain in domains for kind in domain["kinds"]}
+    return {**domain_of([], ends), "kinds": sorted(kinds)}
+
+
 def departures(domain: Domain, scene: Scene, measures: dict[str, float]) -> dict[str, str]:
     """Each way in which a frame lies outside the domain, in words."""
     if (kind := kind_of(scene)) not in domain["kinds"]:

@@ -44,16 +44,17 @@ class Survey:
     def __init__(self, scene: Scene, blocks: Iterable[Block]) -> None:
         self._scene, self._origin = scene, _Origin(scene)
         self.points = 0
-        #: Whether any valid point has a class, if the blocks hold labels.
-        self.labelled = False
+        #: How many points are valid, and how many of those have a class in the blocks.
+        self.valid = self.labelled = 0
         self.fingerprint = fingerprint(map(self._note, blocks))
 
     def _note(self, block: Block) -> Block:
         valid = self._scene.valid(block["xyz"])
         self.points += length(block)
         self._origin.add(block["xyz"], np.flatnonzero(valid))
-        if "label" in block and block["label"][valid].any():
-            self.labelled = True
+        self.valid += int(valid.sum())
+        if "label" in block:
+            self.labelled += int(np.count_nonzero(block["label"][valid]))
         return block
 
     @property

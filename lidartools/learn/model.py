@@ -30,6 +30,15 @@ class ModelInput:
     #: float32 [N] for each of `learn.channels` that the model's columns give.
     channels: Block = field(default_factory=dict)
 
+    @property
+    def sparse(self) -> bool:
+        return is_sparse(int((self.label > 0).sum()), len(self.label))
+
+
+def is_sparse(labelled: int, points: int) -> bool:
+    """Whether labels are so few that training must seek them out."""
+    return 2 * labelled < points
+
 
 @dataclass(frozen=True)
 class Overview:
@@ -58,6 +67,10 @@ class Training:
     #: The options that belong to this model, by name; those left out are absent.
     options: dict[str, Any] = field(default_factory=dict)
     overview: Overview = field(default_factory=Overview)
+    #: Whether most of the clouds' points have no label.
+    sparse: bool = False
+    #: For a network, the one that it starts from.
+    start: "Start | None" = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +81,19 @@ class Weights:
     arrays: dict[str, Array]
     #: False for a checkpoint of a run that was stopped, which `--resume` goes on from.
     finished: bool = True
+
+
+@dataclass(frozen=True)
+class Start:
+    """A trained network to fine-tune."""
+
+    weights: Weights
+    #: How many classes it has.
+    classes: int
+    #: For each new class that it knows, that class's number there. Both count from 0.
+    kept: dict[int, int]
+    #: Of its weights.
+    digest: str
 
 
 class Segmented(NamedTuple):

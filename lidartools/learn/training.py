@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 from lidartools.core.content import Content
@@ -10,7 +10,7 @@ from lidartools.core.errors import DataError, listed, log, plural
 from lidartools.core.frame import Frame
 from lidartools.core.source import Source
 from lidartools.learn import domain, inputs
-from lidartools.learn.model import Model, ModelInput
+from lidartools.learn.model import Model, ModelInput, is_sparse
 from lidartools.learn.overview import overview_of
 from lidartools.ops.context import Tile, tiling_of
 from lidartools.ops.withheld import hiding_withheld
@@ -29,7 +29,7 @@ class TrainingSet(Sequence[ModelInput]):
         self, source: Source, model: Model, without: Collection[str], threads: int
     ) -> None:
         """The source's frames must open in any order, and more than once."""
-        labelled = [frame for frame in source.frames if "label" in frame.columns]
+        labelled = _with_labels(source.frames, threads)
         wanted = [name for name in model.COLUMNS if name not in without]
         self.overview = overview_of(labelled, wanted, threads)
         self.frames: list[Frame] = []
@@ -40,15 +40,17 @@ class TrainingSet(Sequence[ModelInput]):
         )
         self._needs = tiles.columns
         labelled = with_tiles(Source(source.header, labelled), tiles, threads, Spool()).frames
-        measured = list(self.overview.measures)
+        measured, points, labels = list(self.overview.measures), 0, 0
         with Progress(len(labelled)) as progress:
             surveys = map_frames(labelled, self._survey, threads, progress)
-            for frame, (fingerprint, readers, measures) in zip(labelled, surveys, strict=True):
+            for frame, (survey, readers, measures) in zip(labelled, surveys, strict=True):
                 if readers:
                     self.frames.append(frame)
-                    self.fingerprints.append(fingerprint)
+                    self.fingerprints.append(survey.fingerprint)
                     self._readers += readers
                     measured.append(measures)
+                    points, labels = points + survey.valid, labels + survey.labelled
+        self.sparse = is_sparse(labels, points)
         self.domain = domain.domain_of([frame.scene for frame in self.frames], measured)
         self._mention_unlabelled(source)
 
@@ -60,23 +62,25 @@ class TrainingSet(Sequence[ModelInput]):
             return [read() for read in self._readers[index]]
         return self._readers[index]()
 
-    def _survey(self, frame: Frame, content: Content) -> tuple[int, list[Reader], dict[str, float]]:
-        """The frame's fingerprint, what reads each input that it gives, and what it is like."""
+    def _survey(
+        self, frame: Frame, content: Content
+    ) -> tuple[inputs.Survey, list[Reader], dict[str, float]]:
+        """The frame's survey, what reads each input that it gives, and what it is like."""
         content.hold()
         blocks = hiding_withheld(frame, content).blocks(self._needs & frame.columns)
         first = next(blocks)
         measures = domain.measures_of(frame.scene, first)
         survey = inputs.Survey(frame.scene, chain([first], blocks))
         if not survey.labelled:
-            return survey.fingerprint, [], measures
+            return survey, [], measures
         if not survey.needs_tiles:
-            return survey.fingerprint, [partial(self._read_frame, frame)], measures
+            return survey, [partial(self._read_frame, frame)], measures
         tile_inputs = inputs.TileInputs(
             frame.scene, survey.origin, self._cell, self.overview.spacing
         )
         tiles = filter(_has_labels, tiling_of(content).tiles)
         readers: list[Reader] = [partial(_read_tile, tile_inputs, tile) for tile in tiles]
-        return survey.fingerprint, readers, measures
+        return survey, readers, measures
 
     def _read_frame(self, frame: Frame) -> ModelInput:
         block = hiding_withheld(frame, frame.open()).whole(self._needs & frame.columns)
@@ -95,6 +99,17 @@ class TrainingSet(Sequence[ModelInput]):
             log.warning(
                 "left out %s without labels: %s", plural(len(lost), "frame"), listed(lost, 3)
             )
+
+
+def _with_labels(frames: list[Frame], threads: int) -> list[Frame]:
+    """Only labels are read, so a frame without any costs little and has no say in the model."""
+
+    def has_any(frame: Frame, content: Content) -> bool:
+        return any(block["label"].any() for block in content.blocks({"label"}))
+
+    frames = [frame for frame in frames if "label" in frame.columns]
+    with Progress(len(frames)) as progress:
+        return list(compress(frames, list(map_frames(frames, has_any, threads, progress))))
 
 
 def _has_labels(tile: Tile) -> bool:

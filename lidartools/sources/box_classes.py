@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
@@ -116,4 +117,4 @@ def _wider_names() -> dict[str, list[str]]:
 
 def _plain(name: str) -> str:
     """Without the differences between Traffic_Cone, traffic-cone and TrafficCone."""
-    return re.sub(r"[\s_-]", "", name).casefold() or name
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name)).casefold() or name

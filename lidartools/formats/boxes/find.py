@@ -36,7 +36,8 @@ def read_drawings(path: Path, channel: str = "") -> tuple[list[Drawing], list[Pa
     drawings, read = [], []
     for folder, files in folders.items():
         drawings += _read_folder(root / folder, files, folder.parts, path.is_dir())
-        calibrations = [kitti.calibration_of(file) for file in files if file.suffix == ".txt"]
+        texts = [file for file in files if file.suffix.lower() == ".txt"]
+        calibrations = map(kitti.calibration_of, texts)
         read += [*files, *filter(None, calibrations), root / folder / labelcloud.SETTINGS]
     return drawings, [file for file in dict.fromkeys(read) if file.is_file()]
 

@@ -47,7 +47,7 @@ def calibration_of(path: Path) -> Path | None:
 
 def _calibration_paths(path: Path) -> list[Path]:
     folders = [path.absolute().parent.parent, path.parent]
-    own = [folder / "calib" / path.name for folder in folders]
+    own = [folder / "calib" / f"{path.stem}.txt" for folder in folders]
     return own + [folder / "calib.txt" for folder in reversed(folders)]
 
 

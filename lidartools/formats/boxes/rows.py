@@ -2,6 +2,8 @@
 
 import json
 import math
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +12,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from lidartools.core.boxes import Boxes
-from lidartools.core.errors import DataError
+from lidartools.core.errors import DataError, printable
 from lidartools.formats.dataset import read_text
 
 
@@ -30,14 +32,22 @@ def checked_row(
     """Raises TypeError or ValueError for values that are no numbers."""
     if not isinstance(name, str | int) or not str(name).strip():
         raise DataError(f"{where} has no class")
+    name = " ".join(unicodedata.normalize("NFC", str(name)).split())
+    if printable(name) != name:
+        raise DataError(f"{where} has control characters in its class, {printable(name)}")
     (x, y, z), (length, width, height) = map(float, centre), map(float, size)
     turn = tuple(map(float, rotation))
     if not all(map(math.isfinite, (x, y, z, length, width, height, *turn))):
         raise DataError(f"{where} has a number that is not finite")
     if min(length, width, height) <= 0:
         raise DataError(f"{where} measures {length:g} x {width:g} x {height:g}, so it is no box")
-    track = "" if track is None else str(track).strip()
-    return Row(str(name).strip(), track, (x, y, z), (length, width, height), turn)
+    track = "" if track is None else as_whole(str(track).strip())
+    return Row(name, track, (x, y, z), (length, width, height), turn)
+
+
+def as_whole(text: str) -> str:
+    """A table library writes a column of whole numbers as 12.0 once it has a gap."""
+    return re.sub(r"^(\d+)[.,]0$", r"\1", text)
 
 
 def gathered(rows: Sequence[Row], order: str = "xyz", degrees: bool = False) -> Boxes:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lidartools.core.boxes import Drawing
 from lidartools.core.errors import DataError, listed, plural
-from lidartools.formats.boxes.rows import Row, checked_row, gathered
+from lidartools.formats.boxes.rows import Row, as_whole, checked_row, gathered
 from lidartools.formats.dataset import read_text
 from lidartools.formats.layouts.companions import stem_of
 
@@ -38,7 +38,8 @@ def read_drawings(path: Path, folders: tuple[str, ...], one_of_many: bool) -> li
                 f"{where} has no frame. Boxes that stand in every frame go in a file without "
                 "that column."
             )
-        groups[cells.get("scene"), cells.get("frame")].append(_row(where, cells))
+        scene, frame = (cells.get("scene"), cells.get("frame"))
+        groups[scene and as_whole(scene), frame and as_whole(frame)].append(_row(where, cells))
     drawings = []
     for (scene, frame), rows in groups.items():
         above = folders if scene is None else tuple(scene.split("/"))

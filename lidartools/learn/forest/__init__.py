@@ -44,13 +44,24 @@ def train(training: Training, resume: Weights | None) -> Weights:
     if len(sample) > 1:
         target = np.repeat(np.arange(len(sample)), sizes)
         rows = np.concatenate(list(sample.values()))
-        grow = trees.grow_mixed if chosen.spacing else trees.grow_random
-        arrays = grow(rows, target, rounds, training.seed, training.threads)
+        if chosen.spacing:
+            arrays = trees.grow_mixed(rows, target, rounds, training.seed, training.threads)
+        else:
+            weights = _class_weights(target) if training.sparse else None
+            arrays = trees.grow_random(
+                rows, target, rounds, training.seed, training.threads, weights
+            )
     arrays["classes"] = np.array(list(sample), np.uint16)
     thinned_by = np.divide([counts[label] for label in sample], sizes)
     weight = MAP_PRIOR if chosen.spacing else SCAN_PRIOR
     arrays["prior"] = (weight * np.log(thinned_by)).astype(np.float32)
     return Weights({"trees": rounds, "samples": sum(sizes), **chosen.settings()}, arrays)
+
+
+def _class_weights(target: Array) -> Array:
+    """Sparse labels fill no class's share of the sample, which leaves it to these to balance it."""
+    weights = (np.bincount(target) ** (SCAN_PRIOR - 1))[target]
+    return weights / weights.mean()
 
 
 def load(weights: Weights, classes: int, device: str | None) -> Segmenter:

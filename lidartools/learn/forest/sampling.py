@@ -10,6 +10,7 @@ import numpy as np
 from lidartools.core.content import Array
 from lidartools.learn.forest import features
 from lidartools.learn.forest.features import Features
+from lidartools.learn.forest.spreading import spread_lone_labels
 from lidartools.learn.model import ModelInput, Training
 from lidartools.run.progress import Progress
 
@@ -68,6 +69,8 @@ def _draw(
     """Of one view of one cloud: the cells of each class that may be kept, and how many it has."""
     view, index = divmod(number, len(training.clouds))
     cloud, random = training.clouds[index], np.random.default_rng([training.seed, number])
+    if cloud.sparse and not chosen.spacing:
+        cloud = spread_lone_labels(cloud, random)
     cells = features.describe(_turned(cloud, random) if view else cloud, chosen)
     # A cell takes the class of its first labelled point.
     labelled = np.flatnonzero(cloud.label)

@@ -30,8 +30,9 @@ def library() -> Any:
 
 
 def grow(
-    features: Array, target: Array, rounds: int, seed: int, threads: int, best_splits: bool = False
-) -> Any:
+    features: Array, target: Array, rounds: int, seed: int, threads: int, best_splits: bool = False,
+    weights: Array | None = None,
+) -> Any:  # fmt: skip
     """`target` numbers two or more classes from 0. Each round grows a tree for each.
 
     A split tries one random threshold of each feature, or with `best_splits` all of them.
@@ -41,13 +42,14 @@ def grow(
     # Fewer trees take longer steps, so that a small forest is not also an unfinished one.
     settings = SETTINGS | own | {"learning_rate": min(10 / rounds, 0.3)}
     lightgbm = library()
-    return lightgbm.train(settings, lightgbm.Dataset(features, target), rounds)
+    return lightgbm.train(settings, lightgbm.Dataset(features, target, weight=weights), rounds)
 
 
 def grow_random(
-    features: Array, target: Array, rounds: int, seed: int, threads: int
-) -> dict[str, Array]:
-    return as_arrays(grow(features, target, rounds, seed, threads))
+    features: Array, target: Array, rounds: int, seed: int, threads: int,
+    weights: Array | None = None,
+) -> dict[str, Array]:  # fmt: skip
+    return as_arrays(grow(features, target, rounds, seed, threads, weights=weights))
 
 
 def grow_mixed(

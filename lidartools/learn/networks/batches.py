@@ -21,16 +21,21 @@ _RAREST = 1e-4
 _BALANCE = -0.5
 
 
-def survey(training: Training) -> tuple[list[float], float]:
-    """Each class's share of the labelled points, and the mean number of points in a cloud."""
+def survey(training: Training, covers: int) -> tuple[list[float], float]:
+    """Each class's share of the labelled points, and the mean number of points to learn from.
+
+    That is a cloud's points or, if they are fewer, those that a crop about each label `covers`.
+    """
     order = np.random.default_rng(training.seed).permutation(len(training.clouds)).tolist()
-    counts, read = np.zeros(training.classes + 1), 0
+    counts, points, read = np.zeros(training.classes + 1), 0, 0
     while read < len(order) and (read < _SURVEYED or not counts[1:].any()):
-        counts += np.bincount(training.clouds[order[read]].label, minlength=len(counts))
+        label = training.clouds[order[read]].label
+        counts += np.bincount(label, minlength=len(counts))
+        points += min(len(label), covers * int(np.count_nonzero(label)))
         read += 1
     if not counts[1:].any():
         raise DataError("no training point has a class. Choose labelled frames with --split.")
-    return (counts[1:] / counts[1:].sum()).clip(_RAREST).tolist(), float(counts.sum() / read)
+    return (counts[1:] / counts[1:].sum()).clip(_RAREST).tolist(), points / read
 
 
 class Batches:

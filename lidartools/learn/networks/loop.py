@@ -18,6 +18,7 @@ from lidartools.learn.networks import losses, runtime
 from lidartools.learn.networks.batches import Batches, survey
 from lidartools.learn.networks.layers import Standardise
 from lidartools.learn.networks.recipe import Recipe
+from lidartools.learn.networks.transfer import take_over
 from lidartools.run.progress import Progress
 
 OPTIONS = ("epochs", "minutes", "device", "loss")
@@ -26,6 +27,8 @@ _LOSS = "ce+lovasz"
 _EPOCHS = 100
 _DECAY, _WARM_UP = 0.05, 0.03
 _MEASURED = 8
+#: Fine-tuning takes this share of the rate, and the first model's statistics count as these steps.
+_FINE_RATE, _STEPS_INHERITED = 0.25, 72
 
 
 def fit(recipe: Recipe, training: Training, resume: Weights | None, **own: Any) -> Weights:
@@ -33,17 +36,20 @@ def fit(recipe: Recipe, training: Training, resume: Weights | None, **own: Any) 
     began = time.monotonic()
     device = runtime.choose_device(training.options.get("device"))
     with _stop_on_sigterm() as stop, _torch_state(training.threads, device):
-        state = _settings(training, resume) | own
+        state = _settings(recipe, training, resume) | own
         began -= state["seconds"]
         names = losses.parse(state["loss"])
         batches = Batches(recipe, training, state["frequency"], state["points"], "geo" in names)
         torch.manual_seed(state["seed"])
         network = recipe.network(training.classes).to(device)
         optimiser = _optimiser(network, resume, str(device))
-        if not resume:
+        if training.start and not resume:
+            take_over(network, training.start, recipe.network)
+        elif not resume:
             _measure(network, batches, state["seed"], stop)
         steps = state["epochs"] * batches.in_epoch if state["epochs"] else math.inf
         seconds = 60 * state["minutes"] if state["minutes"] else math.inf
+        highest = recipe.rate * (_FINE_RATE if training.start else 1)
 
         def share() -> float:
             return max(state["step"] / steps, (time.monotonic() - began) / seconds)
@@ -54,7 +60,7 @@ def fit(recipe: Recipe, training: Training, resume: Weights | None, **own: Any) 
             while not stop.is_set() and ((done := share()) < 1 or not state["step"]):
                 progress.advance(int(100 * done) - shown)
                 shown = int(100 * done)
-                rate = recipe.rate * min((done + 1e-3) / _WARM_UP, 1, max(1.5 * (1 - done), 0))
+                rate = highest * min((done + 1e-3) / _WARM_UP, 1, max(1.5 * (1 - done), 0))
                 _step(network, optimiser, batches, state, rate)
                 state["step"] += 1
         state["seconds"], finished = time.monotonic() - began, share() >= 1 and state["step"] > 0
@@ -70,7 +76,7 @@ def fit(recipe: Recipe, training: Training, resume: Weights | None, **own: Any) 
         return Weights(state, arrays, finished)
 
 
-def _settings(training: Training, resume: Weights | None) -> dict[str, Any]:
+def _settings(recipe: Recipe, training: Training, resume: Weights | None) -> dict[str, Any]:
     """The run's plan and progress. Every random draw follows from `seed` and `step`."""
     given = {name: value for name, value in training.options.items() if value is not None}
     limits = {name: given.get(name) for name in ("epochs", "minutes")}
@@ -81,9 +87,11 @@ def _settings(training: Training, resume: Weights | None) -> dict[str, Any]:
     if resume:
         state = dict(resume.settings)
     else:
-        frequency, points = survey(training)
+        frequency, points = survey(training, recipe.covers)
         state = {"seed": training.seed, "step": 0, "seconds": 0.0, "loss": _LOSS}
         state |= {"epochs": _EPOCHS, "minutes": None, "frequency": frequency, "points": points}
+        if start := training.start:
+            state |= {"init": start.digest, "loss": start.weights.settings.get("loss", _LOSS)}
     if any(limits.values()):
         state |= limits
     return state | {"loss": given.get("loss", state["loss"])}
@@ -134,10 +142,11 @@ def _step(
     torch.manual_seed(np.random.default_rng([state["seed"], 3, state["step"]]).integers(2**63))
     for group in optimiser.param_groups:
         group["lr"] = rate
+    averaged = state["step"] + (_STEPS_INHERITED if "init" in state else 0)
     for layer in network.modules():
         if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
             # A few crops are a poor sample, so prediction's statistics average many batches.
-            layer.momentum = max(0.01, 8 / (state["step"] + 8))
+            layer.momentum = max(0.01, 8 / (averaged + 8))
     scores = runtime.forward(network, inputs)
     rows = np.flatnonzero(label)
     known, target, frequency, border = (

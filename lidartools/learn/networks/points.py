@@ -39,6 +39,10 @@ def thin(cloud: ModelInput) -> Layer:
     count = np.bincount(voxel).astype(np.int32)
     point = np.empty(len(count), np.int32)
     point[voxel] = np.arange(len(voxel))
+    if cloud.sparse:
+        # The point gives the voxel its class, and no label is to spare.
+        labelled = np.flatnonzero(cloud.label)
+        point[voxel[labelled]] = labelled
     xyz, intensity = (_means(v, voxel, count) for v in (cloud.xyz, as_triples(cloud.intensity)))
     from_sensor = np.zeros((len(xyz), 2), np.float32)
     if cloud.scan:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from lidartools.core.content import Array, Layer
-from lidartools.learn.model import ModelInput, Segmented, Segmenter, Training, Weights
+from lidartools.learn.model import ModelInput, Segmented, Segmenter, Training, Weights, is_sparse
 from lidartools.learn.networks import loop, points, runtime, superpoints
 from lidartools.learn.networks.layers import Standardise, perceptron, pooled, take
 from lidartools.learn.networks.recipe import Change, Recipe, stacked
@@ -121,11 +121,29 @@ def _crop(
     graph: Layer, centre: int, change: Change, random: np.random.Generator
 ) -> tuple[Layer, Array]:
     chosen = points.around(graph["centre"], graph["xyz"][centre], _CROP)
+    if is_sparse(int(np.count_nonzero(graph["label"])), len(graph["label"])):
+        chosen, scored, voxels = _labelled_voxels(graph, chosen, centre, random)
+        return _inputs(graph, chosen, change, random) | {"scored": scored}, voxels
     size = graph["size"][chosen]
     # A superpoint counts as the root of its size, so that large ones do not swamp the loss.
     scored = random.choice(len(chosen), _SCORED, p=size**0.5 / (size**0.5).sum())
     voxels = graph["start"][chosen[scored]] + random.integers(size[scored])
     return _inputs(graph, chosen, change, random) | {"scored": scored}, voxels
+
+
+def _labelled_voxels(
+    graph: Layer, chosen: Array, centre: int, random: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    """The crop's superpoints, the place among them of each voxel to score, and those voxels.
+
+    Voxels drawn at random would miss most of a few labels.
+    """
+    voxels = np.flatnonzero(graph["label"])
+    owners = np.searchsorted(graph["start"], voxels, "right") - 1
+    # The middle of a large superpoint may be too far from the crop's centre to have been chosen.
+    chosen = np.union1d(chosen, owners[voxels == centre])
+    drawn = random.permutation(np.flatnonzero(np.isin(owners, chosen)))[:_SCORED]
+    return chosen, np.searchsorted(chosen, owners[drawn]), voxels[drawn]
 
 
 def train(training: Training, resume: Weights | None) -> Weights:

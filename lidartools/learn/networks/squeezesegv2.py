@@ -24,6 +24,8 @@ CELL = None
 NEEDS_SENSOR = True
 #: The columns of a sector, and about how many make a full turn once a wide image is thinned.
 _SECTOR, _TURN = 96, 1024
+#: Points of one pixel that are within this many metres are taken to be of one thing.
+_SAME_THING = 0.3
 _SCENE = Scene("cloud", Provenance("cloud", "arrays", NO_LABELS, {}), scan=True)
 _FRAME = Frame(_SCENE, "scan", frozenset({"xyz", "intensity"}), partial(InMemory, {}))
 
@@ -45,6 +47,19 @@ def _project(cloud: ModelInput) -> Layer:
     channels = np.dstack([image["xyz"], image["intensity"], image["range"]])
     channels[image["index"] < 0] = 0, 0, 0, 0, -1
     return {"image": channels, "point": image["index"].ravel(), **pixels}
+
+
+def _prepare(cloud: ModelInput) -> Layer:
+    """With sparse labels, one whose point lost its pixel to a point close by still counts there."""
+    scan = _project(cloud)
+    if cloud.sparse:
+        labelled = np.flatnonzero((cloud.label > 0) & (scan["row"] >= 0))
+        pixel = scan["row"][labelled] * scan["image"].shape[1] + scan["column"][labelled]
+        shown = scan["point"][pixel]
+        close = np.linalg.norm(cloud.xyz[labelled] - cloud.xyz[shown], axis=1) < _SAME_THING
+        stands_in = close & (cloud.label[shown] == 0)
+        scan["point"][pixel[stands_in]] = labelled[stands_in]
+    return scan
 
 
 def _stride(image: Array) -> int:
@@ -82,10 +97,12 @@ def _join(crops: list[Layer]) -> Layer:
 
 
 def train(training: Training, resume: Weights | None) -> Weights:
-    crf = bool(resume.settings.get("crf") if resume else training.options.get("crf"))
+    earlier = resume or (training.start and training.start.weights)
+    crf = bool(earlier.settings.get("crf") if earlier else training.options.get("crf"))
     if training.options.get("crf") and not crf:
-        raise UsageError("the checkpoint has no CRF. Leave out --crf, or leave out --resume.")
-    recipe = Recipe(partial(SqueezeSegV2, crf=crf), _project, _crop, _join, 64 * _SECTOR, 4e-3)
+        what, option = ("checkpoint", "--resume") if resume else ("first model", "--init")
+        raise UsageError(f"the {what} has no CRF. Leave out --crf, or leave out {option}.")
+    recipe = Recipe(partial(SqueezeSegV2, crf=crf), _prepare, _crop, _join, 64 * _SECTOR, 4e-3)
     return loop.fit(recipe, training, resume, crf=crf)
 
 

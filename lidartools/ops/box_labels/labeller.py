@@ -32,7 +32,6 @@ class _Object(NamedTuple):
 
 class BoxLabeller:
     gives_instances = True
-    tiles = None
 
     def __init__(self, by_frame: Mapping[str, Sequence[Meaning]]) -> None:
         self._by_frame = by_frame
