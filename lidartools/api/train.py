@@ -8,6 +8,7 @@ from typing import Unpack
 
 from lidartools.api.options import File, LocalOptions, public
 from lidartools.core.errors import DataError, UsageError, listed, log
+from lidartools.learn.marks import marks_of_maps
 from lidartools.learn.model import Start, Training, Weights
 from lidartools.learn.registry import find_model
 from lidartools.learn.starting import having_seen, read_first, start_from
@@ -86,7 +87,8 @@ def train(
     frames = [(frame.scene.name, frame.name) for frame in clouds.frames]
     label_set = source.header.label_set
     blank = Trained(model, label_set, seed, overview.columns, frames, clouds.fingerprints, {}, {})
-    blank = replace(blank, domain=clouds.domain, spacing=overview.spacing)
+    marks = marks_of_maps(clouds.frames, threads)
+    blank = replace(blank, domain=clouds.domain, spacing=overview.spacing, marks=marks)
     start = start_from(first, label_set, overview.columns) if first else None
     blank = having_seen(blank, first) if first else blank
     stopped = _stopped_run(checkpoint, blank, start) if resume else None

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from lidartools.core.errors import DataError, UsageError, listed, log
 from lidartools.core.labels import LabelSet
 from lidartools.learn.domain import joined
@@ -53,5 +55,6 @@ def having_seen(trained: Trained, first: Trained) -> Trained:
         trained,
         frames=[frame for frame, _ in earlier] + trained.frames,
         fingerprints=[fingerprint for _, fingerprint in earlier] + trained.fingerprints,
+        marks=np.union1d(first.marks, trained.marks),
         domain=joined([domain for domain in (first.domain, trained.domain) if domain]),
     )
