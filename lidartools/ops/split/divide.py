@@ -6,7 +6,6 @@ import numpy as np
 
 from lidartools.core.content import Array
 from lidartools.core.errors import DataError
-from lidartools.ops import boxes
 from lidartools.ops.split.drives import hold_out_scenes, hold_out_stretches, without_pose
 from lidartools.ops.split.ground import hold_out_ground
 from lidartools.ops.split.rule import TEST, TRAIN, VALID, Splitting
@@ -40,10 +39,17 @@ def refuse_empty_parts(group: str, survey: Survey, division: Array, rule: Splitt
 
 def smaller_patches(survey: Survey) -> str:
     """A command that cuts these maps finely enough to be split with little waste."""
-    west, south, east, north = boxes.around(survey.boxes)
-    side = np.sqrt((east - west) * (north - south)) / 10 if survey.placed.any() else 10
+    side = np.sqrt(_rough_area(survey)) / 10 if survey.placed.any() else 10
     size = max((size for size in _ROUND_SIZES if size <= side), default=_ROUND_SIZES[0])
     return f"`lidartools tile SOURCE --size {size} -o patches.h5`"
+
+
+def _rough_area(survey: Survey) -> float:
+    """From the usual frame, since stray points and far tiles swell the box around them all."""
+    placed, points = survey.boxes[survey.placed], survey.points[survey.placed]
+    whole = placed[points >= points.mean() / 2]
+    areas = np.prod(whole[:, 2:] - whole[:, :2], axis=1)
+    return float(np.quantile(areas, 0.5, method="lower")) * len(whole)
 
 
 def _way_out(survey: Survey, rule: Splitting) -> str:

@@ -1,6 +1,7 @@
 """Giving a model's output the classes of the truth."""
 
 from collections.abc import Container
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -62,8 +63,11 @@ class Decoder:
     def _mapped(self, native: LabelSet) -> dict[Key, Frame]:
         output = self._output
         source = with_own_scores(Source(output.header, list(output.frames.values())), None, None)
-        nameless = output.header.label_set.inferred
-        mapped = classify(source, self._label_set, None, native if nameless else None)
+        theirs, ours = output.header.label_set, self._label_set
+        if not theirs.inferred and theirs != ours and is_renumbered(ours):
+            # Without ids, a label set takes classes by their names.
+            ours = replace(ours, ids={})
+        mapped = classify(source, ours, None, native if theirs.inferred else None)
         return dict(zip(output.frames, mapped.frames, strict=True))
 
     def __call__(self, key: Key, source: Provenance) -> Frame:
@@ -82,3 +86,9 @@ class Decoder:
         stale = {"raw_prediction"} if self._output.width else {"probability"}
         columns = (frame.columns - stale) | made
         return frame.with_content(columns, partial(self._steps[source.name], frame))
+
+
+def is_renumbered(label_set: LabelSet) -> bool:
+    """Whether its ids are those of an export for Pointcept, and so no longer the dataset's."""
+    from_zero = {number - 1: number for number in range(len(label_set) + 1)}
+    return not label_set.family and label_set.ids == from_zero

@@ -15,7 +15,7 @@ from lidartools.ops.unproject import MAKERS
 from lidartools.sources.predictions import evidence
 from lidartools.sources.predictions.by_nearest import sharing
 from lidartools.sources.predictions.by_nearest.content import Search
-from lidartools.sources.predictions.decoding import with_predicted_classes
+from lidartools.sources.predictions.decoding import is_renumbered, with_predicted_classes
 from lidartools.sources.predictions.files import OTHER_TILES, Key, key_of
 from lidartools.sources.predictions.first_frames import remembering_first
 from lidartools.sources.predictions.joins import IDS, MAIN, OTHER, Joins, Role
@@ -186,7 +186,8 @@ class Pairing:
     def _proved(self, source: Source, outputs: list[Output], role: Role) -> Source:
         """Refuse ids that another reading fits far better, and a copy of the truth."""
         predicted = role.names["prediction"]
-        guessed_ids = all(output.ids and not output.certain for output in outputs)
+        renumbered = is_renumbered(source.header.label_set)
+        guessed_ids = all(output.ids and (renumbered or not output.certain) for output in outputs)
         if outputs and guessed_ids and not self._request.prediction_ids:
             source = remembering_first(source)
             evidence.check_reading(source, IDS, predicted, outputs[0].place, outputs[0].reading)
