@@ -87,7 +87,7 @@ def uniform_sample(frames: list[Frame], share: float) -> tuple[Answers, Array]:
 
 class Simulation:
     def __init__(self, source: Source, scorer: Scorer, count: int, threads: int) -> None:
-        self._scorer, self._count, self._threads = scorer, count, threads
+        self._scorer, self._count = scorer, count
         self._classes = len(source.header.label_set)
         sample, self._frames = uniform_sample(source.frames, SAMPLED / scorer.points[:, 1:].sum())
         self._pool, self.sample = read_pool(Reader(source.frames, None, threads), sample, threads)
@@ -103,7 +103,7 @@ class Simulation:
         for number in range(1, SCORED_ROUNDS[-1] + 1):
             # Random questions depend on no answer, so the learner need not be taught.
             asked = Asked(pool.spots.take(rows), said[rows] * (not at_random))
-            chosen = choose(pool, asked, self._classes, self._count, at_random, seed, self._threads)
+            chosen = choose(pool, asked, self._classes, self._count, at_random, seed)
             rows = np.union1d(rows, chosen.rows)
             if number in SCORED_ROUNDS:
                 yield Asked(pool.spots.take(rows), said[rows])
@@ -119,7 +119,7 @@ class Simulation:
 
     def outcome(self, asked: Asked, seed: int) -> "Outcome":
         (spots, label), _ = asked.split()
-        verdict = Learner(spots, label, self._classes, seed, self._threads).judge(self.sample.spots)
+        verdict = Learner(spots, label, self._classes, seed).judge(self.sample.spots)
         truth, made = self.sample.label, verdict.classes[:, 0]
         kept = [verdict.chances[:, 0] >= threshold for threshold in THRESHOLDS]
         sure = [(own.mean(), (made == truth)[own].mean()) for own in kept]

@@ -72,7 +72,7 @@ def ask(
     mention_missing_poses(source.frames)
     guide = Guide(trained, label_set, threads) if trained else None
     pool, asked = read_pool(Reader(source.frames, guide, threads), given, threads)
-    rows, suggested = choose(pool, asked, len(label_set), count, method == "random", seed, threads)
+    rows, suggested = choose(pool, asked, len(label_set), count, method == "random", seed)
     _check_enough(len(rows), count, len(pool.point))
 
     frames = [source.frames[number] for number in pool.frame[rows]]
@@ -106,7 +106,7 @@ def _open(request: Request, trained: Trained | None, read: list[Path]) -> tuple[
     """All the frames, and the selected ones. If they have no classes, they get the model's."""
     if trained:
         request = replace(request, needs_sensor=find_model(trained.model).NEEDS_SENSOR)
-    whole = with_random_access(open_whole(request)).reading(read)
+    whole = with_random_access(open_whole(replace(request, partly_labelled=True))).reading(read)
     if not len(whole.header.label_set):
         if trained is None:
             raise DataError(
@@ -123,7 +123,7 @@ def _open(request: Request, trained: Trained | None, read: list[Path]) -> tuple[
 def _check_enough(found: int, count: int, candidates: int) -> None:
     if not candidates:
         raise DataError("the frames have no valid point to ask about")
-    reason = f"every other point is within {ONE_SPOT:g} m of one that was asked about"
+    reason = f"every other candidate is within {ONE_SPOT:g} m of one that was asked about"
     if not found:
         raise DataError(f"there is nothing left to ask: {reason}. `annotate` takes the answers.")
     if found < count:

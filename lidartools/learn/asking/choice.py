@@ -34,12 +34,12 @@ class Choice(NamedTuple):
 
 
 def choose(
-    pool: Pool, asked: Asked, classes: int, count: int, at_random: bool, seed: int, threads: int
+    pool: Pool, asked: Asked, classes: int, count: int, at_random: bool, seed: int
 ) -> Choice:
     # Each round draws afresh, though its seed is the same.
     random = np.random.default_rng([seed, len(asked.label)])
     answered, skipped = asked.split()
-    learner = Learner(answered.spots, answered.label, classes, seed, threads)
+    learner = Learner(answered.spots, answered.label, classes, seed)
     untouched = Untouched(pool.spots)
     untouched.take_around(asked.spots)
 

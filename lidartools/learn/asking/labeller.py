@@ -8,7 +8,7 @@ import numpy as np
 
 from lidartools.core.answers import Answers
 from lidartools.core.content import Array, Block, Content, length
-from lidartools.core.errors import DataError, listed
+from lidartools.core.errors import DataError, listed, log
 from lidartools.core.frame import Frame
 from lidartools.core.labels import NO_LABELS
 from lidartools.core.origins import Origin
@@ -23,7 +23,7 @@ from lidartools.learn.asking.spots import Spots, likeliest
 from lidartools.learn.forest import features
 from lidartools.learn.forest.cells import Described
 from lidartools.ops.annotate.labeller import Proposal
-from lidartools.ops.context import Tile, Tiles, tiling_of
+from lidartools.ops.context import Tile, tiling_of
 from lidartools.ops.withheld import hiding_withheld
 from lidartools.run.cpus import usable_cpus
 from lidartools.run.tiles import with_tiles
@@ -50,10 +50,13 @@ def from_answers(
         )
     mention_missing_poses(selected.frames)
     label_set = selected.header.label_set
+    if len(set(answers.label)) == 1:
+        name = label_set.names[answers.label[0] - 1]
+        log.warning("every answer is %s, so no other class can be learnt from them", name)
     guide = Guide(read_finished(model), label_set, threads) if model else None
     reader = Reader(selected.frames, guide, threads)
     spots, label = read_asked(reader, answers, threads)
-    learner = Learner(spots, label, len(label_set), seed, threads)
+    learner = Learner(spots, label, len(label_set), seed)
     return FromAnswers(learner, reader, guide, answers, threads)
 
 
@@ -61,8 +64,6 @@ class FromAnswers:
     """Labels each of the forest's finest cells as its first point, and answered points as told."""
 
     gives_instances = False
-    #: It reads each frame for itself, since the guide's probabilities must reach the tiles.
-    tiles: Tiles | None = None
 
     def __init__(
         self, learner: Learner, reader: Reader, guide: Guide | None, answers: Answers, threads: int
@@ -72,6 +73,7 @@ class FromAnswers:
         self._chosen = chosen = reader.feature_set.chosen
         tiles = inputs.tiles_for(features.reach(chosen.spacing), [*chosen.columns, "probability"])
         self._columns = tiles.columns
+        # It reads each frame for itself, since the guide's probabilities must reach the tiles.
         frames = list(map(guide.applied_to, reader.frames)) if guide else reader.frames
         tiled = with_tiles(Source(Header(NO_LABELS), frames), tiles, threads)
         self._frames = {(frame.scene.name, frame.name): frame for frame in tiled.frames}

@@ -20,6 +20,8 @@ _SETTINGS = {
     "feature_fraction": 0.2,
     "max_bin": 31,
     "boost_from_average": False,
+    # Such small trees gain nothing from threads, which on a busy machine wait for each other.
+    "num_threads": 1,
 }
 #: This many answers vote on a point.
 _VOTERS = 20
@@ -42,14 +44,14 @@ class Verdict(NamedTuple):
 
 
 class Learner:
-    def __init__(self, spots: Spots, label: Array, classes: int, seed: int, threads: int) -> None:
+    def __init__(self, spots: Spots, label: Array, classes: int, seed: int) -> None:
         """`label` is each answered spot's class, from 1 to `classes`. There may be none."""
         self._classes = classes
         self.known, self._target = np.unique(label, return_inverse=True)
         self._nearby = Nearby(spots)
         self._edges = _where(spots)
         self._edges.sort(axis=1)
-        self._trees = self._grow(spots, seed, threads) if len(self.known) > 1 else trees.blank(1)
+        self._trees = self._grow(spots, seed) if len(self.known) > 1 else trees.blank(1)
 
     def judge(self, spots: Spots) -> Verdict:
         size = max(_SCORES_AT_ONCE // max(self._classes, _VOTERS), 1)
@@ -83,7 +85,7 @@ class Learner:
         chances = np.exp(scores - scores.max(axis=1, keepdims=True))
         return chances / chances.sum(axis=1, keepdims=True)
 
-    def _grow(self, spots: Spots, seed: int, threads: int) -> dict[str, Array]:
+    def _grow(self, spots: Spots, seed: int) -> dict[str, Array]:
         lightgbm = trees.library()
         weight = np.bincount(self._target)[self._target] ** -0.5
         examples = lightgbm.Dataset(
@@ -92,7 +94,7 @@ class Learner:
             weight=weight / weight.mean(),
             init_score=self._start(spots),
         )
-        own = {"num_class": len(self.known), "seed": seed % 2**31, "num_threads": threads}
+        own = {"num_class": len(self.known), "seed": seed % 2**31}
         booster = lightgbm.train(trees.SETTINGS | _SETTINGS | own, examples, _ROUNDS)
         arrays = trees.as_arrays(booster)
         # The arrays have room for the forest's larger trees, and every split takes time.
