@@ -39,9 +39,8 @@ def draw(curves: dict[str, list[dict]], path: Path) -> None:
             axes.plot(answers, [point[score] for point in points], "o-", label=method)
             if checks:
                 tests = [binomtest(round(point[score] * checks), checks) for point in points]
-                axes.fill_between(
-                    answers, *zip(*(t.proportion_ci() for t in tests), strict=True), alpha=0.2
-                )
+                lows, highs = zip(*(test.proportion_ci() for test in tests), strict=True)
+                axes.vlines(answers, lows, highs)
         axes.set(title=TITLES[score], xlabel="answers", xlim=(0, None))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.grid(alpha=0.3)
