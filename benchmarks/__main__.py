@@ -17,7 +17,7 @@ from lidartools.run.cpus import usable_cpus
 
 PARTS = (
     "kernels", "commands", "lock", "size", "growth", "forms", "bags", "motion", "sensors",
-    "scorer", "coverage", "forecast", "tiles", "matching", "propagation", "asking",
+    "scorer", "coverage", "forecast", "tiles", "matching", "propagation",
 )  # fmt: skip
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
