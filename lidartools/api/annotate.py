@@ -52,7 +52,8 @@ def annotate(
     """Add labels, and the column `label_origin`, which says where each came from.
 
     `save` returns counts of points under ("annotate", NAME). NAME is "points", "kept",
-    "overruled", "unlabelled" or an origin in lower case, such as "propagated".
+    "kept_from_model" (those of them that a model made), "overruled", "unlabelled" or an origin in
+    lower case, such as "propagated".
     """
     paths = [answers] if isinstance(answers, str | os.PathLike) else answers
     wanted = Wanted(

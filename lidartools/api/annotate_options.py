@@ -97,7 +97,7 @@ class Wanted:
     def streams(self) -> bool:
         """Whether one pass over a pipe may do. Otherwise it waits in a temporary file."""
         looks_twice = self.keyframes is not None or (self.propagate and self.accept_predictions)
-        return not (self.answers or self.boxes or looks_twice)
+        return not (self.answers or self.boxes or self.predictions is not None or looks_twice)
 
     def choices(self) -> str:
         """What shards must agree on, besides the files that were read."""

@@ -46,6 +46,11 @@ def of_answers(
 
     _refuse_shard(whole, "--answers learns from all the frames", "")
     files = answer_files(wanted.answers)
+    if not files:
+        raise DataError(
+            f"{listed(wanted.answers, 3)} holds no .csv file. Move the answers there: the page of "
+            "questions saves them among your browser's downloads."
+        )
     selected = selected_frames(whole, request)
     labeller = from_answers(
         files, whole, selected, model=wanted.model, seed=wanted.seed or 0, threads=request.threads
@@ -66,8 +71,8 @@ def with_neighbours(whole: Source, wanted: Wanted) -> Source:
         return whole
     if whole.frames and all(frame.place().pose is None for frame in whole.frames):
         raise DataError(
-            "--propagate carries labels through the poses, and the frames have none. Estimate "
-            "them with `lidartools register`, or give --poses FILE."
+            "--propagate carries labels between the scans of a drive through their poses, and the "
+            "frames have none. Estimate them with `lidartools register`, or give --poses FILE."
         )
     return with_windows(whole, window_for(wanted.reach or REACH))
 
@@ -118,7 +123,9 @@ def of_predictions(
     source: Source, whole: Source, request: Request, wanted: Wanted
 ) -> tuple[Source, Labeller]:
     """The selected frames with their predictions, and what accepts those."""
-    pairing = Pairing(request, wanted.partial, wanted.match, False, wanted.tolerance)
+    pairing = Pairing(
+        request, wanted.partial, wanted.match, False, wanted.tolerance, keeps_unpaired=True
+    )
     if wanted.predictions is None:
         source = source.each(partial(_with_own_predictions, pairing))
     else:

@@ -38,7 +38,7 @@ def write_questions(
     check_outputs(paths, source.header.inputs, len(questions))
     for path in paths:
         if _is_page(path):
-            text = _page(path.stem, questions, source, jobs)
+            text = _page(_unused_name(path.stem, source.header.inputs), questions, source, jobs)
         else:
             text = as_csv(questions, source.header.label_set)
         _keep_answers(path)
@@ -48,6 +48,16 @@ def write_questions(
 
 def _is_page(path: Path) -> bool:
     return path.suffix.lower() == ".html"
+
+
+def _unused_name(stem: str, inputs: Iterable[str]) -> str:
+    """A name for the page's answers under which they replace no earlier round's, in its folder."""
+    used = {Path(path).name.casefold() for path in inputs}
+    name, number = stem, 1
+    while f"{name}.csv".casefold() in used:
+        number += 1
+        name = f"{stem}-{number}"
+    return name
 
 
 def _keep_answers(path: Path) -> None:

@@ -60,7 +60,7 @@ _OF_OPTION = {
     "--predictions", metavar="PATH", help="The predictions to accept. [default: the frames' own]"
 )
 @click.option(
-    "--partial", is_flag=True, help="Keep the frames that have --predictions, if some lack them."
+    "--partial", is_flag=True, help="Go on though some frames of a scene lack --predictions."
 )
 @options.match
 @click.option(
@@ -97,8 +97,21 @@ def command(sources: tuple[str, ...], **settings: Any) -> None:
     )
     if counts["points"]:
         _say(counts, {name for option, name in _OF_OPTION.items() if settings[option]})
-    if counts["kept"] == counts["points"] > 0 and not settings["replace"]:
-        log.warning("every point had a label already, so none changed. --replace discards them.")
+    if not settings["replace"]:
+        _warn_of_kept(counts, by_model=bool(settings["answers"] or settings["accept_predictions"]))
+
+
+def _warn_of_kept(counts: Counter[str], by_model: bool) -> None:
+    """Where the labels that were there stood in the way of those that the user came for."""
+    if by_model and counts["kept_from_model"]:
+        log.warning(
+            "kept %s that an earlier model made. To make them anew, annotate the frames as they "
+            "were before that, or add --replace, which discards all the labels that were there.",
+            plural(counts["kept_from_model"], "label"),
+        )
+    elif counts["kept"] and counts["kept"] + counts["answer"] == counts["points"]:
+        changed = "only the answered ones could change" if counts["answer"] else "none changed"
+        log.warning("every point had a label already, so %s. --replace discards them.", changed)
 
 
 def _say(counts: Counter[str], asked_for: set[str]) -> None:

@@ -89,8 +89,9 @@ class Answers(Points):
             fault = f"there is no {point}"
         others = f", and {plural(len(wrong) - 1, 'more answer')} like it" if len(wrong) > 1 else ""
         raise DataError(
-            f"{self.line[row]}: {fault}{others}. Answers fit only the frames that were asked "
-            "about, before any filtering or thinning. Give those frames, or delete the line."
+            f"{self.line[row]}: {fault}{others}. Answers fit only the very frames that were "
+            "asked about, since filtering and thinning renumber the points. Give those frames, or "
+            "delete the line."
         )
 
 

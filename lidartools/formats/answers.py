@@ -118,6 +118,9 @@ def _records(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
     if path.stat().st_size > _MOST_BYTES:
         raise DataError(f"{path} is past the limit of 64 MB for a file of answers")
     lines = io.StringIO(read_text(path)).readlines()
+    if not lines:
+        # As the shell leaves it for `ask --answers answers/ > answers/round2.csv`.
+        return
     above, delimiter, headings = _find_headings(path, lines)
     reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True)
     done = above

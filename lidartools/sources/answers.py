@@ -57,7 +57,7 @@ def read_answers(
     for file in answer_files(paths):
         found = read_rows(file)
         if not found:
-            log.warning("%s holds no answers: its column `class` is empty", file)
+            log.warning("%s holds no answers: no `class` is filled in", file)
         rows += found
     labels = _classes(rows, whole.header.label_set)
     positions = _frames(rows, whole.frames)
@@ -119,6 +119,15 @@ def _frames(rows: list[Row], frames: list[Frame]) -> list[int]:
             for name in frame_names[scene].meant_by(frame_cell)
         ]
     meant = [candidates[row.scene, row.frame] for row in rows]
+    if len(scenes) == 1 and not all(meant):
+        # A cloud's scene is named after its file, so a copy of it has another name.
+        ((scene, names),) = frame_names.items()
+        guessed = [
+            [] if positions else [scenes[scene][name] for name in names.meant_by(row.frame)]
+            for row, positions in zip(rows, meant, strict=True)
+        ]
+        proved = _with_that_point(rows, guessed, frames)
+        meant = [named or found for named, found in zip(meant, proved, strict=True)]
     _refuse(
         [
             f"{row.line}: there is no frame {row.scene}/{row.frame}"
@@ -131,22 +140,32 @@ def _frames(rows: list[Row], frames: list[Frame]) -> list[int]:
     return _told_apart(rows, meant, frames)
 
 
-def _told_apart(rows: list[Row], meant: list[list[int]], frames: list[Frame]) -> list[int]:
-    """Where a row's names fit several frames, the one that has its point at its coordinates."""
-    doubtful: dict[int, list[int]] = defaultdict(list)
-    for number, positions in enumerate(meant):
-        if len(positions) > 1:
-            for position in positions:
-                doubtful[position].append(number)
-    fitting = [positions if len(positions) == 1 else [] for positions in meant]
+def _with_that_point(
+    rows: list[Row], candidates: list[list[int]], frames: list[Frame]
+) -> list[list[int]]:
+    """Of each row's candidates among the frames, those that have its point at its coordinates."""
+    rows_of: dict[int, list[int]] = defaultdict(list)
+    for number, positions in enumerate(candidates):
+        for position in positions:
+            rows_of[position].append(number)
+    fitting: list[list[int]] = [[] for _ in rows]
     points = np.array([row.point for row in rows])
     xyz, rounding = np.array([row.xyz for row in rows]), np.array([row.rounding for row in rows])
-    for position, numbers in sorted(doubtful.items()):
+    for position, numbers in sorted(rows_of.items()):
         frame = frames[position]
         apart = np.abs(_coordinates(frame, points[numbers]) - xyz[numbers])
         for number in np.compress((apart <= rounding[numbers] + _slack(frame)).all(1), numbers):
             fitting[number].append(position)
+    return fitting
 
+
+def _told_apart(rows: list[Row], meant: list[list[int]], frames: list[Frame]) -> list[int]:
+    """Where a row's names fit several frames, the one that has its point at its coordinates."""
+    doubtful = [positions if len(positions) > 1 else [] for positions in meant]
+    fitting = [
+        positions if len(positions) == 1 else found
+        for positions, found in zip(meant, _with_that_point(rows, doubtful, frames), strict=True)
+    ]
     faults = []
     for row, positions, found in zip(rows, meant, fitting, strict=True):
         exact = [position for position in found if frames[position].key == _key(row)]

@@ -22,7 +22,11 @@ def native_label_sets(
         if not stated.ids and not any(map(_holds_ids, sources)):
             stated = stated.numbered()
         if not stated.ids:
-            raise UsageError(f"{stated.name} lists no ids. To map classes by name, use --labels.")
+            raise UsageError(
+                f"{stated.name} lists no ids, and the source stores its classes as ids. Give each "
+                "class its own, as in `ground: {ids: [2]}`. To map the classes that the source "
+                "has by name, use --labels."
+            )
         return [stated.ignoring(ignored) if ignored else stated] * len(sources)
     inferred = _inferred([s for s in sources if s.header.label_set.inferred], request, infer)
     natives: list[LabelSet | None] = []

@@ -11,7 +11,7 @@ from lidartools.core.columns import PANOPTIC_ID
 from lidartools.core.content import Array, Block, Content, Wrapped, length
 from lidartools.core.frame import Frame
 from lidartools.core.labels import LabelSet
-from lidartools.core.origins import LABEL_ORIGIN, Origin
+from lidartools.core.origins import BY_MODEL, LABEL_ORIGIN, Origin
 from lidartools.core.source import Source
 from lidartools.ops.annotate import merging, ranks
 from lidartools.ops.annotate.instances import Numbering
@@ -117,11 +117,13 @@ def _following(block: Block, labels: Labels) -> Block:
 
 def _count(block: Block, labels: Labels) -> dict[str, int]:
     by_origin = np.bincount(labels.origin[labels.new], minlength=len(Origin))
+    kept = labels.old & ~labels.new
     changed = labels.old & (labels.label != block.get("label", 0))
     return {
         "points": len(labels.label),
         **{origin.name.lower(): int(by_origin[origin]) for origin in Origin if origin},
-        "kept": int(np.count_nonzero(labels.old & ~labels.new)),
+        "kept": int(np.count_nonzero(kept)),
+        "kept_from_model": int(np.count_nonzero(kept & ranks.is_among(labels.origin, BY_MODEL))),
         "overruled": int(np.count_nonzero(changed)),
         "unlabelled": int(np.count_nonzero(~labels.labelled)),
     }

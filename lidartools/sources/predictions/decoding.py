@@ -23,9 +23,13 @@ def with_predicted_classes(
 ) -> Source:
     """Where the classes are the ids that occur, one that is only predicted is a class too.
 
-    `wanted` has the keys of the predicted frames that will be read.
+    Frames without any classes take those that the predictions name. `wanted` has the keys of the
+    predicted frames that will be read.
     """
     label_set = truth.header.label_set
+    named = [out.header.label_set for out in outputs if not out.header.label_set.inferred]
+    if label_set == NO_LABELS and named:
+        return classify(truth, named[0], None, named[0])
     if not label_set.inferred or reading not in (None, "raw") or not truth.frames:
         return truth
     ids = set(label_set.ids)

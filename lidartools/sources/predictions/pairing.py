@@ -23,6 +23,7 @@ from lidartools.sources.predictions.layers import through_layer
 from lidartools.sources.predictions.opening import open_clouds, open_outputs
 from lidartools.sources.predictions.output import Output
 from lidartools.sources.predictions.recording import recording
+from lidartools.sources.predictions.unpaired import with_unpaired
 from lidartools.sources.probabilities import find_scores
 from lidartools.sources.request import Request
 from lidartools.sources.selection import asked_for
@@ -56,11 +57,12 @@ class Pairing:
         match: Match,
         need_labels: bool,
         tolerance: float | None = None,
+        keeps_unpaired: bool = False,
     ) -> None:
         check_match(match, tolerance)
         self._search = None if tolerance is None else Search(float(tolerance), request.threads)
         self._request, self._partial, self._need_labels = request, partial, need_labels
-        self._by_position = match == "position"
+        self._by_position, self._keeps_unpaired = match == "position", keeps_unpaired
         self.remarks: dict[str, set[str]] = {"left_out": set(), "missing": set()}
 
     def own(self, source: Source) -> Source:
@@ -101,7 +103,8 @@ class Pairing:
                     "frames are paired with predictions before any is read, and this pipe holds "
                     "several sources. Save it with `lidartools convert -o FILE` first."
                 )
-            return self._join(source, whole, target, OTHER if other else MAIN)
+            joined = self._join(source, whole, target, OTHER if other else MAIN)
+            return with_unpaired(joined, source) if self._keeps_unpaired else joined
 
         return step
 
@@ -227,7 +230,7 @@ class Pairing:
                 f"{name}: found no predictions for {listed(missing, 4)}. "
                 "To score the frames that both sides have, add --partial."
             )
-        if left_out and not self._need_labels:
+        if left_out and not (self._need_labels or self._keeps_unpaired):
             log.warning("left out, for want of predictions: %s", listed(left_out))
         self.remarks["left_out"].update(left_out)
         self.remarks["missing"].update(missing)
