@@ -12,6 +12,8 @@ from lidartools.api.annotate_options import Wanted
 from lidartools.api.frames import Frames
 from lidartools.api.options import File, FrameOptions, Names, public
 from lidartools.core.errors import DataError, listed, log
+from lidartools.core.frame import Frame
+from lidartools.core.origins import LABEL_ORIGIN
 from lidartools.core.source import Source
 from lidartools.formats.export.common import layers_of
 from lidartools.learn.registry import find_model
@@ -106,6 +108,8 @@ class _Annotation:
         if wanted.boxes:
             drawn = open_boxes(wanted.boxes, wanted.box_classes, request.channel)
         whole = _open(request, wanted, drawn)
+        if not wanted.replace:
+            _refuse_unclassified_as_class(whole)
         # Labellers learn from all the selected frames, so that every shard has the same ones.
         unsharded = replace(request, shard=None)
         placed = labellers.with_neighbours(whole, wanted)
@@ -160,6 +164,26 @@ def _with_unclassified(part: Source, discarded: bool) -> Source:
     if not sources or part.header.label_set.inferred or codes <= known:
         return part
     return classify(part, part.header.label_set, None, ignored=codes - known)
+
+
+def _refuse_unclassified_as_class(whole: Source) -> None:
+    """LAS files that hold only code 1 were never classified, whatever --label-set says of 1."""
+    if whole.streamed or not whole.frames or not all(map(_is_all_code_1, whole.frames)):
+        return
+    own = whole.frames[0].scene.source.label_set
+    raise DataError(
+        f"every point has code 1, which in LAS means unclassified, and in {own.name} is "
+        f"{own.names[own.ids[1] - 1]}. To label them all anew, add --replace."
+    )
+
+
+def _is_all_code_1(frame: Frame) -> bool:
+    own = frame.scene.source.label_set
+    if own.family == "asprs" or not own.ids.get(1) or "las_envelope" not in frame.scene.extras:
+        return False
+    if frame.fault or "raw_label" not in frame.columns or LABEL_ORIGIN.name in frame.columns:
+        return False
+    return all((block["raw_label"] == 1).all() for block in frame.open().blocks({"raw_label"}))
 
 
 def _check_classes(source: Source) -> None:

@@ -71,7 +71,7 @@ def open_lines(questions: Questions, label_set: LabelSet) -> list[str]:
 def as_cell(name: str) -> str:
     """With an apostrophe before what a spreadsheet would run, and in quotes if it needs them."""
     text = printable(name)
-    if text.lstrip().startswith(("=", "+", "-", "@")):
+    if text.lstrip().startswith(("=", "+", "-", "@")) or text == SKIPPED:
         text = f"'{text}"
     return '"' + text.replace('"', '""') + '"' if re.search('[",;]', text) else text
 

@@ -3,9 +3,10 @@
 import shutil
 from pathlib import Path
 
+import laspy
 import numpy as np
 import pytest
-from support import error, run, spread, write_frame, write_predictions
+from support import error, result, run, spread, write_frame, write_predictions
 
 import lidartools
 
@@ -63,3 +64,29 @@ def test_frames_without_classes_take_those_of_their_predictions():
     run("annotate", "bare.h5", "--accept-predictions", "--predictions", "made.h5", "-o", "o.h5")
     assert lidartools.open("o.h5")[0]["raw_label"].tolist() == [ROAD, CAR]
     assert "label set semantickitti" in run("info", "o.h5").stdout
+
+
+def test_a_model_may_have_predicted_only_some_frames():
+    for scene in ("00", "01"):
+        write_frame("data", [CAR, ROAD] * 10, scene=scene)
+    run("train", "data", *KITTI, "--scenes", "00", "-o", "model.h5")
+    run("predict", "data", *KITTI, "--scenes", "01", "--model", "model.h5", "-o", "made.h5")
+    accepting = "--accept-predictions", "--predictions", "made.h5", "--replace"
+    said = run("annotate", "data", *KITTI, *accepting, "-o", "out.h5").stderr
+    assert "40 points: 20 from predictions" in said
+
+    run("evaluate", "out.h5", "--scenes", "01", "--prediction-field", "prediction", "-o", "s.h5")
+    assert "labels that a model made: s.h5" in run("compare", "s.h5").stdout
+    assert result("compare", "s.h5")["model_labelled"] == ["s.h5"]
+
+
+def test_an_unclassified_tile_is_not_taken_for_the_class_that_has_id_1(answered):
+    tile = laspy.LasData(laspy.LasHeader(version="1.4", point_format=6))
+    tile.x, tile.y, tile.z = spread(6).T
+    tile.classification = np.ones(6, np.uint8)
+    tile.write("tile.las")
+    Path("own.yaml").write_text("classes: {ground: {ids: [1]}, car: {ids: [2]}}")
+    labelling = "annotate", "tile.las", "--label-set", "own.yaml", "--answers", "answers"
+    assert "in own is ground" in error(*labelling, "-o", "out.las")
+    run(*labelling, "--replace", "-o", "out.las")
+    assert list(laspy.read("out.las").classification) == [2] * 6

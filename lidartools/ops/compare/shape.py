@@ -109,6 +109,8 @@ class Comparison(Basis):
     missing: list[str]
     results: int
     seen_in_training: list[str]
+    #: The results whose truth a model made, wholly or in part.
+    model_labelled: list[str]
     models: list[str]
     trains: list[str]
     tests: list[str]

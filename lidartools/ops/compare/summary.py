@@ -52,6 +52,7 @@ def compare(
         "passed_over": _distinct(name for summary in scores for name in summary["passed_over"]),
         "results": len(results),
         "seen_in_training": [g.label for g in results if g.scores["frames_seen_in_training"]],
+        "model_labelled": [g.label for g in results if g.scores.get("model_labelled_points")],
         "models": _distinct(cell["model"] for cell in cells),
         "trains": _distinct(cell["train"] for cell in cells),
         "tests": _distinct(cell["test"] for cell in cells),

@@ -40,6 +40,8 @@ def _notes(summary: Summary) -> list[str]:
         notes.append(f"Scores count voxels of {summary['voxel_size']:g} m, not points.")
     if seen := summary["seen_in_training"]:
         notes.append(f"Scored on frames that the model trained on, so too high: {listed(seen, 4)}.")
+    if made := summary["model_labelled"]:
+        notes.append(f"Scored against labels that a model made: {listed(made, 4)}.")
     apart = dict.fromkeys(
         r["test"] for r in summary["published"] if r["test"] not in summary["tests"]
     )
@@ -197,6 +199,7 @@ KIND = Kind(
         "left_out": [],
         "missing": [],
         "passed_over": [],
+        "model_labelled": [],
         "published": [],
         "target": None,
         "more": None,

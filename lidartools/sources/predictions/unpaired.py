@@ -24,4 +24,7 @@ def with_unpaired(joined: Source, before: Source) -> Source:
         or frame.with_content(frame.columns - PREDICTED, frame.open, scenes[frame.scene.name])
         for frame in before.frames
     ]
-    return replace(joined, frames=frames)
+    # A layer is in every frame or in none, and the model's record is not in these.
+    shared = joined.header.layers.keys() & (before.header.layers.keys() - {"model"})
+    layers = {name: made for name, made in joined.header.layers.items() if name in shared}
+    return replace(joined, frames=frames).with_header(layers=layers)
