@@ -14,6 +14,7 @@ from lidartools.core.answers import Questions
 from lidartools.core.content import Array
 from lidartools.core.errors import DataError, UsageError, log, plural
 from lidartools.core.labels import LabelSet
+from lidartools.core.origins import BY_MODEL, LABEL_ORIGIN
 from lidartools.core.source import Source
 from lidartools.learn.asking.choice import choose
 from lidartools.learn.asking.guide import Guide, read_finished
@@ -131,10 +132,13 @@ def _check_enough(found: int, count: int, candidates: int) -> None:
 
 
 def _true_classes(questions: Questions, source: Source) -> Array:
-    """The only place that reads labels. A point without one gets 0."""
+    """The only place that reads labels. A point without one, or with a model's, gets 0."""
     classes = np.zeros(len(questions), np.uint16)
     for frame in source.frames:
         if len(rows := questions.rows_of(frame)) and "label" in frame.columns:
             rows = rows[np.argsort(questions.point[rows])]
             classes[rows] = values_at(frame, "label", questions.point[rows])
+            if LABEL_ORIGIN.name in frame.columns:
+                origins = values_at(frame, LABEL_ORIGIN.name, questions.point[rows])
+                classes[rows[np.isin(origins, BY_MODEL)]] = 0
     return classes

@@ -150,13 +150,16 @@ def test_an_answered_point_keeps_even_a_strange_answer():
     rows = rounds("drive", 1, 80)
     odd = next(row for row in rows if row["class"] == "road")
     Path("answers/later.csv").write_text(f"{','.join(odd)}\n{','.join(odd.values())[:-4]}fence\n")
-    options = "--answers", "answers", "--replace", "--min-probability", 0.999
+    options = "--answers", "answers", "--replace", "--min-probability", 0.8
     run("annotate", "drive", *options, "-o", "made.h5")
     odd["class"] = "fence"
     made = columns("made.h5", "label").reshape(FRAMES, -1)
     names = ["?", *lidartools.open("made.h5").source().header.label_set.names]
     for row in rows:
         assert row["class"] in ("?", names[made[int(row["frame"]), int(row["point"])]])
+    # What was inferred is no truth to answer from.
+    again = ask("made.h5", "--count", 40, "--answers", "answers", "--truth")
+    assert {row["class"] for row in again} == {"?"}
 
 
 def test_the_cache_saves_work_and_never_changes_a_question(monkeypatch):
@@ -253,12 +256,15 @@ def test_a_model_or_the_frames_probabilities_give_a_start():
     np.savetxt("bare.xyz", street(0)[0])
     options = "--count", 5, "--model", "forest.h5", "--label-set", "mine.yaml"
     assert "none of the model's classes" in error("ask", "bare.xyz", *options)
+    np.savetxt("bare.xyz", np.column_stack([street(0)[0], np.full(3555, 0.5)]))
+    options = "--columns", "x,y,z,intensity", "--intensity-scale", 1, "--model", "forest.h5"
+    assert {row["suggested"] for row in ask("bare.xyz", "--count", 5, *options)} <= set(names)
 
 
 @pytest.mark.parametrize("tile_points", [2**20, 1500])
 def test_a_map_far_from_the_origin(monkeypatch, tile_points):
     monkeypatch.setattr(inputs, "TILE_POINTS", tile_points)
-    monkeypatch.setattr("lidartools.core.content.Content.long", tile_points < 2**20)
+    monkeypatch.setattr("lidartools.formats.clouds.content.BLOCK_POINTS", tile_points)
     xyz, ids = street(0)
     xyz = np.vstack([np.add(xyz, (770_000, 6_277_000 + 150 * part, 30)) for part in range(2)])
     classes = np.tile(np.where(ids == WALL, 6, np.where(ids == CAR, 5, 2)), 2)

@@ -61,7 +61,10 @@ def _classes_in(wanted: LabelSet, own: LabelSet) -> Array:
     except DataError:
         mapped = [None] * len(own)
     classes = [to or numbers.get(name, 0) for name, to in zip(own.names, mapped, strict=True)]
-    advice = f"To work in the model's classes, give --labels {own.name}."
+    advice = (
+        "To work in the model's classes, give their label set to --labels or, for frames without "
+        "labels, leave out --label-set."
+    )
     if not any(classes):
         raise DataError(
             f"none of the model's classes ({listed(own.names)}) is one of {wanted.name}'s. {advice}"

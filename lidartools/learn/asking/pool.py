@@ -47,7 +47,7 @@ class Asked(NamedTuple):
 
 
 def read_pool(reader: Reader, answers: Answers, threads: int) -> tuple[Pool, Asked]:
-    chosen = _spread_frames(reader.frames)
+    chosen = spread_frames(reader.frames)
     reads = _read(reader, dict.fromkeys(chosen, CANDIDATES // len(chosen)), answers, threads)
     drawn = np.concatenate([read.weight > 0 for read in reads.values()])
     pool = Pool(
@@ -102,7 +102,7 @@ def _asked(reader: Reader, reads: dict[int, Read], answers: Answers) -> Asked:
     return Asked(Spots.joined(spots), np.concatenate(labels))
 
 
-def _spread_frames(frames: Sequence[Frame]) -> list[int]:
+def spread_frames(frames: Sequence[Frame]) -> list[int]:
     """Frames at even distances along the drives, so that a wait at a red light counts little."""
     sampled = {0, len(frames) // 2, len(frames) - 1}
     most = MOST_FRAMES
