@@ -6,6 +6,7 @@ from scipy.special import ndtri
 
 import lidartools
 from benchmarks.data import Inputs
+from benchmarks.measure import heading, row
 
 SIDE, SPACING, TRIALS = 1000, 5, 200
 SHARES, WRONG = np.array([0.6, 0.3, 0.1]), 0.15
@@ -56,9 +57,9 @@ def coverage(reach: float, block_size: float | None, trials: range) -> dict[str,
 
 
 def run(inputs: Inputs) -> None:
-    print("| errors alike over | blocks | holds accuracy | holds mIoU |\n| --- | --- | --- | --- |")
-    for reach in (0, 20, 50, 100, 200):
+    heading("errors alike over", "blocks", "holds the accuracy", "holds the mIoU")
+    for reach in (0, 50, 100, 200):
         for stated in (None, 50):
             found = coverage(reach, stated, range(TRIALS))
             blocks = f"{found['size']:g} m" + ("" if stated else ", chosen")
-            print(f"| {reach} m | {blocks} | {found['accuracy']:.0%} | {found['miou']:.0%} |")
+            row(f"{reach} m", blocks, f"{found['accuracy']:.0%}", f"{found['miou']:.0%}")

@@ -272,3 +272,10 @@ def test_real_tiles_against_their_headers(data):
         assert ground["by_return"] == np.bincount(cloud.return_number)[1:].tolist()
     assert not any(found["odd_tiles"].values())
     assert result("check", data / "maps/adjacent")["overlaps"] == []
+
+
+def test_a_strip_that_a_real_tile_lacks_is_a_void_though_it_reaches_the_edge(data):
+    ground = result("describe", data / "maps/adjacent")["total"]["ground"]
+    (void,) = ground["largest_voids"]
+    assert void["area"] == pytest.approx(150 * 100 - ground["area"], rel=0.05)
+    assert 770_541 < void["at"][0] < 770_550 and void["at"][1] < 6_277_550

@@ -157,7 +157,7 @@ def test_folders_change_places_in_one_step():
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("project-bev -o bev.tif", "cannot be written as .tif"),
+        ("project-bev -o bev.jpg", "cannot be written as .jpg"),
         ("convert -o out.e57", "cannot be written as .e57"),
         ("convert -o out.copc.laz", "COPC"),
         ("convert --to semantickitti -o out.zip", "does not end"),

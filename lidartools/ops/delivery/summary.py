@@ -19,6 +19,8 @@ SPARSE = 0.25
 _FEWEST_POINTS = 100
 _SLIVER = 0.1
 _LISTED_VOIDS = 5
+#: In sides of the smallest void. A wider gap that is open to the outside is part of the outline.
+_WIDEST_INLET = 8
 _SQUARE_METRE = regions.PER_METRE**2
 
 
@@ -110,8 +112,10 @@ def _cover(tiles: list[Tile], smallest_void: int, grain: int) -> _Cover:
     frame, empty = regions.open_ground(union, smallest_void)
     closed = int(regions.areas(frame).sum() - regions.areas(empty).sum())
     # The first box lies along the frame, so its part is the outside.
-    parts = regions.connected_parts(empty)
-    voids, parts = empty[parts != 0], parts[parts != 0]
+    is_outside = regions.connected_parts(empty) == 0
+    inlets = _inlets(union, empty[is_outside], _WIDEST_INLET * smallest_void)
+    voids = regions.covered(regions.corners_of(np.concatenate([empty[~is_outside], inlets])))
+    parts = regions.connected_parts(voids)
     return _Cover(
         # Outlines with many corners were thinned, and their own areas are more exact.
         area=round(closed * measured / drawn),
@@ -120,6 +124,14 @@ def _cover(tiles: list[Tile], smallest_void: int, grain: int) -> _Cover:
         void_area=int(regions.areas(voids).sum()),
         largest_voids=_largest_voids(voids, parts, tiles),
     )
+
+
+def _inlets(union: Array, outside: Array, width: int) -> Array:
+    """Gaps that reach in from the edge: narrower than `width`, and larger than its square."""
+    _, wide = regions.open_ground(union, width)
+    narrow = regions.covered(regions.corners_of(outside, less=wide))
+    parts = regions.connected_parts(narrow)
+    return narrow[np.bincount(parts, regions.areas(narrow))[parts] >= width**2]
 
 
 def _largest_voids(boxes: Array, parts: Array, tiles: list[Tile]) -> list[Void]:
