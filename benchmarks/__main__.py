@@ -30,7 +30,7 @@ FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=P
 def main(
     parts: tuple[str, ...], scans: Path | None, predictions: Path | None, devkit: Path | None
 ) -> None:
-    """Print each part's table as Markdown. `size` needs 15 GB in TMPDIR."""
+    """Print each part's table as Markdown. `size` and `matching` need 20 GB in TMPDIR."""
     cpuinfo = (
         Path("/proc/cpuinfo").read_text().splitlines() if Path("/proc/cpuinfo").exists() else []
     )
