@@ -1,0 +1,1 @@
+"""New frames from recorded ones: each option of `augment` is a `Step`."""
