@@ -1,0 +1,1 @@
+"""Finding labels that are probably wrong: the kinds of evidence, and how they are joined."""
