@@ -6,9 +6,10 @@ from typing import Literal, Unpack, overload
 from lidartools.api.options import File, LocalOptions, Names, public
 from lidartools.core.errors import UsageError, log
 from lidartools.core.tally import total_rows
-from lidartools.ops.select.cover import Space, cover
+from lidartools.ops.select.cover import cover
 from lidartools.ops.select.reasons import Reasons
 from lidartools.ops.select.signature import Favoured, Signature, choose_basis
+from lidartools.ops.select.space import Space
 from lidartools.run.threads import run_tally
 from lidartools.sources import selection
 from lidartools.sources.opening import all_frames
@@ -80,7 +81,7 @@ def select(
     old_rows = [row[frame.key] for frame in old]
     favoured.check_held(points, old_rows)
 
-    space = Space(shares, sizes)
+    space = Space.of(shares, sizes)
     choices = cover(space, count, old_rows, points)
     names = [keys[choice.row] for choice in choices]
     chosen: list[str] | dict[str, str] = names

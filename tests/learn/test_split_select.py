@@ -6,7 +6,9 @@ import pytest
 from support import IDENTITY, error, result, run, write_frame
 
 import lidartools
-from lidartools.ops.select.cover import Space, cover
+from lidartools.ops.select import shortlist
+from lidartools.ops.select.cover import cover
+from lidartools.ops.select.space import Space
 
 CAR, ROAD, BUILDING = 10, 40, 50
 
@@ -103,7 +105,43 @@ def test_the_lazy_search_chooses_as_the_plain_one_does():
     for _ in range(8):
         costs = [distances[[*chosen, row]].min(axis=0).sum() for row in range(80)]
         chosen.append(int(np.argmin(np.round(costs, 6))))
-    assert [choice.row for choice in cover(Space(shares), 8, [])] == chosen
+    assert [choice.row for choice in cover(Space.of(shares), 8, [])] == chosen
+
+
+def many_frames():
+    """Six kinds of street, and two frames that are like nothing else."""
+    random = np.random.default_rng(0)
+    kinds = random.dirichlet(np.ones(6), 6)
+    shares = np.array([random.dirichlet(60 * kind + 0.1) for kind in np.repeat(kinds, 200, axis=0)])
+    shares = np.column_stack([shares, np.zeros((len(shares), 2))])
+    shares[700, 6] = shares[30, 7] = 0.2
+    return shares
+
+
+@pytest.mark.parametrize("given", [[], list(range(100, 400))])
+def test_a_shortlist_covers_nearly_as_well_as_all_the_frames(given, monkeypatch):
+    space = Space.of(many_frames())
+    distances = np.linalg.norm(space.points[:, None] - space.points, axis=2)
+
+    def left(choices):
+        return distances[[*given, *(choice.row for choice in choices)]].min(axis=0).sum()
+
+    exact = cover(space, 30, given)
+    monkeypatch.setattr(shortlist, "_LENGTH", 240)
+    quick = cover(space, 30, given)
+    rows = {choice.row for choice in quick}
+    assert quick != exact and len(rows) == 30 and {30, 700} <= rows and not rows & set(given)
+    assert left(quick) < 1.05 * left(exact)
+    assert quick[-1].gain == pytest.approx(1 - left(quick) / left(quick[:-1]), abs=1e-6)
+
+
+def test_a_shortlist_has_every_holder_of_a_rare_class_and_copes_with_copies(monkeypatch):
+    monkeypatch.setattr(shortlist, "_LENGTH", 32)
+    shares = np.tile([[0.5, 0.5], [0.1, 0.9]], (200, 1))
+    favoured = np.zeros((400, 1))
+    favoured[[7, 311], 0] = 1, 4
+    rows = [choice.row for choice in cover(Space.of(shares), 8, [], favoured)]
+    assert rows[:2] == [311, 7] and rows[2] % 2 == 0 and len(set(rows)) == 8
 
 
 def test_favoured_classes_take_turns_and_each_choice_has_a_reason():

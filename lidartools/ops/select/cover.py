@@ -7,10 +7,8 @@ import numpy as np
 
 from lidartools.core.content import Array
 from lidartools.core.errors import DataError
-
-#: A frame with under this share of the usual one's size, such as a sliver at a map's edge, has odd
-#: shares by chance. It counts for less, in proportion.
-_FULL_SIZE = 0.25
+from lidartools.ops.select.shortlist import shortlist
+from lidartools.ops.select.space import Space
 
 
 class Choice(NamedTuple):
@@ -21,57 +19,46 @@ class Choice(NamedTuple):
     turn: int | None
 
 
-class Space:
-    """The frames as points. Rows of zeros have nothing to go by, and are left out."""
-
-    def __init__(self, shares: Array, sizes: Array | None = None) -> None:
-        #: The row of each point.
-        self.rows = np.flatnonzero(shares.any(axis=1))
-        if not len(self.rows):
-            raise DataError("every frame is empty, so there are none to choose from")
-        own = np.ones(len(self.rows)) if sizes is None else sizes[self.rows]
-        self.weights = np.minimum(own / (_FULL_SIZE * np.median(own)), 1)
-        # As in scene distance, a rare class counts as much as a common one.
-        values = shares[self.rows]
-        self.mean = np.average(values, 0, self.weights)
-        deviation = np.sqrt(np.average((values - self.mean) ** 2, 0, self.weights))
-        varies = np.ptp(values, axis=0) > 1e-12
-        self.points = np.where(varies, values - self.mean, 0) / np.where(varies, deviation, 1)
-        self._squares = (self.points**2).sum(axis=1)
-        #: No two points are further apart.
-        self.widest = 2 * np.sqrt(self._squares.max())
-
-    def places(self, rows: list[int]) -> list[int]:
-        return np.flatnonzero(np.isin(self.rows, rows)).tolist()
-
-    def distances(self, place: int) -> Array:
-        products = self.points @ self.points[place]
-        return np.sqrt(np.maximum(self._squares + self._squares[place] - 2 * products, 0))
-
-
 def cover(
     space: Space, count: int, given: list[int], favoured: Array | None = None
 ) -> list[Choice]:
     """`favoured` has each row's points of some classes, which take turns to choose a holder."""
-    search = _Search(space, space.places(given))
-    if count > len(space.rows) - len(search.taken):
+    taken = space.places(given)
+    if count > len(space.rows) - len(taken):
         raise DataError(
-            f"there are {len(space.rows) - len(search.taken):,} frames to choose from, not "
+            f"there are {len(space.rows) - len(taken):,} frames to choose from, not "
             "counting any that are given or empty. Lower --count."
         )
-    amounts = np.zeros(0) if favoured is None else favoured[space.rows].T
+    if favoured is None:
+        favoured = np.zeros((space.rows[-1] + 1, 0))
+    listed = shortlist(space, count, taken, favoured[space.rows])
+    chosen = _choose(listed, count, given, favoured[listed.rows])
+    # The gains that we report are those of all the frames, not of their stand-ins.
+    search = _Search(space, taken)
+    return [
+        Choice(row, search.take(int(np.searchsorted(space.rows, row))), turn)
+        for row, turn in chosen
+    ]
+
+
+def _choose(
+    space: Space, count: int, given: list[int], favoured: Array
+) -> list[tuple[int, int | None]]:
+    """Each chosen row, and whose turn it was."""
+    search = _Search(space, space.places(given))
     turns = [
         (turn, _Queue(np.sqrt(points / points.max())))
-        for turn, points in enumerate(amounts)
+        for turn, points in enumerate(favoured.T)
         if points.any()
     ]
-    everyone = _Queue(space.weights)
-    chosen: list[Choice] = []
+    everyone = _Queue(space.merits)
+    chosen: list[tuple[int, int | None]] = []
     while len(chosen) < count:
         turn, queue = turns.pop(0) if turns else (None, everyone)
         if (place := queue.best(search)) is None:
             continue
-        chosen.append(Choice(int(space.rows[place]), search.take(place), turn))
+        search.take(place)
+        chosen.append((int(space.rows[place]), turn))
         if turn is not None:
             turns.append((turn, queue))
     return chosen
@@ -80,11 +67,11 @@ def cover(
 class _Search:
     def __init__(self, space: Space, given: list[int]) -> None:
         self._space = space
-        self.taken: set[int] = set()
+        self.taken = set(given)
         #: Each point's distance to its nearest chosen one.
         self._nearest = np.full(len(space.rows), space.widest)
-        for place in given:
-            self.take(place)
+        if given:
+            _, self._nearest = space.nearest(np.array(given))
 
     def gain(self, place: int) -> float:
         nearer = np.maximum(self._nearest - self._space.distances(place), 0)

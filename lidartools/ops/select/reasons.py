@@ -6,7 +6,8 @@ import numpy as np
 
 from lidartools.core.content import Array
 from lidartools.core.errors import plural
-from lidartools.ops.select.cover import Choice, Space
+from lidartools.ops.select.cover import Choice
+from lidartools.ops.select.space import Space
 
 #: A share is worth naming if it lies this many deviations above the mean.
 _UNUSUAL = 1.0
@@ -40,12 +41,8 @@ class Reasons:
     def _stood_for(self, rows: list[int]) -> Array:
         """For each row, how many frames have it as their nearest chosen one."""
         space = self.space
-        nearest, owner = np.full(len(space.rows), np.inf), np.zeros(len(space.rows), int)
-        places = space.places(rows)
-        for place in places:
-            distances = space.distances(place)
-            owner[distances < nearest] = place
-            np.minimum(nearest, distances, out=nearest)
+        places = np.array(space.places(rows))
+        owner, _ = space.nearest(places)
         owner[places] = places
         return np.bincount(space.rows[owner], minlength=len(self.shares))
 
