@@ -12,7 +12,7 @@ from lidartools.core.version import VERSION as __version__
 __all__ = [
     "DataError", "Frames", "LidarError", "Result", "Scorer", "UsageError", "__version__",
     "annotate", "ask", "check", "compare",
-    "convert", "describe", "distance", "evaluate", "filter", "from_arrays", "info",
+    "compile", "convert", "describe", "distance", "evaluate", "filter", "from_arrays", "info",
     "labels", "load", "merge", "open", "predict", "project_bev", "project_range", "register",
     "report", "sample", "select", "simulate", "split", "tile", "train", "unproject", "view",
     "voxelize",
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from lidartools.api.ask import ask
     from lidartools.api.check import check
     from lidartools.api.compare import compare
+    from lidartools.api.compile import compile
     from lidartools.api.convert import convert, open
     from lidartools.api.describe import describe
     from lidartools.api.distance import distance

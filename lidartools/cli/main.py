@@ -32,6 +32,7 @@ SECTIONS = {
     "Measure": ["describe", "distance", "evaluate", "merge", "report"],
     "Label": ["ask", "annotate"],
     "Learn": ["split", "select", "train", "predict", "compare"],
+    "Set up": ["compile"],
 }
 
 

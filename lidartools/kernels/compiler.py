@@ -38,4 +38,4 @@ def _prepare(helpers: list[Function]) -> None:
 
 @functools.cache
 def _announce() -> None:
-    log.info("compiling kernels for this machine")
+    log.info("compiling kernels for this machine (`lidartools compile` does them all at once)")

@@ -13,6 +13,8 @@ _SCALARS = {int: "i8", float: "f8", bool: "b1"}
 _lock = threading.Lock()
 _new_helpers: list[Callable[..., Any]] = []
 _started = threading.Event()
+#: Each kernel of the modules imported so far, with each of its exact signatures.
+DECLARED: list[tuple[Callable[..., Any], str]] = []
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -22,6 +24,8 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     types = [_SCALARS.get(kind) or kind.__metadata__[0] for kind in parameters.values()]
     signature = f"({', '.join(types)},)"
     generic = "real" in signature
+    exact = {size: signature.replace("real", f"f{size}") for size in ((4, 8) if generic else (0,))}
+    DECLARED.extend((function, one) for one in exact.values())
     compiled: dict[int, Callable[..., R]] = {}
 
     @functools.wraps(function)
@@ -30,14 +34,18 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
         if size not in compiled:
             with _lock:
                 if size not in compiled:
-                    from lidartools.kernels.compiler import build
-
-                    exact = signature.replace("real", f"f{size}")
-                    compiled[size] = build(function, exact, _new_helpers)
+                    compiled[size] = machine_code(function, exact[size])
                     _started.set()
         return compiled[size](*arguments)
 
     return call  # type: ignore[return-value]
+
+
+def machine_code(function: Callable[..., R], signature: str) -> Callable[..., R]:
+    """Load or compile one kernel. Only one thread may do so at a time."""
+    from lidartools.kernels.compiler import build
+
+    return build(function, signature, _new_helpers)
 
 
 def helper(function: Callable[P, R]) -> Callable[P, R]:
