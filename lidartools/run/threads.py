@@ -25,7 +25,7 @@ Work = Callable[[Frame, Content], T]
 #: Tallies are small, so frames go to a thread in batches, which spares hand-overs of the GIL.
 _BATCH = 16
 #: These tallies are of all that frames hold. Others count each point of overlapping patches once.
-_OF_STORED_POINTS = ("info", "check")
+_OF_STORED_POINTS = ("info", "check", "suspects")
 
 
 def map_frames(
