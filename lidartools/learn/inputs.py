@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-import xxhash
 
 from lidartools.core.content import BLOCK_POINTS, Array, Block, length
 from lidartools.core.errors import DataError
@@ -13,6 +12,7 @@ from lidartools.learn import channels
 from lidartools.learn.model import SPACINGS, ModelInput
 from lidartools.ops.cells import CellTable
 from lidartools.ops.context import Tile, Tiles
+from lidartools.ops.fingerprints import fingerprint
 
 #: A frame of more points than this goes to a model in tiles of about this many.
 TILE_POINTS = BLOCK_POINTS
@@ -24,14 +24,6 @@ _FURTHEST = 1e5
 _SCAN_PERIOD, _MAP_PERIOD = 48.0, 32 * SPACINGS[-1]
 #: A map's origin comes from every 64th valid point, or from fewer if those pass the limit.
 _ORIGIN_STRIDE, _ORIGIN_POINTS = 64, 2**20
-
-
-def fingerprint(blocks: Iterable[Block]) -> int:
-    """Tells a frame by its coordinates, whatever it is called and however they are stored."""
-    digest = xxhash.xxh3_64()
-    for block in blocks:
-        digest.update(np.ascontiguousarray(block["xyz"], np.float64).reshape(-1).data)
-    return digest.intdigest()
 
 
 def tiles_for(reach: float, columns: Iterable[str]) -> Tiles:

@@ -1,35 +1,16 @@
-"""Knowing the points of training maps again, however they have been cut or ordered since.
-
-A point's mark is a hash of its position. Only small marks are kept, so any two clouds keep the
-same few of the points that they share.
-"""
+"""Knowing the points of training maps again, however they have been cut or ordered since."""
 
 import numpy as np
 
 from lidartools.core.content import Array, Content
 from lidartools.core.frame import Frame
+from lidartools.ops.fingerprints import marks_of
 from lidartools.ops.withheld import hiding_withheld
 from lidartools.run.progress import Progress
 from lidartools.run.threads import map_frames
 
-#: One point in 256 has a smaller mark.
-_KEPT_BELOW = 2**56
-#: Positions are rounded, since files with other offsets give slightly different floats.
-_STEPS_IN_UNIT = 1000
-_ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 #: A frame was trained on if more of its marks are known. Neighbours may share points on a border.
 _SEEN_SHARE = 0.02
-
-
-def marks_of(xyz: Array) -> Array:
-    """Those that are kept, of the finite points. Stored models rely on this very hash."""
-    marks = np.full(len(xyz), _ODD_FACTOR)
-    with np.errstate(invalid="ignore", over="ignore"):
-        for axis in xyz.T:
-            steps = np.rint(axis.astype(np.float64) * _STEPS_IN_UNIT).astype(np.int64)
-            marks = (marks ^ (marks >> 32) ^ steps.view(np.uint64)) * _ODD_FACTOR
-    kept = np.flatnonzero(marks < _KEPT_BELOW)
-    return np.unique(marks[kept[np.isfinite(xyz[kept]).all(axis=1)]])
 
 
 def marks_of_maps(frames: list[Frame], threads: int) -> Array:

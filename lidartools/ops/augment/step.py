@@ -1,12 +1,15 @@
 """What a step of `augment` is given, and what it must do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import xxhash
 
-from lidartools.core.content import Block
+from lidartools.core.augmented import AUGMENTED
+from lidartools.core.content import Array, Block
 from lidartools.core.frame import Frame
+from lidartools.core.sensor import Sensor
 from lidartools.core.source import Header
 
 #: Among a step's points, each one's beam as int16: 0 is the top one, and -1 is no return. No
@@ -24,11 +27,21 @@ class Draw:
     seed: int
     copy: int
     epoch: int
+    #: Which block of a long frame a step is given, unless it takes frames `whole`.
+    block: int = 0
+    #: What the frame turns about, in its own units. Only a step that `turns` may rely on it.
+    centre: tuple[float, float, float] = (0.0, 0.0, 0.0)
 
     def random(self, purpose: str) -> np.random.Generator:
         """A stream for one purpose, so that one option never changes the draws of another."""
-        words = f"{self.seed}\0{self.epoch}\0{self.copy}\0{purpose}\0{self.frame.key}"
-        return np.random.default_rng(xxhash.xxh3_128_intdigest(words.encode(errors="replace")))
+        return np.random.default_rng(self.key(purpose))
+
+    def key(self, purpose: str) -> int:
+        """The seed of that stream, which kernels take as it is."""
+        # A second `augment` in a pipe must not repeat the draws of the first.
+        earlier = len(self.frame.scene.extras.get(AUGMENTED, ()))
+        words = f"{self.seed} {self.epoch} {self.copy} {earlier} {purpose}\0{self.frame.key}"
+        return xxhash.xxh3_64_intdigest(words.encode(errors="replace")) >> 1
 
 
 class Step:
@@ -38,14 +51,36 @@ class Step:
     words: str
     #: The columns that `apply` reads, where the frame has them. `BEAM` may be among them.
     needs: frozenset[str] = frozenset({"xyz"})
+    #: The columns that it makes untrue, which the new frames lack.
+    spoils: frozenset[str] = frozenset()
+    #: Whether it needs a scan's points all at once. Otherwise it gets a long frame block by block.
+    whole = True
+    #: Whether it draws anything, so that copies differ.
+    random = True
+    #: Whether it needs `Draw.centre`.
+    turns = False
+    #: Whether some rigid pose still puts the points where they were in the world.
+    keeps_pose = True
 
     def check(self, frame: Frame) -> None:
         """Refuse a frame that the step cannot change. Its points are not read yet."""
 
     def apply(self, draw: Draw, points: Block) -> Block:
-        """The whole frame after the step, with the same columns, which may be any of the frame's.
+        """The points after the step, with the same columns, which may be any of the frame's.
 
         The arrays given are not to be changed. The draws must not depend on which columns there
         are, beyond `needs`.
         """
         raise NotImplementedError
+
+    def pose(self, draw: Draw, pose: Array) -> Array:
+        """A scan's pose after a step that `keeps_pose`."""
+        return pose
+
+    def sensor(self, sensor: Sensor) -> Sensor:
+        """The sensor that the new scans are of."""
+        return sensor
+
+    def lenders(self, draw: Draw) -> Sequence[int]:
+        """The fingerprints of the other recorded scans that a draw may take points from."""
+        return ()
