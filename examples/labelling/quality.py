@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from scipy.stats import binomtest
 
-from lidartools.formats.answers import SKIPPED, read_rows
+from lidartools.formats.answers import read_rows
+from lidartools.formats.sheets import SKIPPED
 
 TITLES = {"accuracy": "Accuracy of the labels", "miou": "mIoU of the labels"}
 

@@ -1,4 +1,4 @@
-"""`annotate`: labels from answers, boxes, other frames and predictions."""
+"""`annotate`: labels from answers, corrections, boxes, other frames and predictions."""
 
 import os
 from collections import Counter
@@ -36,6 +36,7 @@ def annotate(
     answers: File | Sequence[File] = (),
     model: File | None = None,
     seed: int | None = None,
+    corrections: File | Sequence[File] = (),
     boxes: File | None = None,
     box_classes: Names | Mapping[str, str] | None = None,
     propagate: bool = False,
@@ -57,11 +58,11 @@ def annotate(
     "kept_from_model" (those of them that a model made), "overruled", "unlabelled" or an origin in
     lower case, such as "propagated".
     """
-    paths = [answers] if isinstance(answers, str | os.PathLike) else answers
     wanted = Wanted(
-        answers=tuple(map(Path, paths)),
+        answers=_as_paths(answers),
         model=None if model is None else Path(model),
         seed=seed,
+        corrections=_as_paths(corrections),
         boxes=None if boxes is None else Path(boxes),
         box_classes=box_classes,
         propagate=propagate,
@@ -80,6 +81,10 @@ def annotate(
     plan = _Annotation(wanted)
     reads = () if predictions is None else (predictions,)
     return Frames(Request.of(sources, options), plan, reads, counted=plan.take_totals)
+
+
+def _as_paths(given: File | Sequence[File]) -> tuple[Path, ...]:
+    return (Path(given),) if isinstance(given, str | os.PathLike) else tuple(map(Path, given))
 
 
 class _Annotation:
@@ -122,11 +127,15 @@ class _Annotation:
         if wanted.answers:
             source, answering = labellers.of_answers(source, whole, unsharded, wanted)
             chosen.insert(0, answering)
-        boxed: list[Labeller] = []
+        # What these give is also carried to other frames.
+        carried: list[Labeller] = []
+        if wanted.corrections:
+            source, correcting = labellers.of_corrections(source, whole, request, wanted)
+            carried.append(correcting)
         if drawn:
-            boxed.append(from_drawn := from_boxes(drawn, whole, source))
+            carried.append(from_drawn := from_boxes(drawn, whole, source))
             self._box_warnings = from_drawn.warnings
-        op = Annotate(boxed, source.header.label_set, wanted.replace)
+        op = Annotate(carried, source.header.label_set, wanted.replace)
         if wanted.propagate:
             source, op = labellers.with_propagation(op, source, whole, wanted)
         op = replace(op, labellers=op.labellers + chosen, min_probability=wanted.min_probability)

@@ -31,6 +31,7 @@ class Wanted:
     answers: tuple[Path, ...]
     model: Path | None
     seed: int | None
+    corrections: tuple[Path, ...]
     boxes: Path | None
     box_classes: Names | Mapping[str, str] | None
     propagate: bool
@@ -49,10 +50,15 @@ class Wanted:
         for name, needed in _NEEDS.items():
             if getattr(self, name) is not None and getattr(self, needed) in (None, False, ()):
                 raise UsageError(f"{_flag(name)} does nothing without {_flag(needed)}")
-        if not (self.answers or self.boxes or self.propagate or self.accept_predictions):
+        if not (self._reads_a_person or self.propagate or self.accept_predictions):
             raise UsageError(
-                "say where the labels come from: --answers PATH, --boxes PATH, --propagate or "
-                "--accept-predictions, or several of them"
+                "say where the labels come from: --answers PATH, --corrections FILE, --boxes PATH, "
+                "--propagate or --accept-predictions, or several of them"
+            )
+        if self.corrections and self.replace:
+            raise UsageError(
+                "--replace would discard all the labels that were audited. Leave it out: "
+                "--corrections changes the labels of its points without it."
             )
         if self.predictions is None and (self.partial or self.match != "position"):
             raise UsageError("--partial and --match say how to pair with --predictions. Give that.")
@@ -94,10 +100,14 @@ class Wanted:
             ) from None
 
     @property
+    def _reads_a_person(self) -> bool:
+        return bool(self.answers or self.corrections or self.boxes)
+
+    @property
     def streams(self) -> bool:
         """Whether one pass over a pipe may do. Otherwise it waits in a temporary file."""
         looks_twice = self.keyframes is not None or (self.propagate and self.accept_predictions)
-        return not (self.answers or self.boxes or self.predictions is not None or looks_twice)
+        return not (self._reads_a_person or self.predictions is not None or looks_twice)
 
     def choices(self) -> str:
         """What shards must agree on, besides the files that were read."""

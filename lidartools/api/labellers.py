@@ -14,6 +14,7 @@ from lidartools.core.frame import Frame
 from lidartools.core.source import Source
 from lidartools.ops.annotate import predictions
 from lidartools.ops.annotate.apply import Annotate
+from lidartools.ops.annotate.corrections import Correct
 from lidartools.ops.annotate.labeller import Labeller
 from lidartools.ops.annotate.predictions import AcceptPredictions
 from lidartools.ops.annotate.propagate import REACH, Propagate, window_for
@@ -21,11 +22,13 @@ from lidartools.run.progress import Progress
 from lidartools.run.threads import map_frames
 from lidartools.run.windows import with_windows
 from lidartools.sources.answers import answer_files
+from lidartools.sources.correction_proof import find_misfits, refuse_misfits
+from lidartools.sources.corrections import read_corrections
 from lidartools.sources.identity import digest
 from lidartools.sources.opening import selected_frames
 from lidartools.sources.predictions.pairing import Pairing
 from lidartools.sources.request import Request
-from lidartools.sources.selection import select
+from lidartools.sources.selection import select, take_shard
 from lidartools.sources.spooling import with_random_access
 
 #: Thresholds are set from at most this many frames, evenly spread, since every shard reads them.
@@ -56,6 +59,21 @@ def of_answers(
         files, whole, selected, model=wanted.model, seed=wanted.seed or 0, threads=request.threads
     )
     return relying_on(source, "answers", [*files, *filter(None, [wanted.model])]), labeller
+
+
+def of_corrections(
+    source: Source, whole: Source, request: Request, wanted: Wanted
+) -> tuple[Source, Labeller]:
+    """Each shard proves that the corrections fit its own frames, before it writes any."""
+    by_frame = read_corrections(wanted.corrections, whole, source)
+    own = {frame.key for frame in take_shard(source, request).frames} & by_frame.keys()
+    frames = [frame for frame in whole.frames if frame.key in own]
+    label_set = whole.header.label_set
+    with Progress(len(frames)) as progress:
+        find = partial(find_misfits, by_frame, label_set)
+        refuse_misfits(list(map_frames(frames, find, request.threads, progress)))
+    source = relying_on(source, "corrections", list(wanted.corrections))
+    return source, Correct(by_frame, source.header.label_set)
 
 
 def _refuse_shard(source: Source, reason: str, other_way: str) -> None:
@@ -98,7 +116,7 @@ def with_propagation(
     # --replace spares what is to be carried, unless only boxes were named as that.
     if selection or not op.labellers:
         op = replace(op, spares=is_keyframe)
-    gives_instances = bool(op.labellers) or "instance" in present
+    gives_instances = "instance" in present or any(each.gives_instances for each in op.labellers)
     return source, replace(
         op, labellers=[*op.labellers, Propagate(op, is_keyframe, gives_instances)]
     )

@@ -22,6 +22,7 @@ _WORDS = {
 #: The count that is stated even if it is 0, for each source of labels.
 _OF_OPTION = {
     "answers": "inferred",
+    "corrections": "correction",
     "boxes": "box",
     "propagate": "propagated",
     "accept_predictions": "predicted",
@@ -38,6 +39,12 @@ _OF_OPTION = {
 )
 @click.option("--model", metavar="FILE", help="For --answers: start from a model that is trained.")
 @click.option("--seed", type=int, help="For --answers: the seed of its trees.")
+@click.option(
+    "--corrections",
+    multiple=True,
+    metavar="FILE",
+    help="Apply the accepted suspects of `audit`, from its page or its .csv. Repeatable.",
+)
 @click.option("--boxes", metavar="PATH", help="Classes and instances from 3D boxes.")
 @click.option(
     "--box-classes", metavar="NAME=CLASS,...", help="The class of boxes of each name, or none."
@@ -80,7 +87,7 @@ _OF_OPTION = {
 @options.reads_frames
 @options.writes_frames
 def command(sources: tuple[str, ...], **settings: Any) -> None:
-    """Add labels from answers, boxes, other frames or predictions.
+    """Add labels from answers, corrections, boxes, other frames or predictions.
 
     A person's word wins, and labels that were there are kept. The column label_origin records
     where each label came from.
@@ -88,6 +95,7 @@ def command(sources: tuple[str, ...], **settings: Any) -> None:
     \b
     Examples:
       lidartools annotate drive.h5 --label-set semantickitti --answers answers/ -o labelled.h5
+      lidartools annotate labelled.h5 --corrections corrections.csv -o corrected.h5
       lidartools annotate partly-labelled/ --propagate -o labelled.h5
       lidartools predict tile.laz --model m.h5 | lidartools annotate --accept-predictions -o out.laz
     """
@@ -97,7 +105,7 @@ def command(sources: tuple[str, ...], **settings: Any) -> None:
     )
     if counts["points"]:
         _say(counts, {name for option, name in _OF_OPTION.items() if settings[option]})
-    if not settings["replace"]:
+    if not (settings["replace"] or settings["corrections"]):
         _warn_of_kept(counts, by_model=bool(settings["answers"] or settings["accept_predictions"]))
 
 

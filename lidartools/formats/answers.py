@@ -1,29 +1,32 @@
 """The CSV file of questions, which becomes the file of answers, perhaps through a spreadsheet."""
 
-import csv
-import io
-import math
 import re
-from collections.abc import Iterable, Iterator
-from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from lidartools.core.answers import Questions
-from lidartools.core.errors import DataError, listed, printable
+from lidartools.core.errors import DataError
 from lidartools.core.labels import LabelSet
-from lidartools.formats.dataset import read_text
+from lidartools.formats.sheets import (
+    SKIPPED,
+    Number,
+    Sheet,
+    as_cell,
+    as_number,
+    is_written_in,
+    read_lines,
+)
 
 COLUMNS = ("scene", "frame", "point", "x", "y", "z", "suggested", "class")
-#: In the column `class`: the question was seen, and has no answer.
-SKIPPED = "?"
 
-_NEEDED = [name for name in COLUMNS if name != "suggested"]
-_MOST_BYTES = 64 * 2**20
-_LINES_ABOVE_HEADINGS = 30
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?", re.IGNORECASE | re.ASCII)
+_SHEET = Sheet(
+    holds="answers",
+    needed=tuple(name for name in COLUMNS if name != "suggested"),
+    last_filled="z",
+    made_by=f"`ask` writes a CSV file with the headings {','.join(COLUMNS)}.",
+)
 _IN_THOUSANDS = re.compile(r"\d{1,3}([.,]\d{3})+")
 #: A coordinate that is rounded further than to a whole number proves nothing.
 _MOST_ROUNDING = 0.5
@@ -40,12 +43,6 @@ class Row(NamedTuple):
     #: How far rounding to the digits that were written can have moved each coordinate.
     rounding: list[float]
     answer: str
-
-
-class Number(NamedTuple):
-    value: Decimal
-    #: Half of what its last digit is worth.
-    rounding: float
 
 
 def as_csv(questions: Questions, label_set: LabelSet) -> str:
@@ -68,14 +65,6 @@ def open_lines(questions: Questions, label_set: LabelSet) -> list[str]:
     return lines
 
 
-def as_cell(name: str) -> str:
-    """With an apostrophe before what a spreadsheet would run, and in quotes if it needs them."""
-    text = printable(name)
-    if text.lstrip().startswith(("=", "+", "-", "@")) or text == SKIPPED:
-        text = f"'{text}"
-    return '"' + text.replace('"', '""') + '"' if re.search('[",;]', text) else text
-
-
 def _coordinate(value: float) -> str:
     """The fewest digits that give a scan's float32 back, and no noise from a map's scaling."""
     single = np.float32(value)
@@ -84,87 +73,11 @@ def _coordinate(value: float) -> str:
 
 
 def read_rows(path: Path) -> list[Row]:
-    return [_row(line, cells) for line, cells in _records(path) if cells["class"]]
+    return [_row(line, cells) for line, cells in read_lines(path, _SHEET) if cells["class"]]
 
 
 def may_hold_answers(path: Path) -> bool:
-    """Whether this is a file of questions that someone has written in, however it was saved."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        start = file.read(2**14).replace(b"\0", b"").lower()
-    if not all(word in start for word in (b"scene", b"frame", b"point")):
-        return False
-    try:
-        return any(cells["class"] for _, cells in _records(path))
-    except DataError:
-        return True
-
-
-def as_number(cell: str) -> Number | None:
-    """A number with a decimal point or comma, and perhaps marks between its thousands."""
-    text = re.sub(r"[\s'\u2019]", "", cell).replace("\u2212", "-")
-    if "," in text:
-        is_decimal = text.rfind(",") > text.rfind(".") and text.count(",") == 1
-        text = text.replace(".", "").replace(",", ".") if is_decimal else text.replace(",", "")
-    if not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
-        return None
-    value = Decimal(text)
-    return Number(value, 0.5 * 10.0 ** int(value.as_tuple().exponent))
-
-
-def _records(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
-    """Where each line under the headings stands, and its cells by column."""
-    if path.stat().st_size > _MOST_BYTES:
-        raise DataError(f"{path} is past the limit of 64 MB for a file of answers")
-    lines = io.StringIO(read_text(path)).readlines()
-    if not lines:
-        # As the shell leaves it for `ask --answers answers/ > answers/round2.csv`.
-        return
-    above, delimiter, headings = _find_headings(path, lines)
-    reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True)
-    done = above
-    try:
-        for cells in reader:
-            line = f"{path}, line {done + 1}"
-            done = above + reader.line_num
-            cells = [cell.strip() for cell in cells]
-            if not any(cells) or _as_headings(cells) == headings:
-                continue
-            if any("\n" in cell and cell.count(delimiter) >= len(_NEEDED) - 1 for cell in cells):
-                raise DataError(f"{line}: a quotation mark is not closed")
-            if len(cells) <= headings.index("z") and cells[0].startswith("#"):
-                continue
-            if len(cells) <= headings.index("z") or any(cells[len(headings) :]):
-                raise DataError(
-                    f"{line}: it has {len(cells)} cells, under {len(headings)} headings. "
-                    f"Cells are divided by {delimiter!r}, and one that holds it needs quotes."
-                )
-            yield line, dict.fromkeys(_NEEDED, "") | dict(zip(headings, cells, strict=False))
-    except csv.Error as error:
-        raise DataError(f"{path}, line {done + 1}: {error}") from None
-
-
-def _find_headings(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    """The number of the line of headings, its delimiter, and the headings."""
-    lacking = _NEEDED
-    for number, line in enumerate(lines[:_LINES_ABOVE_HEADINGS], 1):
-        for delimiter in ",;\t|":
-            headings = _as_headings(line.split(delimiter))
-            missing = [name for name in _NEEDED if name not in headings]
-            if twice := [name for name in _NEEDED if headings.count(name) > 1]:
-                raise DataError(f"{path}, line {number}: two columns are called {twice[0]}")
-            if not missing:
-                return number, delimiter, headings
-            lacking = min(lacking, missing, key=len)
-    raise DataError(
-        f"{path} is not a file of answers: it has no column {listed(lacking)}. "
-        f"`ask` writes a CSV file with the headings {','.join(COLUMNS)}."
-    )
-
-
-def _as_headings(cells: Iterable[str]) -> list[str]:
-    return [cell.strip().strip('\ufeff" ').lower() for cell in cells]
+    return is_written_in(path, (b"scene", b"frame", b"point"), _SHEET, ("class",))
 
 
 def _row(line: str, cells: dict[str, str]) -> Row:

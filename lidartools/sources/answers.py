@@ -3,25 +3,24 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable
-from difflib import get_close_matches
 from pathlib import Path
 
 import numpy as np
 
 from lidartools.core.answers import Answers
 from lidartools.core.content import Array
-from lidartools.core.errors import DataError, listed, log, plural, printable
+from lidartools.core.errors import DataError, listed, log, plural
 from lidartools.core.frame import Frame
 from lidartools.core.labels import LabelSet
 from lidartools.core.source import Source
-from lidartools.formats.answers import SKIPPED, Row, read_rows
+from lidartools.formats.answers import Row, read_rows
 from lidartools.formats.folders import natural
-from lidartools.sources.answer_names import Names
+from lidartools.formats.sheets import SKIPPED
+from lidartools.sources.cell_names import Names
+from lidartools.sources.sheets import WORKBOOKS, ClassCells, refuse_lines, refuse_workbooks
 
-_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 #: Another format may have moved the points this far, in metres and in degrees.
 _SLACK, _SLACK_IN_DEGREES = 1e-3, 1e-8
-_LINES_NAMED = 5
 
 
 def answer_files(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
@@ -31,8 +30,7 @@ def answer_files(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
         if not path.exists():
             raise DataError(f"{path} does not exist. --answers takes a CSV file, or a folder.")
         files += _in_folder(path) if path.is_dir() else [path]
-    if workbooks := [file for file in files if file.suffix.lower() in _WORKBOOKS]:
-        raise DataError(f"{workbooks[0]} is a workbook. Save it as {workbooks[0].stem}.csv.")
+    refuse_workbooks(files)
     return files
 
 
@@ -41,7 +39,7 @@ def _in_folder(folder: Path) -> list[Path]:
     files = [file for file in folder.iterdir() if not file.name.startswith((".", "~$"))]
     tables = [file for file in files if file.suffix.lower() == ".csv"]
     saved = {file.stem for file in tables}
-    unsaved = [f for f in files if f.suffix.lower() in _WORKBOOKS and f.stem not in saved]
+    unsaved = [f for f in files if f.suffix.lower() in WORKBOOKS and f.stem not in saved]
     # By stem, so that a browser's second download, "round1 (1).csv", follows round1.csv.
     return sorted(tables + unsaved, key=lambda file: (natural(file.stem.lower()), file.name))
 
@@ -82,25 +80,9 @@ def _coordinates(frame: Frame, points: Array) -> Array:
 def _classes(rows: list[Row], label_set: LabelSet) -> list[int]:
     if rows and not len(label_set):
         raise DataError("the frames have no classes for answers to name. Give --label-set.")
-    names = Names(label_set.names)
-    numbers = {name: number for number, name in enumerate(label_set.names, 1)}
-    labels, faults = [], []
-    for row in rows:
-        exact = row.answer.removeprefix("'")
-        meant = [exact] if exact in numbers else names.meant_by(row.answer)
-        if row.answer == SKIPPED:
-            labels.append(0)
-        elif len(meant) == 1:
-            labels.append(numbers[meant[0]])
-        else:
-            close = meant or get_close_matches(row.answer.lower(), label_set.names, 1)
-            guess = f" (is it {' or '.join(close)}?)" if close else ""
-            faults.append(f"{row.line}: there is no class {row.answer!r}{guess}")
-    _refuse(
-        faults,
-        f"The classes of {label_set.name} are {listed(label_set.names, 40)}. "
-        f"Write one of them, or {SKIPPED} for no answer.",
-    )
+    classes = ClassCells(label_set)
+    labels = [0 if row.answer == SKIPPED else classes.number(row.answer, row.line) for row in rows]
+    classes.refuse_unknown(f"Write one of them, or {SKIPPED} for no answer.")
     return labels
 
 
@@ -128,7 +110,7 @@ def _frames(rows: list[Row], frames: list[Frame]) -> list[int]:
         ]
         proved = _with_that_point(rows, guessed, frames)
         meant = [named or found for named, found in zip(meant, proved, strict=True)]
-    _refuse(
+    refuse_lines(
         [
             f"{row.line}: there is no frame {row.scene}/{row.frame}"
             for row, positions in zip(rows, meant, strict=True)
@@ -174,7 +156,9 @@ def _told_apart(rows: list[Row], meant: list[list[int]], frames: list[Frame]) ->
             could_be = listed((frames[position].key for position in found or positions), 3)
             how_many = "each" if found else "none"
             faults.append(f"{row.line}: {_key(row)} could be {could_be}; {how_many} has that point")
-    _refuse(faults, "Write the names in full, and have a spreadsheet keep those columns as text.")
+    refuse_lines(
+        faults, "Write the names in full, and have a spreadsheet keep those columns as text."
+    )
     return [found[0] for found in fitting]
 
 
@@ -235,10 +219,3 @@ def _within(answers: Answers, selected: Source) -> Answers:
     if outside := len(answers.take(~inside).given):
         log.warning("left out %s about frames that are not selected", plural(outside, "answer"))
     return answers.take(inside)
-
-
-def _refuse(faults: list[str], advice: str) -> None:
-    if faults:
-        rest = len(faults) - _LINES_NAMED
-        more = f", and {plural(rest, 'more line')} like them" if rest > 0 else ""
-        raise DataError(printable(f"{'; '.join(faults[:_LINES_NAMED])}{more}. {advice}"))

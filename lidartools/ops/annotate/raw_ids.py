@@ -56,6 +56,17 @@ class RawIds:
             )
         return ids
 
+    def instead_of(self, raw_id: int, number: int) -> int:
+        """The id for a point whose class becomes `number`: a moving car becomes a moving truck."""
+        usual = int(self.of(np.array([number]))[0])
+        names = self._source.label_set.id_names
+        qualifier, _, plain = names.get(raw_id, "").partition("-")
+        if plain not in names.values():
+            return usual
+        wanted = f"{qualifier}-{names.get(usual)}"
+        alike = (i for i, name in names.items() if name == wanted)
+        return next((i for i in alike if self._source.classes.get(i) == number), usual)
+
     def are_labels(self, classes: Array, ids: Array) -> Array:
         labelled = classes > 0
         if self._set_aside:

@@ -9,7 +9,8 @@ import string
 from lidartools.core.answers import Questions
 from lidartools.core.errors import printable
 from lidartools.core.labels import LabelSet
-from lidartools.formats.answers import COLUMNS, SKIPPED, as_cell, open_lines
+from lidartools.formats.answers import COLUMNS, open_lines
+from lidartools.formats.sheets import SKIPPED, as_cell
 from lidartools.ops.surroundings import Neighbourhood
 from lidartools.render.viewer.packing import Record, pack
 from lidartools.render.viewer.page import whole_page

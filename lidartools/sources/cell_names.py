@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from lidartools.core.errors import printable
-from lidartools.formats.answers import as_number
+from lidartools.formats.sheets import as_number
 
 #: What a spreadsheet takes for a date, and the ways in which it writes one.
 _DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}|\d{1,2}-[a-z]{3}|[a-z]{3}-\d\d|\d\d?[-/]\d\d?")
