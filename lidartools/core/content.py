@@ -30,6 +30,13 @@ class Content:
     def layer(self, name: str) -> Layer:
         raise KeyError(name)
 
+    def brief_layer(self, name: str) -> Layer:
+        """The layer, which may lack channels that only repeat the points (`core/repeats.py`).
+
+        Only content that knows the points and the layer to be unchanged overrides this.
+        """
+        return self.layer(name)
+
     def hold(self) -> None:
         """Prepare for more than one pass over the blocks. Only a pipe has anything to do."""
 

@@ -101,7 +101,7 @@ class Unproject:
     def start(self, frame: Frame, content: Content) -> Pass:
         need_points(frame)
         content.hold()
-        layer = content.layer(self._layer)
+        layer = content.brief_layer(self._layer)
         classes, probabilities = self._classes(frame, layer)
         if self._rule.method != "pixel":
             return from_range_image(frame, layer["range"], classes, self._rule)

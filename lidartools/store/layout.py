@@ -15,7 +15,7 @@ from lidartools.store.checked import write_array, write_texts
 from lidartools.store.file import Stored
 
 #: Groups with any number of rows for a frame. Each other layer has exactly one.
-TABLES = ("points", "voxels", "voxel_classes", "sample")
+TABLES = ("points", "voxels", "voxel_classes", "sample", "recorded")
 
 
 def point_rows(block: Block, columns: Iterable[Column]) -> Block:
