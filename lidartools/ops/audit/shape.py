@@ -46,6 +46,7 @@ class SuspectFrame(TypedDict):
 class Suspects(Basis, Heading):
     kind: Literal["suspects"]
     frames: int
+    #: The labelled ones.
     points: int
     #: Each kind of evidence that was used, and on what, in words.
     evidence_used: dict[str, str]
@@ -55,5 +56,9 @@ class Suspects(Basis, Heading):
     suspects: list[Suspect]
     #: The likeliest first. Frames that look right are not listed.
     suspect_frames: list[SuspectFrame]
+    #: How many there were, of which at most `count` are listed.
+    suspect_frames_found: int
     #: How many of the weakest findings were not kept. If any, a suspect may lack some frames.
     findings_dropped: int
+    #: The words of a `view` command for the same inputs, if there is one.
+    view: list[str]

@@ -1,0 +1,82 @@
+"""Points to look at: those about a suspect, and a sample of a suspect frame."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lidartools.core.best import Candidate
+from lidartools.core.content import Array, Block, Content, concatenate, length
+from lidartools.core.excerpt import Excerpt
+from lidartools.core.scene import Scene
+from lidartools.ops.audit.cells import COLUMNS
+from lidartools.ops.audit.sightings import numbered_blocks
+from lidartools.ops.evaluate.regions import measures
+from lidartools.ops.evaluate.regions.excerpts import Gathering, coordinates, own_points, was_thinned
+
+_MOST_OF_A_FRAME = 30_000
+
+
+def with_surroundings(
+    scene: Scene, content: Content, wanted: list[tuple[Candidate, Array, Array]]
+) -> list[Candidate]:
+    """Each candidate, given with its rows and their coordinates, with the points about those."""
+    gatherings = [Gathering(_measured(scene, rows, xyz)) for _, rows, xyz in wanted]
+    for start, block in numbered_blocks(content, COLUMNS) if wanted else ():
+        numbered = block | {"row": np.arange(start, start + length(block))}
+        points, axes = own_points(scene, numbered, scene.valid(block["xyz"]))
+        if not length(points):
+            continue
+        low, high = axes.min(axis=1), axes.max(axis=1)
+        for gathering, (_, rows, _) in zip(gatherings, wanted, strict=True):
+            if gathering.reaches(low, high):
+                marked = np.zeros(length(points), bool)
+                here = rows[(rows >= start) & (rows < start + length(block))]
+                marked[np.searchsorted(points["row"], here)] = True
+                gathering.add(points, axes, marked)
+    made = [gathering.finish() for gathering in gatherings]
+    return [
+        replace(candidate, facts=candidate.facts | facts, points=points)
+        for (candidate, _, _), (facts, points) in zip(wanted, made, strict=True)
+    ]
+
+
+def _measured(scene: Scene, rows: Array, xyz: Array) -> Array:
+    same = np.zeros(len(rows), np.int64)
+    each = measures.of_points(scene.in_metres(xyz).astype(np.float64), same, rows, 0)
+    return measures.combined(each, same, 1)[0]
+
+
+def surroundings(scene: Scene, lead: Candidate) -> Excerpt:
+    facts, points = lead.facts, lead.points
+    assert scene.units
+    return Excerpt(
+        scene.name,
+        facts["frame"],
+        {"xyz": coordinates(facts, points), "label": points["label"]},
+        centre=tuple(facts["centre"]),
+        marked=points["marked"] > 0,
+        thinned_from=facts["points_in_box"] if was_thinned(facts, points) else None,
+        scan=scene.scan,
+        units=scene.units,
+    )
+
+
+def sample_of(scene: Scene, content: Content) -> Block:
+    """Valid points, evenly spaced among the rows. Of a huge frame, among those of its start."""
+    block = next(content.blocks(COLUMNS))
+    rows = np.flatnonzero(scene.valid(block["xyz"]))
+    rows = rows[:: len(rows) // _MOST_OF_A_FRAME + 1]
+    return {"xyz": block["xyz"][rows].astype(np.float64), "label": block["label"][rows]}
+
+
+def whole_frame(scene: Scene, spoiled: Candidate) -> Excerpt:
+    assert scene.units
+    total = spoiled.facts["valid"]
+    return Excerpt(
+        scene.name,
+        spoiled.facts["frame"],
+        spoiled.points,
+        thinned_from=total if total > length(spoiled.points) else None,
+        scan=scene.scan,
+        units=scene.units,
+    )

@@ -1,0 +1,93 @@
+"""Evidence from neighbouring frames: they see the same place, or object, and call it otherwise."""
+
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from lidartools.core.content import Array
+from lidartools.core.labels import LabelSet
+from lidartools.ops.audit.cells import Cells
+from lidartools.ops.audit.evidence import Finding
+from lidartools.ops.audit.motion import Objects
+
+#: A cell is outvoted if at least this many frames are against it, and this many for each in favour.
+FEWEST_VOTERS, _MAJORITY = 2, 3
+_FEWEST_POINTS = 10
+#: A finding is the whole of an object if this share of the object's points is outvoted.
+_MOST_OF_IT = 0.5
+#: Part of an object is less often a mistake than the whole: borders are drawn anew in each frame.
+_PART = 0.6
+
+
+class Neighbours:
+    def __init__(self, label_set: LabelSet) -> None:
+        self._names = label_set.names
+        self._dynamic = np.array([False, *(entry.dynamic for entry in label_set.classes)])
+        self._objects: WeakKeyDictionary[Cells, Objects] = WeakKeyDictionary()
+
+    def examine(self, cells: Cells, voters: dict[int, Cells]) -> list[Finding]:
+        """`voters` are other frames in the same grid, by their offsets."""
+        votes = np.array([self._votes(cells, other, offset) for offset, other in voters.items()])
+        in_favour = (votes == cells.classes).sum(axis=0)
+        against = (votes > 0).sum(axis=0) - in_favour
+        outvoted = (against >= FEWEST_VOTERS) & (against >= _MAJORITY * in_favour)
+        return [
+            self._finding(cells, region, votes[:, region[outvoted[region]]], whole)
+            for region, whole in _regions(cells, outvoted)
+        ]
+
+    def _votes(self, cells: Cells, other: Cells, offset: int) -> Array:
+        votes = cells.votes_of(other, reach=1)
+        self._objects_of(cells).allow_for_motion(votes, self._objects_of(other), offset)
+        return votes
+
+    def _objects_of(self, cells: Cells) -> Objects:
+        if cells not in self._objects:
+            self._objects[cells] = Objects(cells, self._dynamic)
+        return self._objects[cells]
+
+    def _finding(self, cells: Cells, region: Array, votes: Array, whole: bool) -> Finding:
+        """`votes` [voters, cells] are those on the region's outvoted cells."""
+        label, rows = int(cells.classes[region[0]]), cells.rows_in(region)
+        cast = votes[votes > 0]
+        suggested = int(np.bincount(cast[cast != label]).argmax())
+        voters = int((votes > 0).any(axis=1).sum())
+        agreeing = int((votes == suggested).any(axis=1).sum())
+        # Half a vote of doubt in each cell makes six voters count for more than two.
+        score = (cast == suggested).sum() / (len(cast) + 0.3 * votes.shape[1])
+        score *= (1 if whole else _PART) * len(rows) / (len(rows) + _FEWEST_POINTS / 2)
+        words = (
+            f"Of {voters} neighbouring frames that see it, {agreeing} "
+            f"{'calls' if agreeing == 1 else 'call'} it {self._names[suggested - 1]}."
+        )
+        return Finding(rows, label, suggested, float(score), words)
+
+
+def _regions(cells: Cells, outvoted: Array) -> Iterator[tuple[Array, bool]]:
+    """The cells of each region, and whether it is a whole object or only the outvoted part."""
+    doubted = np.flatnonzero(outvoted)
+    parts = [part for part in _pieces(cells, doubted) if _is_large(cells, part)]
+    if not parts:
+        return
+    classes = np.unique([cells.classes[part[0]] for part in parts])
+    members = np.flatnonzero(np.isin(cells.classes, classes))
+    owners, counts = cells.components(members), cells.counts[members]
+    shares = np.bincount(owners, counts * outvoted[members]) / np.bincount(owners, counts)
+    done = set()
+    for part in parts:
+        owner = owners[np.searchsorted(members, part[0])]
+        if shares[owner] < _MOST_OF_IT:
+            yield part, False
+        elif owner not in done:
+            done.add(owner)
+            yield members[owners == owner], True
+
+
+def _pieces(cells: Cells, chosen: Array) -> list[Array]:
+    owners = cells.components(chosen)
+    return np.split(chosen[np.argsort(owners, kind="stable")], np.cumsum(np.bincount(owners))[:-1])
+
+
+def _is_large(cells: Cells, part: Array) -> bool:
+    return cells.counts[part].sum() >= _FEWEST_POINTS

@@ -1,0 +1,153 @@
+"""`audit` at work on one frame. Its tally is three bounded lists, and some counts."""
+
+import json
+import threading
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lidartools.core.best import Best, Candidate
+from lidartools.core.content import Array, Content
+from lidartools.core.frame import Frame
+from lidartools.core.labels import LabelSet
+from lidartools.core.poses import transform
+from lidartools.core.tally import FrameTally
+from lidartools.ops.audit import excerpts
+from lidartools.ops.audit.cells import Cells, Windows, pose_of
+from lidartools.ops.audit.evidence import Evidence, Finding
+from lidartools.ops.audit.frames import UNLABELLED_SCORE, FrameJudge, Verdict
+from lidartools.ops.audit.neighbours import FEWEST_VOTERS, Neighbours
+from lidartools.ops.audit.points import Digest, runs_of
+from lidartools.ops.audit.sightings import Sighting, sightings_of, suggestion
+from lidartools.ops.withheld import hiding_withheld
+
+#: Sightings with their exact points; the best of each spot, with an excerpt; and spoiled frames.
+SIGHTINGS, LEADS, SPOILED = "sightings", "leads", "spoiled"
+MOST_SIGHTINGS = 20_000
+#: One suspect may lie in several spots, so more leads are kept than suspects are listed.
+_LEADS_PER_SUSPECT, _FEWEST_LEADS = 5, 200
+#: In metres: the side of a spot.
+_SPOT = 2.0
+COUNTS = ("points", "sightings", "dropped", "with_neighbours", "spoiled", "unlabelled")
+
+
+class Audit:
+    kind = "suspects"
+
+    def __init__(
+        self,
+        label_set: LabelSet,
+        chosen: list[str],
+        prepared: dict[str, Evidence],
+        not_used: dict[str, str],
+        count: int,
+    ) -> None:
+        """`chosen` names the evidence to use. With `neighbours` or `frames`, give it windows."""
+        self.settings: dict[str, Any] = {
+            "count": count,
+            "evidence": chosen,
+            "bases": {kind: evidence.basis for kind, evidence in prepared.items()},
+            "not_used": not_used,
+        }
+        self._chosen, self._prepared, self._count = chosen, prepared, count
+        self._windows, self._neighbours = Windows(), Neighbours(label_set)
+        self._judge = FrameJudge(label_set.names)
+        #: The best of all frames so far, which spares making excerpts that cannot be kept.
+        self._leaders = Best(max(_LEADS_PER_SUSPECT * count, _FEWEST_LEADS))
+        self._lock = threading.Lock()
+
+    def tally(self, frame: Frame, content: Content) -> FrameTally:
+        content.hold()
+        content = hiding_withheld(frame, content)
+        tally, counts = FrameTally(), dict.fromkeys(COUNTS, 0)
+        for block in content.blocks({"label"}):
+            counts["points"] += np.count_nonzero(block["label"])
+
+        window = {}
+        if {"neighbours", "frames"}.intersection(self._chosen):
+            window = self._windows.around(frame, content)
+        verdicts = self._judge.verdicts(window)
+        verdict = verdicts.get(0) if "frames" in self._chosen else None
+        if content.long and counts["points"] and verdict and verdict.fault == "empty":
+            # Only its start was judged.
+            verdict = None
+        if verdict:
+            counts["unlabelled" if verdict.score == UNLABELLED_SCORE else "spoiled"] = 1
+            tally.best[SPOILED] = Best(self._count, [_spoiled(window[0], content, verdict)])
+
+        voters = {k: cells for k, cells in window.items() if k and k not in verdicts}
+        if "neighbours" in self._chosen and len(voters) >= FEWEST_VOTERS and window[0].placed:
+            counts["with_neighbours"] = 1
+        findings: list[tuple[str, Finding]] = []
+        if counts["points"] and not (verdict and not verdict.classes):
+            if counts["with_neighbours"]:
+                findings += [("neighbours", f) for f in self._neighbours.examine(window[0], voters)]
+            for kind, evidence in self._prepared.items():
+                findings += [(kind, finding) for finding in evidence.examine(frame, content)]
+        findings = [(k, f) for k, f in findings if not (verdict and verdict.covers(f.label))]
+        if findings:
+            lists, counts["dropped"] = self._lists(frame, content, findings)
+            counts["sightings"] = len(lists[SIGHTINGS].kept)
+            tally.best |= lists
+        tally.sums = {name: np.array(count, np.int64) for name, count in counts.items()}
+        return tally
+
+    def _lists(
+        self, frame: Frame, content: Content, findings: list[tuple[str, Finding]]
+    ) -> tuple[dict[str, Best], int]:
+        sightings, picked, dropped = sightings_of(frame, content, findings)
+        every, leads, pose = Best(MOST_SIGHTINGS), [], pose_of(frame)
+        for sighting in sightings:
+            xyz = picked.at(sighting.rows)["xyz"]
+            candidate = _candidate(frame, pose, sighting, xyz, picked.frame_points)
+            every.kept.append(candidate)
+            lead = Candidate(candidate.facts["spot"], candidate.rank, {"frame": frame.name})
+            leads.append((lead, sighting.rows, xyz))
+        with self._lock:
+            self._leaders.add(lead for lead, _, _ in leads)
+            leading = {lead.rank for lead in self._leaders.kept}
+        promising = [entry for entry in leads if entry[0].rank in leading]
+        shown = excerpts.with_surroundings(frame.scene, content, promising)
+        return {SIGHTINGS: every, LEADS: Best(self._leaders.limit, shown)}, dropped
+
+
+def _candidate(
+    frame: Frame, pose: Array | None, sighting: Sighting, xyz: Array, frame_points: int
+) -> Candidate:
+    metres = frame.scene.in_metres(xyz).astype(np.float64)
+    world = metres if pose is None else transform(pose, metres)
+    placed = pose is not None or not frame.scene.scan
+    centroid, digest, runs = world.mean(axis=0), Digest(), runs_of(sighting.rows)
+    digest.add(xyz)
+    square = [suggestion(sighting.reasons), (centroid[:2] // _SPOT).tolist(), placed or frame.name]
+    facts = {
+        "scene": frame.scene.name,
+        "frame": frame.name,
+        "label": int(sighting.label),
+        "instance": int(sighting.instance),
+        "reasons": {kind: list(reason) for kind, reason in sighting.reasons.items()},
+        "points": len(xyz),
+        "extent": np.ptp(metres, axis=0).round(2).tolist(),
+        "placed": placed,
+        "box": np.round([centroid, world.min(axis=0), world.max(axis=0)], 2).tolist(),
+        "spot": json.dumps([frame.scene.name, int(sighting.label), int(sighting.instance) or square]),
+        "frame_points": frame_points,
+        "digest": str(digest),
+    }
+    rank = (-sighting.priority, frame.scene.name, frame.name, int(sighting.rows[0]))
+    return Candidate(json.dumps(rank[1:]), rank, facts, {"runs": runs})
+
+
+def _spoiled(cells: Cells, content: Content, verdict: Verdict) -> Candidate:
+    scene, name = cells.frame.scene, cells.frame.name
+    facts = {
+        "scene": scene.name,
+        "frame": name,
+        "fault": verdict.fault,
+        "score": round(verdict.score, 3),
+        "evidence": verdict.words,
+        "valid": cells.valid,
+    }
+    rank = (-verdict.score, scene.name, name)
+    return Candidate(json.dumps(rank[1:]), rank, facts, excerpts.sample_of(scene, content))
