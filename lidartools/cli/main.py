@@ -30,7 +30,7 @@ SECTIONS = {
         "unproject",
     ],
     "Measure": ["describe", "distance", "evaluate", "merge", "report"],
-    "Label": ["ask", "annotate"],
+    "Label": ["ask", "annotate", "audit"],
     "Learn": ["split", "select", "train", "predict", "compare"],
     "Set up": ["compile"],
 }

@@ -30,7 +30,8 @@ def cell_keys(xyz: Records, labels: U16, to_cells: F64x2, scan: bool, keys: I64)
             key = 0
             for axis in range(3):
                 row = to_cells[axis]
-                along = min(max(row[0] * x + row[1] * y + row[2] * z + row[3], -_FARTHEST), _FARTHEST)
+                along = row[0] * x + row[1] * y + row[2] * z + row[3]
+                along = min(max(along, -_FARTHEST), _FARTHEST)
                 key = key * SPAN + (math.floor(along) + SPAN // 2) % SPAN
             keys[i] = key * Z_STEP + labels[i]
 

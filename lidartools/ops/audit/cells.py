@@ -59,10 +59,12 @@ class Cells:
         """[N, 3]: the chosen cells' places in the grid."""
         return self.keys[chosen, None] // np.array([X_STEP, Y_STEP, Z_STEP]) % SPAN
 
-    def components(self, chosen: Array) -> Array:
-        """A number from 0 for each chosen cell, which near cells of one class share."""
-        # Cells of twice the size bridge the gaps between a sensor's beams.
-        coarse = np.column_stack([self.classes[chosen], self.positions(chosen) // 2])
+    def components(self, chosen: Array, coarser: int = 2) -> Array:
+        """A number from 0 for each chosen cell, which near cells of one class share.
+
+        They are near if they touch in a grid that is `coarser`, to bridge the gaps between beams.
+        """
+        coarse = np.column_stack([self.classes[chosen], self.positions(chosen) // coarser])
         numbers = regions.number_cells(coarse)
         distinct = coarse[np.unique(numbers, return_index=True)[1]]
         unflagged = np.zeros(len(distinct), bool)

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from lidartools.core.best import Candidate
-from lidartools.core.content import Array, Block, Content, concatenate, length
+from lidartools.core.content import Array, Block, Content, length
 from lidartools.core.excerpt import Excerpt
+from lidartools.core.frame import Frame
 from lidartools.core.scene import Scene
 from lidartools.ops.audit.cells import COLUMNS
 from lidartools.ops.audit.sightings import numbered_blocks
@@ -14,14 +15,17 @@ from lidartools.ops.evaluate.regions import measures
 from lidartools.ops.evaluate.regions.excerpts import Gathering, coordinates, own_points, was_thinned
 
 _MOST_OF_A_FRAME = 30_000
+#: The columns by which people tell surfaces apart, and the shape of each.
+_LOOKS = {"intensity": (), "rgb": (3,)}
 
 
 def with_surroundings(
-    scene: Scene, content: Content, wanted: list[tuple[Candidate, Array, Array]]
+    frame: Frame, content: Content, wanted: list[tuple[Candidate, Array, Array]]
 ) -> list[Candidate]:
     """Each candidate, given with its rows and their coordinates, with the points about those."""
+    scene, looks = frame.scene, sorted(frame.columns & _LOOKS.keys())
     gatherings = [Gathering(_measured(scene, rows, xyz)) for _, rows, xyz in wanted]
-    for start, block in numbered_blocks(content, COLUMNS) if wanted else ():
+    for start, block in numbered_blocks(content, COLUMNS.union(looks)) if wanted else ():
         numbered = block | {"row": np.arange(start, start + length(block))}
         points, axes = own_points(scene, numbered, scene.valid(block["xyz"]))
         if not length(points):
@@ -35,9 +39,19 @@ def with_surroundings(
                 gathering.add(points, axes, marked)
     made = [gathering.finish() for gathering in gatherings]
     return [
-        replace(candidate, facts=candidate.facts | facts, points=points)
+        replace(candidate, facts=candidate.facts | facts | {"looks": looks}, points=_packed(points))
         for (candidate, _, _), (facts, points) in zip(wanted, made, strict=True)
     ]
+
+
+def _packed(points: Block) -> Block:
+    """Looks as bytes, and zeros for those that it lacks, since a list is stored as one table."""
+    packed = dict(points)
+    for name, shape in _LOOKS.items():
+        values = points.get(name, np.zeros((length(points), *shape)))
+        values = np.nan_to_num(values.astype(np.float64), posinf=0).clip(0)
+        packed[name] = np.rint(values * 255 / (values.max() or 1)).astype(np.uint8)
+    return packed
 
 
 def _measured(scene: Scene, rows: Array, xyz: Array) -> Array:
@@ -52,7 +66,7 @@ def surroundings(scene: Scene, lead: Candidate) -> Excerpt:
     return Excerpt(
         scene.name,
         facts["frame"],
-        {"xyz": coordinates(facts, points), "label": points["label"]},
+        {"xyz": coordinates(facts, points), **{n: points[n] for n in ("label", *facts["looks"])}},
         centre=tuple(facts["centre"]),
         marked=points["marked"] > 0,
         thinned_from=facts["points_in_box"] if was_thinned(facts, points) else None,

@@ -63,7 +63,9 @@ class FrameJudge:
         for test in (_empty, _shuffled, _misfit):
             sound = {offset: cells for offset, cells in window.items() if offset not in verdicts}
             for offset, cells in sound.items():
-                if verdict := test(cells, [other for other in sound.values() if other is not cells]):
+                if verdict := test(
+                    cells, [other for other in sound.values() if other is not cells]
+                ):
                     verdicts[offset] = verdict
         sound = {offset: cells for offset, cells in window.items() if offset not in verdicts}
         return verdicts | self._outvoted(sound)
@@ -162,6 +164,8 @@ def _compare(one: Cells, other: Cells) -> _Comparison | None:
         divmod(int(codes[n]), 1 << 16): float(shares[n])
         for n in np.flatnonzero((counts >= _SWAPPED_CELLS) & (shares >= _SWAPPED))
     }
-    swaps = [(a, b, min(turned[a, b], turned[b, a])) for a, b in turned if a < b and (b, a) in turned]
+    swaps = [
+        (a, b, min(turned[a, b], turned[b, a])) for a, b in turned if a < b and (b, a) in turned
+    ]
     largest = max(swaps, key=lambda swap: sizes[swap[0]] + sizes[swap[1]], default=None)
     return _Comparison(float(differs.mean()), largest)

@@ -46,7 +46,8 @@ class _Links:
         self._frame = np.array([position[each["frame"]] for each in facts])
         self._spot = np.unique([each["spot"] for each in facts], return_inverse=True)[1]
         self._instance, self._points, self._placed, boxes = (
-            np.array([each[key] for each in facts]) for key in ("instance", "points", "placed", "box")
+            np.array([each[key] for each in facts])
+            for key in ("instance", "points", "placed", "box")
         )
         self._centroid, self._low, self._high = boxes.transpose(1, 0, 2)
         self._size = np.linalg.norm(self._high - self._low, axis=1) + _SLACK

@@ -18,6 +18,10 @@ _FEWEST_POINTS = 10
 _MOST_OF_IT = 0.5
 #: Part of an object is less often a mistake than the whole: borders are drawn anew in each frame.
 _PART = 0.6
+#: This many points halve a score. A few points of ground or wall are often one beam on a border.
+_FEW_OF_AN_OBJECT, _FEW_OF_A_SURFACE = 5, 25
+#: The scraps of one object touch in a grid of this many cells to a side.
+_SCRAPS = 4
 
 
 class Neighbours:
@@ -34,7 +38,7 @@ class Neighbours:
         outvoted = (against >= FEWEST_VOTERS) & (against >= _MAJORITY * in_favour)
         return [
             self._finding(cells, region, votes[:, region[outvoted[region]]], whole)
-            for region, whole in _regions(cells, outvoted)
+            for region, whole in _regions(cells, outvoted, in_favour > 0, self._dynamic)
         ]
 
     def _votes(self, cells: Cells, other: Cells, offset: int) -> Array:
@@ -54,9 +58,10 @@ class Neighbours:
         suggested = int(np.bincount(cast[cast != label]).argmax())
         voters = int((votes > 0).any(axis=1).sum())
         agreeing = int((votes == suggested).any(axis=1).sum())
-        # Half a vote of doubt in each cell makes six voters count for more than two.
+        # A little doubt in each cell makes six voters count for more than two.
         score = (cast == suggested).sum() / (len(cast) + 0.3 * votes.shape[1])
-        score *= (1 if whole else _PART) * len(rows) / (len(rows) + _FEWEST_POINTS / 2)
+        few = _FEW_OF_AN_OBJECT if self._dynamic[label] else _FEW_OF_A_SURFACE
+        score *= (1 if whole else _PART) * len(rows) / (len(rows) + few)
         words = (
             f"Of {voters} neighbouring frames that see it, {agreeing} "
             f"{'calls' if agreeing == 1 else 'call'} it {self._names[suggested - 1]}."
@@ -64,30 +69,34 @@ class Neighbours:
         return Finding(rows, label, suggested, float(score), words)
 
 
-def _regions(cells: Cells, outvoted: Array) -> Iterator[tuple[Array, bool]]:
+def _regions(
+    cells: Cells, outvoted: Array, supported: Array, dynamic: Array
+) -> Iterator[tuple[Array, bool]]:
     """The cells of each region, and whether it is a whole object or only the outvoted part."""
-    doubted = np.flatnonzero(outvoted)
-    parts = [part for part in _pieces(cells, doubted) if _is_large(cells, part)]
-    if not parts:
-        return
-    classes = np.unique([cells.classes[part[0]] for part in parts])
-    members = np.flatnonzero(np.isin(cells.classes, classes))
+    members = np.flatnonzero(np.isin(cells.classes, np.unique(cells.classes[outvoted])))
     owners, counts = cells.components(members), cells.counts[members]
-    shares = np.bincount(owners, counts * outvoted[members]) / np.bincount(owners, counts)
-    done = set()
-    for part in parts:
-        owner = owners[np.searchsorted(members, part[0])]
-        if shares[owner] < _MOST_OF_IT:
-            yield part, False
-        elif owner not in done:
-            done.add(owner)
-            yield members[owners == owner], True
+
+    def mostly(which: Array) -> Array:
+        """The members whose piece is mostly among these cells."""
+        points = np.bincount(owners, counts * which[members])
+        return members[(points >= _MOST_OF_IT * np.bincount(owners, counts))[owners]]
+
+    whole = mostly(outvoted)
+    # Windows and things in front break a vehicle into scraps, which few frames can vote on.
+    loose = np.union1d(whole, mostly(~supported))
+    for region in [
+        *_pieces(cells, whole[~dynamic[cells.classes[whole]]]),
+        *_pieces(cells, loose[dynamic[cells.classes[loose]]], _SCRAPS),
+    ]:
+        points = cells.counts[region]
+        if points[outvoted[region]].sum() >= max(_FEWEST_POINTS, points.sum() / 3):
+            yield region, True
+            whole = np.union1d(whole, region)
+    for region in _pieces(cells, np.setdiff1d(np.flatnonzero(outvoted), whole)):
+        if cells.counts[region].sum() >= _FEWEST_POINTS:
+            yield region, False
 
 
-def _pieces(cells: Cells, chosen: Array) -> list[Array]:
-    owners = cells.components(chosen)
+def _pieces(cells: Cells, chosen: Array, coarser: int = 2) -> list[Array]:
+    owners = cells.components(chosen, coarser)
     return np.split(chosen[np.argsort(owners, kind="stable")], np.cumsum(np.bincount(owners))[:-1])
-
-
-def _is_large(cells: Cells, part: Array) -> bool:
-    return cells.counts[part].sum() >= _FEWEST_POINTS

@@ -1,58 +1,16 @@
-"""The exact points of a suspect, in a form that is small and can be checked against a source."""
+"""A suspect with what the result leaves out: its exact points, and those about it."""
 
 from dataclasses import dataclass
 
-import numpy as np
-import xxhash
-
-from lidartools.core.content import Array
 from lidartools.core.excerpt import Excerpt
+from lidartools.core.point_sets import PointSet
 from lidartools.ops.audit.shape import Suspect
 
 
 @dataclass(frozen=True)
-class PointSet:
-    """Some points of one frame."""
-
-    frame: str
-    #: How many points the whole frame has.
-    frame_points: int
-    #: [R, 2]: the first row and the length of each run of consecutive rows, ascending.
-    runs: Array
-    #: What `Digest` gives for their coordinates.
-    digest: str
-
-
-@dataclass(frozen=True)
 class Located:
-    """A suspect with its points."""
-
     suspect: Suspect
     #: In the scene's order. A frame may have several, which share no point.
     point_sets: list[PointSet]
-    #: Has `xyz` and `label`, with the suspect marked, and no caption.
+    #: With the suspect marked, and no caption.
     excerpt: Excerpt
-
-
-class Digest:
-    """Of coordinates in the order of their rows, given in pieces of any length."""
-
-    def __init__(self) -> None:
-        self._hash = xxhash.xxh3_64()
-
-    def add(self, xyz: Array) -> None:
-        self._hash.update(xyz.astype("<f8").tobytes())
-
-    def __str__(self) -> str:
-        return self._hash.hexdigest()
-
-
-def runs_of(rows: Array) -> Array:
-    starts = np.flatnonzero(np.diff(rows, prepend=-2) != 1)
-    return np.column_stack([rows[starts], np.diff(starts, append=len(rows))]).astype(np.int64)
-
-
-def rows_of(runs: Array) -> Array:
-    firsts, lengths = runs.T
-    before = np.cumsum(lengths) - lengths
-    return np.repeat(firsts - before, lengths) + np.arange(lengths.sum())

@@ -101,7 +101,9 @@ def sightings_of(
 ) -> tuple[list[Sighting], Picked, int]:
     """Sightings that share no point, their points, and how many findings were too many to keep."""
     every = [
-        Sighting(f.rows, f.label, f.instance, {kind: Reason(float(f.score), int(f.suggested), f.words)})
+        Sighting(
+            f.rows, f.label, f.instance, {kind: Reason(float(f.score), int(f.suggested), f.words)}
+        )
         for kind, f in findings
     ]
     every.sort(key=lambda sighting: (-sighting.priority, sighting.rows[0]))

@@ -8,12 +8,13 @@ import numpy as np
 from lidartools.core.best import Candidate
 from lidartools.core.errors import plural
 from lidartools.core.excerpt import Excerpt
+from lidartools.core.point_sets import PointSet
 from lidartools.core.tally import Tally, total
 from lidartools.ops.audit import excerpts
 from lidartools.ops.audit.evidence import KINDS
 from lidartools.ops.audit.frames import UNLABELLED_SCORE
 from lidartools.ops.audit.joining import objects_of, reasons_of
-from lidartools.ops.audit.points import Located, PointSet
+from lidartools.ops.audit.points import Located
 from lidartools.ops.audit.shape import Suspect, SuspectFrame, Suspects
 from lidartools.ops.audit.sightings import combined, priority, strongest, suggestion
 from lidartools.ops.audit.tally import LEADS, MOST_SIGHTINGS, SIGHTINGS, SPOILED
@@ -32,7 +33,7 @@ class _Listed(NamedTuple):
 
 def summarise(tally: Tally) -> Suspects:
     label_set, suspects = tally.header.label_set, [entry.suspect for entry in _listed(tally)]
-    named = {suspect[key] for suspect in suspects for key in ("label", "suggested")}  # type: ignore[literal-required]
+    named = {name for suspect in suspects for name in (suspect["label"], suspect["suggested"])}
     shown = ShownClasses(label_set, np.array([0, *(name in named for name in label_set.names)]))
     used, not_used = _evidence(tally)
     too_many = max(_count(tally, "sightings") - MOST_SIGHTINGS, 0)

@@ -2,7 +2,6 @@
 
 import json
 import threading
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from lidartools.core.best import Best, Candidate
 from lidartools.core.content import Array, Content
 from lidartools.core.frame import Frame
 from lidartools.core.labels import LabelSet
+from lidartools.core.point_sets import Digest, runs_of
 from lidartools.core.poses import transform
 from lidartools.core.tally import FrameTally
 from lidartools.ops.audit import excerpts
@@ -18,7 +18,6 @@ from lidartools.ops.audit.cells import Cells, Windows, pose_of
 from lidartools.ops.audit.evidence import Evidence, Finding
 from lidartools.ops.audit.frames import UNLABELLED_SCORE, FrameJudge, Verdict
 from lidartools.ops.audit.neighbours import FEWEST_VOTERS, Neighbours
-from lidartools.ops.audit.points import Digest, runs_of
 from lidartools.ops.audit.sightings import Sighting, sightings_of, suggestion
 from lidartools.ops.withheld import hiding_withheld
 
@@ -62,7 +61,7 @@ class Audit:
         content = hiding_withheld(frame, content)
         tally, counts = FrameTally(), dict.fromkeys(COUNTS, 0)
         for block in content.blocks({"label"}):
-            counts["points"] += np.count_nonzero(block["label"])
+            counts["points"] += int(np.count_nonzero(block["label"]))
 
         window = {}
         if {"neighbours", "frames"}.intersection(self._chosen):
@@ -108,7 +107,7 @@ class Audit:
             self._leaders.add(lead for lead, _, _ in leads)
             leading = {lead.rank for lead in self._leaders.kept}
         promising = [entry for entry in leads if entry[0].rank in leading]
-        shown = excerpts.with_surroundings(frame.scene, content, promising)
+        shown = excerpts.with_surroundings(frame, content, promising)
         return {SIGHTINGS: every, LEADS: Best(self._leaders.limit, shown)}, dropped
 
 
@@ -131,7 +130,9 @@ def _candidate(
         "extent": np.ptp(metres, axis=0).round(2).tolist(),
         "placed": placed,
         "box": np.round([centroid, world.min(axis=0), world.max(axis=0)], 2).tolist(),
-        "spot": json.dumps([frame.scene.name, int(sighting.label), int(sighting.instance) or square]),
+        "spot": json.dumps(
+            [frame.scene.name, int(sighting.label), int(sighting.instance) or square]
+        ),
         "frame_points": frame_points,
         "digest": str(digest),
     }
