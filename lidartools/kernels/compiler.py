@@ -31,6 +31,8 @@ def build(function: Function, signature: str, helpers: list[Function]) -> Functi
 def _prepare(helpers: list[Function]) -> None:
     from numba.extending import register_jitable
 
+    import lidartools.kernels.vector_code  # noqa: F401 (it registers the vectors with Numba)
+
     _announce()
     while helpers:
         register_jitable(forceinline=True, error_model="numpy")(helpers.pop())
