@@ -10,6 +10,7 @@ import sys
 from typing import Any, NoReturn
 
 import click
+from click.shell_completion import shell_complete
 
 from lidartools.core.errors import LidarError, log, printable
 from lidartools.core.version import VERSION
@@ -34,6 +35,8 @@ SECTIONS = {
     "Learn": ["split", "select", "train", "predict", "compare"],
     "Set up": ["compile"],
 }
+#: A shell sets this to ask for its completion script, or for the words that complete a line.
+_COMPLETE = "_LIDARTOOLS_COMPLETE"
 
 
 class _Commands(click.Group):
@@ -72,6 +75,8 @@ class _Line(logging.Formatter):
 
 def main() -> NoReturn:
     _fill_closed_streams()
+    if instruction := os.environ.get(_COMPLETE):
+        sys.exit(shell_complete(lidartools, {}, "lidartools", _COMPLETE, instruction))
     # We use no BLAS threads, and starting one for each core of a large node takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and lists of frames make many objects and little garbage.

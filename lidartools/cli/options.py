@@ -1,6 +1,7 @@
 """Options that several commands share, declared once."""
 
 import os
+import re
 import shlex
 import sys
 from collections.abc import Callable
@@ -8,10 +9,12 @@ from functools import partial
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from lidartools.core.command import COMMAND
 
 Decorator = Callable[[Any], Any]
+_FILE_METAVARS = re.compile("FILE|PATH|LIST|DIR|FOLDER|SOURCE|MODEL|PREDICTIONS")
 
 
 class Option(click.Option):
@@ -22,7 +25,24 @@ class Option(click.Option):
         self.section = section
 
 
+class _FileName(click.types.StringParamType):
+    """Text that the shell completes as a file's name."""
+
+    def shell_complete(
+        self, ctx: click.Context, param: click.Parameter, incomplete: str
+    ) -> list[CompletionItem]:
+        return [CompletionItem(incomplete, type="file")]
+
+
 class Command(click.Command):
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        for parameter in self.params:
+            is_argument = isinstance(parameter, click.Argument)
+            names_file = is_argument or _FILE_METAVARS.search(parameter.metavar or "")
+            if names_file and parameter.type is click.STRING:
+                parameter.type = _FileName()
+
     def option_help(self, ctx: click.Context) -> dict[str, list[tuple[str, str]]]:
         """Under each heading, each option's flags and its help."""
         from lidartools.cli.defaults import with_default
