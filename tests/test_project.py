@@ -19,7 +19,7 @@ LEVELS = [
     {"kernels"},
     {"core"},
 ]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_imports_point_down_and_only_the_networks_import_torch():
