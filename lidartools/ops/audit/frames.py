@@ -109,7 +109,7 @@ class FrameJudge:
         differing = median(found.differing for found in against)
         words = (
             f"It differs from {others}, which agree with each other, in {differing:.0%} of the "
-            "cells that they share. Its labels or its pose are wrong."
+            "cells that they share. Its labels may be another scan's, or its pose wrong."
         )
         return Verdict("unlike", min(0.5 + differing, 0.9), words)
 
