@@ -13,7 +13,7 @@ from lidartools.core.source import Source
 from lidartools.ops.audit.cells import COLUMNS, WINDOW
 from lidartools.ops.audit.evidence import KINDS, Evidence, Inquiry, Unusable
 from lidartools.ops.audit.shape import Suspects
-from lidartools.ops.audit.tally import Audit
+from lidartools.ops.audit.tally import Audit, needs_windows
 from lidartools.ops.context import Tiles
 from lidartools.ops.evaluate.regions.listing import VIEW_REMARK
 from lidartools.run.cpus import usable_cpus
@@ -130,7 +130,7 @@ class _Plan:
             whole = open_whole(request)
         if request.shard or any(kind in _PREPARED for kind in wanted):
             whole = with_random_access(whole)
-        if "neighbours" in wanted or "frames" in wanted:
+        if needs_windows(wanted):
             whole = with_windows(whole, WINDOW)
         steps: list[Callable[[Source], Source]] = [_labelled]
         if self.predictions:

@@ -75,7 +75,13 @@ def test_true_labels_give_no_suspects_though_things_move(tmp_path):
 
 @pytest.mark.parametrize(
     ("rows", "frames", "far"),
-    [(PARKED, [4], 0), (PARKED, [0], 5e6), (MOVING, [4], 0), (PARKED, [3, 4], 0), (MOVING, [3, 4], 0)],
+    [
+        (PARKED, [4], 0),
+        (PARKED, [0], 5e6),
+        (MOVING, [4], 0),
+        (PARKED, [3, 4], 0),
+        (MOVING, [3, 4], 0),
+    ],
 )
 def test_a_wrong_object_is_one_suspect_with_its_exact_points(tmp_path, rows, frames, far):
     drive = write_drive(tmp_path, relabelled(rows, TRUCK, frames), far=far)
@@ -93,7 +99,9 @@ def test_a_wrong_object_is_one_suspect_with_its_exact_points(tmp_path, rows, fra
 @pytest.mark.parametrize("posed", [True, False])
 @pytest.mark.parametrize("way", ["shuffled", "empty", "swapped", "another scan"])
 def test_a_spoiled_frame_is_named_and_blames_no_other(tmp_path, way, posed):
-    found = result("audit", write_drive(tmp_path, spoiled(way, [0, 5]), posed), "--evidence", "frames")
+    found = result(
+        "audit", write_drive(tmp_path, spoiled(way, [0, 5]), posed), "--evidence", "frames"
+    )
     listed = sorted((each["frame"], each["fault"]) for each in found["suspect_frames"])
     assert listed == [("000000", way), ("000005", way)]
 

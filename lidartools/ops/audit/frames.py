@@ -35,8 +35,9 @@ class Verdict:
     #: The classes that are wrong throughout the frame, or none if all are.
     classes: tuple[int, ...] = ()
 
-    def covers(self, label: int) -> bool:
-        return not self.classes or label in self.classes
+    @property
+    def covers_all(self) -> bool:
+        return not self.classes
 
 
 class _Comparison(NamedTuple):

@@ -37,7 +37,7 @@ def summarise(tally: Tally) -> Suspects:
     shown = ShownClasses(label_set, np.array([0, *(name in named for name in label_set.names)]))
     used, not_used = _evidence(tally)
     too_many = max(_count(tally, "sightings") - MOST_SIGHTINGS, 0)
-    unlabelled = 0 if _is_partly_labelled(tally) else _count(tally, "unlabelled")
+    by_design = _count(tally, "unlabelled") if _is_partly_labelled(tally) else 0
     return {
         "kind": "suspects",
         **basis_of(tally),
@@ -48,7 +48,7 @@ def summarise(tally: Tally) -> Suspects:
         "evidence_not_used": not_used,
         "suspects": suspects,
         "suspect_frames": [_suspect_frame(candidate) for candidate in _spoiled(tally)],
-        "suspect_frames_found": _count(tally, "spoiled") + unlabelled,
+        "suspect_frames_found": _count(tally, "spoiled") - by_design,
         "findings_dropped": _count(tally, "dropped") + too_many,
         "view": json.loads(min(tally.remarks.get(VIEW_REMARK) or ["[]"])),
     }

@@ -28,7 +28,10 @@ MOST_SIGHTINGS = 20_000
 _LEADS_PER_SUSPECT, _FEWEST_LEADS = 5, 200
 #: In metres: the side of a spot.
 _SPOT = 2.0
-COUNTS = ("points", "sightings", "dropped", "with_neighbours", "spoiled", "unlabelled")
+
+
+def needs_windows(kinds: list[str]) -> bool:
+    return "neighbours" in kinds or "frames" in kinds
 
 
 class Audit:
@@ -42,7 +45,7 @@ class Audit:
         not_used: dict[str, str],
         count: int,
     ) -> None:
-        """`chosen` names the evidence to use. With `neighbours` or `frames`, give it windows."""
+        """`chosen` names the evidence to use. If that `needs_windows`, supply `WINDOW`."""
         self.settings: dict[str, Any] = {
             "count": count,
             "evidence": chosen,
@@ -50,6 +53,7 @@ class Audit:
             "not_used": not_used,
         }
         self._chosen, self._prepared, self._count = chosen, prepared, count
+        self._has_windows = needs_windows(chosen)
         self._windows, self._neighbours = Windows(), Neighbours(label_set)
         self._judge = FrameJudge(label_set.names)
         #: The best of all frames so far, which spares making excerpts that cannot be kept.
@@ -59,38 +63,45 @@ class Audit:
     def tally(self, frame: Frame, content: Content) -> FrameTally:
         content.hold()
         content = hiding_withheld(frame, content)
-        tally, counts = FrameTally(), dict.fromkeys(COUNTS, 0)
-        for block in content.blocks({"label"}):
-            counts["points"] += int(np.count_nonzero(block["label"]))
-
-        window = {}
-        if {"neighbours", "frames"}.intersection(self._chosen):
-            window = self._windows.around(frame, content)
+        labelled = sum(np.count_nonzero(block["label"]) for block in content.blocks({"label"}))
+        window = self._windows.around(frame, content) if self._has_windows else {}
         verdicts = self._judge.verdicts(window)
-        verdict = verdicts.get(0) if "frames" in self._chosen else None
-        if content.long and counts["points"] and verdict and verdict.fault == "empty":
-            # Only its start was judged.
-            verdict = None
-        if verdict:
-            counts["unlabelled" if verdict.score == UNLABELLED_SCORE else "spoiled"] = 1
-            tally.best[SPOILED] = Best(self._count, [_spoiled(window[0], content, verdict)])
+        verdict = self._own_verdict(verdicts, content.long and labelled > 0)
+        voters = self._voters(window, verdicts)
 
-        voters = {k: cells for k, cells in window.items() if k and k not in verdicts}
-        if "neighbours" in self._chosen and len(voters) >= FEWEST_VOTERS and window[0].placed:
-            counts["with_neighbours"] = 1
         findings: list[tuple[str, Finding]] = []
-        if counts["points"] and not (verdict and not verdict.classes):
-            if counts["with_neighbours"]:
+        if labelled and not (verdict and verdict.covers_all):
+            if voters:
                 findings += [("neighbours", f) for f in self._neighbours.examine(window[0], voters)]
             for kind, evidence in self._prepared.items():
                 findings += [(kind, finding) for finding in evidence.examine(frame, content)]
-        findings = [(k, f) for k, f in findings if not (verdict and verdict.covers(f.label))]
-        if findings:
-            lists, counts["dropped"] = self._lists(frame, content, findings)
-            counts["sightings"] = len(lists[SIGHTINGS].kept)
-            tally.best |= lists
-        tally.sums = {name: np.array(count, np.int64) for name, count in counts.items()}
-        return tally
+        if verdict:
+            findings = [(kind, f) for kind, f in findings if f.label not in verdict.classes]
+
+        best, dropped = self._lists(frame, content, findings) if findings else ({}, 0)
+        if verdict:
+            best[SPOILED] = Best(self._count, [_spoiled(window[0], content, verdict)])
+        counts = {
+            "points": labelled,
+            "sightings": len(best[SIGHTINGS].kept) if findings else 0,
+            "dropped": dropped,
+            "with_neighbours": bool(voters),
+            "spoiled": bool(verdict),
+            "unlabelled": bool(verdict and verdict.score == UNLABELLED_SCORE),
+        }
+        return FrameTally({name: np.array(n, np.int64) for name, n in counts.items()}, best=best)
+
+    def _own_verdict(self, verdicts: dict[int, Verdict], labelled_later: bool) -> Verdict | None:
+        """Only the start of a long frame is judged, and its labels may all come later."""
+        verdict = verdicts.get(0) if "frames" in self._chosen else None
+        return None if verdict and verdict.fault == "empty" and labelled_later else verdict
+
+    def _voters(self, window: dict[int, Cells], verdicts: dict[int, Verdict]) -> dict[int, Cells]:
+        """The neighbours that are not spoiled, if they are enough to vote."""
+        if "neighbours" not in self._chosen or not window[0].placed:
+            return {}
+        sound = {k: cells for k, cells in window.items() if k != 0 and k not in verdicts}
+        return sound if len(sound) >= FEWEST_VOTERS else {}
 
     def _lists(
         self, frame: Frame, content: Content, findings: list[tuple[str, Finding]]
