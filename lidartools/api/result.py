@@ -15,6 +15,7 @@ from lidartools.core.errors import DataError, UsageError
 from lidartools.core.labels import NO_LABELS
 from lidartools.core.source import Header, Source
 from lidartools.core.tally import Tally
+from lidartools.formats.corrections import may_hold_decisions
 from lidartools.ops.operation import TallyOp
 from lidartools.render import gis, output
 from lidartools.render.kinds import find_kind
@@ -130,6 +131,11 @@ def check_outputs(
             raise UsageError(f"{path}: a result is saved by its ending, one of .{' .'.join(kinds)}")
         gis.check_installed(_ending(path))
         atomic.check_target(path, inputs)
+        if _ending(path) == "csv" and may_hold_decisions(path):
+            raise UsageError(
+                f"{path} holds a person's decisions on suspects, which this result would replace. "
+                "Choose another name, or delete it first."
+            )
     if figure is not None and not any(map(_is_picture, paths)):
         raise UsageError("--figure needs a picture to save it in. Add -o FILE.pdf, .svg or .png.")
 

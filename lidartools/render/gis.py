@@ -1,4 +1,4 @@
-"""Results as a GIS opens them: tiles as polygons with values, and the map of errors."""
+"""Results as a GIS opens them: tiles and suspects as polygons, and the map of errors."""
 
 from typing import Any
 
@@ -15,6 +15,9 @@ _OF_GROUND = (
     "points", "area", "density", "first_return_density", "multiple_return_share",
     "unclassified_share", "voids", "void_area",
 )  # fmt: skip
+_OF_SUSPECTS = ("scene", "frame", "points", "label", "suggested", "score", "evidence")
+#: In metres, so that the rectangle about a pole or a wall has an area.
+_MARGIN = 0.25
 
 
 def check_installed(format: str) -> None:
@@ -27,8 +30,9 @@ def check_installed(format: str) -> None:
 def as_bytes(summary: Summary, tally: Tally | None, format: str) -> bytes:
     if format in RASTERS:
         return _errors(summary, tally)
-    tiles = _TILES.get(summary["kind"], lambda summary: [])(summary)
-    if not tiles:
+    if summary["kind"] == "suspects":
+        tiles = _suspects(tally)
+    elif not (tiles := _TILES.get(summary["kind"], lambda summary: [])(summary)):
         advice = " For maps without a CRS, add --by scene." if summary["kind"] == "scores" else ""
         raise UsageError(
             f".{format} holds the tiles of a map, from `describe` or `evaluate`, and this result "
@@ -58,6 +62,28 @@ def _errors(summary: Summary, tally: Tally | None) -> bytes:
     if tally is None:
         raise UsageError("the map's cells are kept in .h5 alone. Start from scores saved as .h5.")
     return geotiff.as_geotiff(ErrorGrid(tally).raster())
+
+
+def _suspects(tally: Tally | None) -> list[Feature]:
+    """A rectangle about each suspect on a map."""
+    from lidartools.ops.audit.summary import located
+
+    if tally is None:
+        raise UsageError("the suspects' places are kept in .h5 alone. Start from an audit in .h5.")
+    if all(part.scene.scan for part in tally.scenes.values()):
+        raise UsageError("a GIS opens the suspects of maps, and these frames are scans")
+    found = []
+    for number, each in enumerate(located(tally), 1):
+        suspect, excerpt = dict(each.suspect), each.excerpt
+        if excerpt.scan:
+            continue
+        xy = excerpt.points["xyz"][excerpt.marked][:, :2]
+        margin = [_MARGIN / unit for unit in excerpt.units[:2]]
+        bounds = [*(xy.min(axis=0) - margin), *(xy.max(axis=0) + margin)]
+        footprint = Footprint(excerpt.scene, bounds, tally.scenes[excerpt.scene].scene.crs)
+        values = {"suspect": number} | {key: suspect[key] for key in _OF_SUSPECTS}
+        found.append(Feature(footprint, values))
+    return found
 
 
 def _scored_tiles(summary: Summary) -> list[Feature]:

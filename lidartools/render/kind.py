@@ -31,6 +31,8 @@ class Kind:
     figures: Callable[[Summary], list["Panel"]] = lambda summary: []
     #: Places to show in 3D, by the title of their section. Their points are only in the tally.
     excerpts: Callable[[Tally], dict[str, list[Excerpt]]] = lambda tally: {}
+    #: By format, what takes the place of `rows` or of a report, if the result has its tally.
+    own_forms: Mapping[str, Callable[[Summary, Tally], str]] = field(default_factory=dict)
     #: Further findings for one result, given all of its kind that a report shows.
     beside: Callable[[Summary, list[Summary]], list[str]] = lambda summary, alike: []
     #: The keys of a shard with no frames, if `summarise` needs some.

@@ -28,6 +28,8 @@ def find_kind(name: str) -> Kind | None:
             from lidartools.render.results.labels import KIND
         case "scores":
             from lidartools.render.results.scores import KIND
+        case "suspects":
+            from lidartools.render.results.suspects import KIND
         case "about a result":
             from lidartools.render.results.info import KIND_ABOUT_RESULT as KIND
         case _:

@@ -19,6 +19,8 @@ def as_text(summary: Summary, tally: Tally | None, format: str, whole: bool = Fa
     """`whole` adds what a terminal, or the LaTeX of a paper's table, would leave out."""
     if format == "json":
         return "".join([*_json_pieces(summary, "\n"), "\n"])
+    if tally is not None and (own_form := kind_of(summary).own_forms.get(format)):
+        return own_form(summary, tally)
     if format == "csv":
         rows = [] if is_empty(summary) else with_basis(kind_of(summary).rows(summary), summary)
         return markup.as_csv(rows)

@@ -57,6 +57,8 @@ class Table:
     note: str = ""
     #: In a section, whether most people came for it or asked for it. Other tables wait for --all.
     main: bool = False
+    #: How many of its rows a terminal prints without --all.
+    first_rows: int = 40
     #: The numbers of the rows that are set apart with `MARK`, which the note should explain.
     marked: frozenset[int] = frozenset()
     #: Whether it is made to go into a paper, so that LaTeX holds it without the other tables.

@@ -12,8 +12,6 @@ from lidartools.render.table import Page, Section, Table
 from lidartools.render.terminal_table import STAR, short_words, table_lines
 
 WIDTH = 80
-#: Without --all, a table stops here.
-_MOST_ROWS = 40
 _CONFIG = "For a training config"
 
 
@@ -39,7 +37,7 @@ def _print(console: Console, page: Page, whole: bool) -> None:
         closing = page.notes
     else:
         for table in page.main_tables:
-            _print_table(console, table, cut, _MOST_ROWS)
+            _print_table(console, table, cut, table.first_rows)
         closing = [*page.notes, *_what_all_adds(page, console.width)]
     if closing:
         console.print()

@@ -45,7 +45,7 @@ def press(page, *keys):
     for key in keys:
         page.keyboard.press(key)
     page.wait_for_selector("[aria-busy=false]")
-    return page.inner_text(".questions-position")
+    return page.inner_text(".steps-position")
 
 
 def saved(page, key):
@@ -58,7 +58,7 @@ def saved(page, key):
 def test_from_the_first_question_to_labels(garden, open_page):
     page = open_page("round2.html")
     assert press(page) == "1 of 6"
-    assert garden[0]["suggested"] in page.inner_text(".questions-accept")
+    assert garden[0]["suggested"] in page.inner_text(".steps-accept")
     picture = imread(io.BytesIO(page.locator(".viewer-stage").first.screenshot()))[..., :3]
     height, width, _ = picture.shape
     assert np.allclose(picture[height // 2, width // 2] * 255, (255, 40, 200), atol=2)
@@ -67,13 +67,13 @@ def test_from_the_first_question_to_labels(garden, open_page):
     assert press(page, "Enter", "l", "Backspace", "W", "Space") == "4 of 6"
     page.reload()
     assert press(page) == "4 of 6"
-    assert "2 answered, 1 skipped" in page.inner_text(".questions-tally")
+    assert "2 answered, 1 skipped" in page.inner_text(".steps-tally")
     so_far = [garden[0]["suggested"], "wall", "?"]
     assert [row["class"] for row in saved(page, "Control+s")] == [*so_far, "", "", ""]
 
     # Going back and accepting keeps an answer, and what is typed in the search answers nothing.
     assert press(page, "Backspace", "Backspace", "Enter", "End", "/", *"script") == "4 of 6"
-    assert AWKWARD in page.inner_text(".questions-classes")
+    assert AWKWARD in page.inner_text(".steps-classes")
     assert press(page, "Enter") == "5 of 6"
     page.keyboard.down("l")
     page.keyboard.down("l")
@@ -94,5 +94,5 @@ def test_from_the_first_question_to_labels(garden, open_page):
 def test_a_browser_that_keeps_nothing_says_so_and_still_saves(garden, open_page):
     page = open_page("round2.html", "Storage.prototype.setItem = () => { throw new Error() }")
     assert press(page, "w") == "2 of 6"
-    assert "save them often" in page.inner_text(".questions-warning")
+    assert "save them often" in page.inner_text(".steps-warning")
     assert saved(page, "Control+s")[0]["class"] == "wall"

@@ -53,7 +53,7 @@ def pack(
         "axes": [_axis(v, unit) for v, unit in zip(xyz.T, excerpt.units, strict=True)],
         "marked": None if excerpt.marked is None else _array(_mask(excerpt.marked, len(xyz))),
         "classes": {
-            number: {"name": printable(named[number][0]), "color": _visible(named[number][1])}
+            number: {"name": printable(named[number][0]), "color": visible(named[number][1])}
             for number in sorted(shown)
         },
         "columns": [
@@ -67,7 +67,7 @@ def pack(
     }
 
 
-def _visible(color: Sequence[int]) -> list[int]:
+def visible(color: Sequence[int]) -> list[int]:
     brightness = float(np.dot(color, (0.299, 0.587, 0.114)))
     lacking = _LEAST_BRIGHTNESS - brightness
     white = lacking / (255 - brightness) if lacking > 0 else 0

@@ -1,7 +1,5 @@
 """The page on which a person answers questions. `js/questions.js` runs it."""
 
-import hashlib
-import json
 import math
 import re
 import string
@@ -10,10 +8,9 @@ from lidartools.core.answers import Questions
 from lidartools.core.errors import printable
 from lidartools.core.labels import LabelSet
 from lidartools.formats.answers import COLUMNS, open_lines
-from lidartools.formats.sheets import SKIPPED, as_cell
 from lidartools.ops.surroundings import Neighbourhood
 from lidartools.render.viewer.packing import Record, pack
-from lidartools.render.viewer.page import whole_page
+from lidartools.render.viewer.steps import steps_page
 
 #: So that 400 questions, with the rest of the page, stay under 40 MB.
 _MOST_RECORD_BYTES = 96_000
@@ -34,31 +31,23 @@ def questions_page(
     name: str, questions: Questions, records: list[Record], label_set: LabelSet
 ) -> str:
     """A page that saves its answers as `name`.csv."""
-    lines = open_lines(questions, label_set)
-    classes = zip(label_set.classes, _keys(label_set.names), strict=True)
+    steps = [
+        {
+            "line": line,
+            "suggested": int(suggested),
+            "bearing": math.atan2(y, x),
+            "range": math.hypot(x, y),
+        }
+        for line, suggested, (x, y, _) in zip(
+            open_lines(questions, label_set), questions.suggested, questions.xyz, strict=True
+        )
+    ]
     settings = {
         "file": f"{printable(name)}.csv",
-        # A browser keeps the answers under this, so other questions never inherit them.
-        "digest": hashlib.sha256(json.dumps([lines, label_set.names]).encode()).hexdigest()[:32],
         "headings": ",".join(COLUMNS),
-        "skipped": SKIPPED,
-        "classes": [
-            {"name": printable(c.name), "cell": as_cell(c.name), "color": c.color, "key": key}
-            for c, key in classes
-        ],
-        "questions": [
-            {
-                "line": line,
-                "suggested": int(suggested),
-                "bearing": math.atan2(y, x),
-                "range": math.hypot(x, y),
-            }
-            for line, suggested, (x, y, _) in zip(
-                lines, questions.suggested, questions.xyz, strict=True
-            )
-        ],
+        "keys": _keys(label_set.names),
     }
-    return whole_page(name, records, "questions.js", settings, ("viewer.css", "questions.css"))
+    return steps_page(name, "questions", records, steps, label_set, settings)
 
 
 def _keys(names: list[str]) -> list[str | None]:

@@ -66,11 +66,14 @@ export function keepKeys(element) {
   });
 }
 
+/** A key as it is shown. */
+export function cap(key) {
+  return make("kbd", {}, SYMBOLS[key] ?? (key.length === 1 ? key.toUpperCase() : key));
+}
+
 export function helpCard(bindings) {
   const line = (how, does) =>
     make("div.viewer-field", {}, make("span", {}, ...how), make("span", {}, does));
-  const cap = (key) =>
-    make("kbd", {}, SYMBOLS[key] ?? (key.length === 1 ? key.toUpperCase() : key));
   const isFirstWith = (binding) => (key) =>
     bindings.find(({ keys }) => keys.includes(key)) === binding;
   const reachable = bindings.filter((binding) => binding.keys.every(isFirstWith(binding)));

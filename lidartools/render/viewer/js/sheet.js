@@ -1,43 +1,58 @@
-// The answers so far, which the browser keeps through a reload, and the CSV file that they make.
+// A person's answers so far, which the browser keeps through a reload, and the file that they make.
 
 import { make } from "./dom.js";
 
-/** An answer is a class's number, from 1, or one of these. */
+/** An answer is a class's number, from 1, or one of these. A page may add negative ones. */
 export const OPEN = null;
 export const SKIPPED = 0;
 
 export class Sheet {
-  /** The question that is being asked. One past the last is the end. */
+  /** The step that is shown. One past the last is the end. */
   index = 0;
   /** Whether the last file that was saved holds every answer. */
   saved = true;
   /** Whether the browser is keeping the answers. */
   kept = true;
+  /** Called when another tab with the same page gives an answer. */
+  onChange = () => {};
 
   #settings;
+  #lineOf;
   #key;
 
-  /** `onChange` is called when another tab with the same questions answers one. */
-  constructor(settings, onChange) {
+  /**
+   * `settings` has the `steps`, their `digest`, and the `file`'s name and `headings`.
+   * `lineOf(step, answer)` gives a line of the file.
+   */
+  constructor(settings, lineOf) {
     this.#settings = settings;
+    this.#lineOf = lineOf;
     this.#key = `lidartools-answers-${settings.digest}`;
-    this.answers = settings.questions.map(() => OPEN);
+    this.answers = settings.steps.map(() => OPEN);
     this.#load();
     this.#keep();
     addEventListener("storage", ({ key, newValue }) => {
       if (key !== this.#key || !newValue) return;
       this.#load();
-      onChange();
+      this.onChange();
     });
+  }
+
+  get file() {
+    return this.#settings.file;
   }
 
   get atEnd() {
     return this.index === this.answers.length;
   }
 
-  /** What accepting would answer: the answer already given, or else the suggestion, if any. */
-  get offered() {
-    return this.answers[this.index] || this.#settings.questions[this.index]?.suggested || null;
+  /** The step that is shown, and its answer so far. Both are undefined at the end. */
+  get step() {
+    return this.#settings.steps[this.index];
+  }
+
+  get given() {
+    return this.answers[this.index];
   }
 
   get counts() {
@@ -48,7 +63,7 @@ export class Sheet {
 
   answer(value) {
     if (this.atEnd) return;
-    this.saved &&= this.answers[this.index] === value;
+    this.saved &&= this.given === value;
     this.answers[this.index] = value;
     this.go(this.index + 1);
   }
@@ -63,11 +78,10 @@ export class Sheet {
   }
 
   save() {
-    const { headings, questions, classes, skipped, file } = this.#settings;
-    const cells = [skipped, ...classes.map(({ cell }) => cell)];
-    const lines = questions.map(({ line }, index) => line + (cells[this.answers[index]] ?? ""));
+    const { headings, steps } = this.#settings;
+    const lines = steps.map((step, index) => this.#lineOf(step, this.answers[index]));
     const text = new Blob([[headings, ...lines, ""].join("\n")], { type: "text/csv" });
-    make("a", { href: URL.createObjectURL(text), download: file }).click();
+    make("a", { href: URL.createObjectURL(text), download: this.file }).click();
     this.saved = true;
     this.#keep();
   }

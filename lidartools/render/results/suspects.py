@@ -1,0 +1,178 @@
+"""The result of `audit`: suspect frames and suspects, each of which leads to its points."""
+
+import shlex
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from lidartools.core.corrections import Members
+from lidartools.core.errors import listed, plural
+from lidartools.core.excerpt import Excerpt
+from lidartools.core.tally import Summary, Tally
+from lidartools.formats import corrections
+from lidartools.formats.corrections import OpenLine
+from lidartools.ops.audit.shape import Suspects
+from lidartools.ops.audit.summary import frame_excerpts, located, summarise, tidy
+from lidartools.render.basis import basis_notes
+from lidartools.render.kind import Kind
+from lidartools.render.table import Page, Section, Table
+
+_FRAMES, _SUSPECTS = "Suspect frames", "Suspects"
+#: How many of each are printed without --all.
+_FIRST_FRAMES, _FIRST_SUSPECTS = 5, 12
+
+
+def page(summary: Summary) -> Page:
+    title = (
+        f"{plural(summary['frames'], 'frame')}, {plural(summary['points'], 'point')}; "
+        f"label set {summary['label_set']}"
+    )
+    return Page(title, _notes(summary), sections=[*_of_frames(summary), _of_suspects(summary)])
+
+
+def _notes(summary: Summary) -> list[str]:
+    used = [f"{kind} ({basis})" for kind, basis in summary["evidence_used"].items()]
+    notes = [f"Evidence: {'; '.join(used)}."] if used else []
+    notes += [f"Not used: {kind}, as {why}." for kind, why in summary["evidence_not_used"].items()]
+    if dropped := summary["findings_dropped"]:
+        notes.append(
+            f"The weakest {plural(dropped, 'finding')} did not fit in the list, so a suspect may "
+            "lack some of its frames. Audit again after correcting."
+        )
+    return notes + basis_notes(summary)
+
+
+def _of_frames(summary: Summary) -> list[Section]:
+    if not (frames := summary["suspect_frames"]):
+        return []
+    first, found = frames[0], summary["suspect_frames_found"]
+    finding = (
+        f"{plural(found, 'frame')} may be wrong as a whole. "
+        f"The likeliest is {_key(first)}. {first['evidence']}"
+    )
+    table = Table(
+        _FRAMES,
+        [("frame", "text"), ("fault", "text"), ("score", "number")],
+        [[_key(frame), frame["fault"], frame["score"]] for frame in frames],
+        f"The likeliest {len(frames):,} are listed." if found > len(frames) else "",
+        main=True,
+        first_rows=_FIRST_FRAMES,
+    )
+    why = [[_key(frame), frame["evidence"]] for frame in frames]
+    evidence = Table("The evidence about frames", [("frame", "text"), ("evidence", "text")], why)
+    commands = _view_command(summary, first, "-o", "frame.html")
+    return [Section(_FRAMES, [finding], [table, evidence], commands=commands)]
+
+
+def _of_suspects(summary: Summary) -> Section:
+    if not (suspects := summary["suspects"]):
+        return Section(_SUSPECTS, ["No object or region is suspect."])
+    first = suspects[0]
+    changes = Counter(_change(suspect) for suspect in suspects).most_common(3)
+    commonest = [f"{change} ({count:,})" for change, count in changes if count > 1]
+    findings = [
+        f"{plural(len(suspects), 'object')} or {'region' if len(suspects) == 1 else 'regions'} "
+        "may have a wrong label." + (f" The commonest: {listed(commonest)}." if commonest else ""),
+        f"The first is in {_key(first)}: {_caption(first)}",
+    ]
+    why = [[number, suspect["evidence"]] for number, suspect in enumerate(suspects, 1)]
+    evidence = Table("The evidence about suspects", [("#", "count"), ("evidence", "text")], why)
+    commands = _view_command(summary, first, "--at", _place(first, 2), "-o", "suspect.html")
+    return Section(_SUSPECTS, findings, [_table(suspects), evidence], commands=commands)
+
+
+def _table(suspects: list[Summary]) -> Table:
+    return Table(
+        _SUSPECTS,
+        [
+            ("#", "count"), ("frame", "text"), ("centre", "text"), ("label", "text"),
+            ("suggested", "text"), ("points", "count"), ("frames", "count"), ("score", "number"),
+        ],
+        [
+            [
+                number, _key(each), _place(each, 1), each["label"], each["suggested"],
+                each["points"], len(each["frames"]), each["score"],
+            ]
+            for number, each in enumerate(suspects, 1)
+        ],
+        "To accept or reject each in 3D, save the audit with -o suspects.html.",
+        main=True,
+        first_rows=_FIRST_SUSPECTS,
+    )  # fmt: skip
+
+
+def _key(found: Summary) -> str:
+    return f"{found['scene']}/{found['frame']}"
+
+
+def _change(suspect: Summary) -> str:
+    suggested = suspect["suggested"]
+    return f"{suspect['label']} that may be {suggested}" if suggested else f"odd {suspect['label']}"
+
+
+def _caption(suspect: Summary) -> str:
+    what = f"{plural(suspect['points'], 'point')} labelled {suspect['label']}"
+    instead = f", which may be {suspect['suggested']}" if suspect["suggested"] else ""
+    return f"{what}{instead}. {suspect['evidence']}"
+
+
+def _place(suspect: Summary, decimals: int) -> str:
+    """As `view --at` takes it."""
+    return ",".join(f"{value:z.{decimals}f}" for value in suspect["centre"])
+
+
+def _view_command(summary: Summary, found: Summary, *more: str) -> list[str]:
+    """An audit of several sources has none."""
+    words = summary["view"]
+    return [shlex.join([*words, "--frame", _key(found), *more])] if words else []
+
+
+def excerpts(tally: Tally) -> dict[str, list[Excerpt]]:
+    frames = zip(frame_excerpts(tally), summarise(tally)["suspect_frames"], strict=True)
+    return {
+        _FRAMES: [replace(excerpt, caption=frame["evidence"]) for excerpt, frame in frames],
+        _SUSPECTS: [replace(s.excerpt, caption=_caption(dict(s.suspect))) for s in located(tally)],
+    }
+
+
+def rows(summary: Summary) -> list[list[Any]]:
+    """The suspect frames, and then the suspects, under `corrections.FACTS`."""
+    records = [
+        frame | {"suspect": f"frame {number}"}
+        for number, frame in enumerate(summary["suspect_frames"], 1)
+    ]
+    for number, suspect in enumerate(summary["suspects"], 1):
+        place = dict(zip("xyz", suspect["centre"], strict=True))
+        records.append(suspect | place | {"suspect": number, "frames": len(suspect["frames"])})
+    headings = list(corrections.FACTS)
+    return [headings, *([record.get(name) for name in headings] for record in records)]
+
+
+def _open_lines(summary: Summary, tally: Tally) -> tuple[str, list[OpenLine]]:
+    members: list[Members | None] = [None] * len(summary["suspect_frames"])
+    members += [Members(each.suspect["scene"], each.point_sets) for each in located(tally)]
+    return corrections.open_lines(rows(summary)[1:], members)
+
+
+def _as_corrections(summary: Summary, tally: Tally) -> str:
+    return corrections.as_csv(*_open_lines(summary, tally))
+
+
+def _as_page(summary: Summary, tally: Tally) -> str:
+    from lidartools.render.viewer.suspects import suspects_page
+
+    shown = [*frame_excerpts(tally), *(each.excerpt for each in located(tally))]
+    return suspects_page(summary, tally.header.label_set, *_open_lines(summary, tally), shown)
+
+
+KIND = Kind(
+    name="suspects",
+    heading="Which labels may be wrong",
+    shape=Suspects,
+    summarise=summarise,
+    tidy=tidy,
+    page=page,
+    rows=rows,
+    excerpts=excerpts,
+    own_forms={"csv": _as_corrections, "html": _as_page},
+)

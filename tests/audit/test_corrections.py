@@ -1,0 +1,183 @@
+"""From the CSV file of `audit`, filled in, to corrected labels."""
+
+import csv
+import json
+import shlex
+from pathlib import Path
+
+import laspy
+import numpy as np
+import pytest
+from spoiled_drive import CAR, MOVING_CAR, OBJECT, ROAD, XYZ, car_at, read_drive, write_drive
+from support import error, run, shell, write_ids
+
+import lidartools
+from lidartools.core.corrections import Members
+from lidartools.core.point_sets import Digest, PointSet, runs_of
+from lidartools.formats.corrections import as_csv, open_lines
+
+AUDIT = ("audit", "drive", "--evidence", "neighbours,frames")
+ANNOTATE = ("annotate", "drive", "--corrections", "decided.csv")
+TO_KITTI = ("--to", "semantickitti", "-o")
+
+
+@pytest.fixture
+def spoiled():
+    ids = write_drive()
+    run(*AUDIT, "-o", "suspects.csv")
+    return ids
+
+
+def read_rows(path="suspects.csv"):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def write_rows(rows, path="decided.csv", encoding="utf-8", **dialect):
+    with Path(path).open("w", encoding=encoding, newline="") as file:
+        writer = csv.DictWriter(file, rows[0], **dialect)
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def decided(by_car):
+    """The rows in the order of their cars, each with the cells that are given for its car."""
+    return [row | by_car.get(car_at(row), {}) for row in sorted(read_rows(), key=car_at)]
+
+
+ACCEPTED = {car: {"decision": "accept"} for car in (1, 2, 3)}
+
+
+def test_only_accepted_suspects_change_in_all_their_frames_and_twice_is_harmless(spoiled):
+    write_rows(decided(ACCEPTED | {3: {"decision": "reject"}}))
+    said = run(*ANNOTATE, *TO_KITTI, "once").stderr
+    expected = spoiled.copy()
+    expected[:, OBJECT == 1], expected[2, OBJECT == 2] = CAR, MOVING_CAR
+    assert f"{(expected != spoiled).sum():,} corrected" in said
+    run("annotate", "once", "--corrections", "decided.csv", *TO_KITTI, "twice")
+    for folder in ("once", "twice"):
+        ids, instances = read_drive(folder)
+        assert (ids == expected).all() and (instances == OBJECT).all()
+        origins = [frame["label_origin"] for frame in lidartools.open(folder)]
+        assert (origins == 2 * (expected != spoiled)).all()
+
+
+def test_a_spreadsheet_may_respell_sort_and_add_and_a_later_file_wins(spoiled):
+    rows = decided({1: {"decision": "Yes"}, 2: {"class": "Other Vehicle"}, 3: {"class": "road"}})
+    respelt = [
+        {"note": "a; b"} | row | {"scene": "8", "frame": int(row["frame"]), "score": "0,9"}
+        for row in rows[::-1]
+    ]
+    write_rows(respelt, encoding="utf-8-sig", delimiter=";")
+    write_rows(decided({1: {"decision": "no"}}), "later.csv")
+    said = run(*ANNOTATE, "--corrections", "later.csv", *TO_KITTI, "out").stderr
+    assert "later.csv, line 2 replaces decided.csv, line 4" in said
+    spoiled[2, OBJECT == 2], spoiled[3, OBJECT == 3] = 259, ROAD
+    ids, instances = read_drive("out")
+    assert (ids == spoiled).all()
+    assert (instances == np.where(ids == ROAD, 0, OBJECT)).all()
+
+
+def test_pipes_and_shards_give_the_same_labels_and_the_same_file(spoiled):
+    write_rows(decided(ACCEPTED))
+    shell("lidartools convert drive | lidartools annotate --corrections decided.csv -o piped.h5")
+    for index in range(2):
+        run(*ANNOTATE, "--shard", f"{index}/2", "-o", f"labels{index}.h5")
+        run(*AUDIT, "--shard", f"{index}/2", "-o", f"audit{index}.h5")
+    run("merge", "labels0.h5", "labels1.h5", "-o", "merged.h5")
+    for path in ("piped.h5", "merged.h5"):
+        labels = np.array([frame["label"] for frame in lidartools.open(path)])
+        assert (labels[:, OBJECT > 0] == 1).all()
+    run("merge", "audit0.h5", "audit1.h5", "-o", "merged.csv")
+    assert read_rows("merged.csv") == read_rows()
+
+
+def test_lines_that_cannot_be_obeyed_are_refused(spoiled):
+    members = decided({})[1]["members"]
+    for cells, words in [
+        ({"decision": "maybe"}, "the decision is 'maybe'"),
+        ({"class": "cra"}, "there is no class 'cra' (is it car?)"),
+        ({"decision": "reject", "class": "pole"}, "it is rejected, and yet"),
+        ({"suggested": ""}, "it is accepted, but has no suggestion"),
+        ({"members": members[:-8]}, "its `members`"),
+        ({"members": ""}, "its `members`"),
+        ({"frame": "000004"}, "it names 08/000004"),
+    ]:
+        write_rows(decided({2: {"decision": "accept"} | cells}))
+        assert f"decided.csv, line 3: {words}" in error(*ANNOTATE, "-o", "out.h5")
+    assert "Leave it out" in error(*ANNOTATE, "--replace", "-o", "out.h5", status=2)
+    assert not Path("out.h5").exists()
+
+
+def test_other_points_and_other_labels_are_refused(spoiled):
+    write_rows(decided(ACCEPTED))
+    for options, words in [
+        (("--frames", "0:5"), "line 2: there is no frame 08/000005"),
+        (("--range", "0,20"), "line 2: 08/000001 has"),
+    ]:
+        run("filter" if "--range" in options else "convert", "drive", *options, "-o", "other.h5")
+        assert words in error("annotate", "other.h5", *ANNOTATE[2:], "-o", "out.h5")
+
+    folder = Path("drive/sequences/08")
+    spoiled[2, np.flatnonzero(OBJECT == 2)[:9]] = ROAD
+    write_ids(folder / "labels/000002.label", spoiled[2])
+    message = error(*ANNOTATE, "-o", "out.h5")
+    assert "line 3: 08/000002 has road in place of truck at 9 of its points" in message
+    scan = np.fromfile(folder / "velodyne/000003.bin", "<f4").reshape(len(XYZ), 4)
+    scan[::-1].tofile(folder / "velodyne/000003.bin")
+    assert "line 4: its points in 08/000003 are not where" in error(*ANNOTATE, "-o", "out.h5")
+    assert not Path("out.h5").exists()
+
+
+def test_an_audit_replaces_its_older_file_but_no_decisions(spoiled):
+    run(*AUDIT, "-o", "suspects.csv")
+    write_rows(rows := decided({1: {"decision": "reject"}}), "suspects.csv")
+    assert "holds a person's decisions" in error(*AUDIT, "-o", "suspects.csv", status=2)
+    assert read_rows() == rows
+
+
+def test_an_audit_prints_its_findings_first_and_each_leads_to_its_points():
+    write_drive(shuffled=6)
+    lines = run(*AUDIT, "-o", "audit.h5", "-o", "audit.json", "-o", "audit.md").stdout.splitlines()
+    assert len(lines) <= 40 and lines[2].startswith("- 1 frame may be wrong as a whole")
+    commands = [shlex.split(line) for line in lines if line.startswith("    lidartools view")]
+    assert ["--at" in words for words in commands] == [False, True]
+    for words in commands:
+        run(*words[1:])
+    suspects = json.loads(Path("audit.json").read_text())["suspects"]
+    everything = " ".join(run("report", "audit.json", "--all").stdout.split())
+    assert all(suspect["evidence"] in everything for suspect in suspects)
+    assert "these frames are scans" in error("report", "audit.h5", "-o", "a.geojson", status=2)
+
+    # Without the points there is nothing to decide on.
+    run("report", "audit.json", "-o", "plain.csv")
+    assert "decision" not in read_rows("plain.csv")[0]
+    run("report", "audit.h5", "-o", "suspects.csv")
+    write_rows([read_rows()[0] | {"decision": "accept"}])
+    assert "keep their labels: 08/000006" in run(*ANNOTATE, "-o", "out.h5").stderr
+
+
+def test_a_scattered_suspect_of_a_large_map_goes_back_to_a_las_file():
+    count = 2**20 + 5_000
+    random = np.random.default_rng(0)
+    tile = laspy.create(point_format=6, file_version="1.4")
+    tile.header.offsets, tile.header.scales = [870_000, 6_617_000, 0], [0.01] * 3
+    tile.X, tile.Y, tile.Z = random.integers(0, 50_000, (3, count))
+    tile.classification, tile.user_data = np.full(count, 2), random.integers(0, 255, count)
+    tile.write("tile.las")
+    rows = np.flatnonzero(random.random(count) < 0.05)
+    digest = Digest()
+    digest.add(np.column_stack([tile.x, tile.y, tile.z])[rows])
+    members = Members("tile", [PointSet("0", count, runs_of(rows), str(digest))])
+    facts = [1, "tile", "0", 0, 0, 0, len(rows), 1, "ground", "building", 1, "It is flat."]
+    Path("suspects.csv").write_text(as_csv(*open_lines([facts], [members])))
+    (row,) = read_rows()
+    assert row["members_2"] and max(map(len, row.values())) < 32_767
+    write_rows([row | {"decision": "accept"}])
+
+    run("annotate", "tile.las", "--corrections", "decided.csv", "-o", "once.las")
+    run("annotate", "once.las", "--corrections", "decided.csv", "-o", "twice.las")
+    corrected = laspy.read("twice.las")
+    assert np.array_equal(np.flatnonzero(corrected.classification != 2), rows)
+    assert (corrected.classification[rows] == 6).all()
+    assert (corrected.user_data == tile.user_data).all() and (corrected.X == tile.X).all()
