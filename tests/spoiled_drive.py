@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from support import IDENTITY, write_frame
+from support import IDENTITY, run, write_frame
 
 FRAMES = 7
 CAR, TRUCK, ROAD, SIDEWALK, MOVING_CAR, MOVING_TRUCK = 10, 18, 40, 48, 252, 258
@@ -37,8 +37,10 @@ def write_drive(root="drive", shuffled=None):
     return ids
 
 
-def read_drive(root):
-    """Each frame's ids, and its instances."""
+def label_files(frames):
+    """Each frame's ids and its instances, once an .h5 file is back in SemanticKITTI's layout."""
+    root = Path(frames).stem
+    run("convert", frames, "--to", "semantickitti", "-o", root)
     files = sorted(Path(root).glob("sequences/08/labels/*.label"))
     packed = np.array([np.fromfile(file, "<u4") for file in files])
     return packed & 0xFFFF, packed >> 16

@@ -8,7 +8,7 @@ from pathlib import Path
 import laspy
 import numpy as np
 import pytest
-from spoiled_drive import CAR, MOVING_CAR, OBJECT, ROAD, XYZ, car_at, read_drive, write_drive
+from spoiled_drive import CAR, MOVING_CAR, OBJECT, ROAD, XYZ, car_at, label_files, write_drive
 from support import error, run, shell, write_ids
 
 import lidartools
@@ -18,7 +18,6 @@ from lidartools.formats.corrections import as_csv, open_lines
 
 AUDIT = ("audit", "drive", "--evidence", "neighbours,frames")
 ANNOTATE = ("annotate", "drive", "--corrections", "decided.csv")
-TO_KITTI = ("--to", "semantickitti", "-o")
 
 
 @pytest.fixture
@@ -50,15 +49,15 @@ ACCEPTED = {car: {"decision": "accept"} for car in (1, 2, 3)}
 
 def test_only_accepted_suspects_change_in_all_their_frames_and_twice_is_harmless(spoiled):
     write_rows(decided(ACCEPTED | {3: {"decision": "reject"}}))
-    said = run(*ANNOTATE, *TO_KITTI, "once").stderr
+    said = run(*ANNOTATE, "-o", "once.h5").stderr
     expected = spoiled.copy()
     expected[:, OBJECT == 1], expected[2, OBJECT == 2] = CAR, MOVING_CAR
     assert f"{(expected != spoiled).sum():,} corrected" in said
-    run("annotate", "once", "--corrections", "decided.csv", *TO_KITTI, "twice")
-    for folder in ("once", "twice"):
-        ids, instances = read_drive(folder)
+    run("annotate", "once.h5", "--corrections", "decided.csv", "-o", "twice.h5")
+    for path in ("once.h5", "twice.h5"):
+        ids, instances = label_files(path)
         assert (ids == expected).all() and (instances == OBJECT).all()
-        origins = [frame["label_origin"] for frame in lidartools.open(folder)]
+        origins = [frame["label_origin"] for frame in lidartools.open(path)]
         assert (origins == 2 * (expected != spoiled)).all()
 
 
@@ -70,10 +69,10 @@ def test_a_spreadsheet_may_respell_sort_and_add_and_a_later_file_wins(spoiled):
     ]
     write_rows(respelt, encoding="utf-8-sig", delimiter=";")
     write_rows(decided({1: {"decision": "no"}}), "later.csv")
-    said = run(*ANNOTATE, "--corrections", "later.csv", *TO_KITTI, "out").stderr
+    said = run(*ANNOTATE, "--corrections", "later.csv", "-o", "out.h5").stderr
     assert "later.csv, line 2 replaces decided.csv, line 4" in said
     spoiled[2, OBJECT == 2], spoiled[3, OBJECT == 3] = 259, ROAD
-    ids, instances = read_drive("out")
+    ids, instances = label_files("out.h5")
     assert (ids == spoiled).all()
     assert (instances == np.where(ids == ROAD, 0, OBJECT)).all()
 
@@ -167,7 +166,7 @@ def test_a_scattered_suspect_of_a_large_map_goes_back_to_a_las_file():
     tile.write("tile.las")
     rows = np.flatnonzero(random.random(count) < 0.05)
     digest = Digest()
-    digest.add(np.column_stack([tile.x, tile.y, tile.z])[rows])
+    digest.add(lidartools.open("tile.las")[0]["xyz"][rows])
     members = Members("tile", [PointSet("0", count, runs_of(rows), str(digest))])
     facts = [1, "tile", "0", 0, 0, 0, len(rows), 1, "ground", "building", 1, "It is flat."]
     Path("suspects.csv").write_text(as_csv(*open_lines([facts], [members])))

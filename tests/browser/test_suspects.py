@@ -15,7 +15,7 @@ from spoiled_drive import (
     SIDEWALK,
     TRUCK,
     car_at,
-    read_drive,
+    label_files,
     write_drive,
 )
 from support import run
@@ -82,21 +82,12 @@ def test_a_correction_goes_from_the_page_to_the_labels(open_page):
         row | {"decision": decision, "class": name}
         for row, (decision, name) in zip(listed, decisions, strict=True)
     ]
-    run(
-        "annotate",
-        *SOURCE,
-        "--corrections",
-        "corrections.csv",
-        "--to",
-        "semantickitti",
-        "-o",
-        "out",
-    )
+    run("annotate", *SOURCE, "--corrections", "corrections.csv", "-o", "out.h5")
     is_truck = np.isin(ids, CLASSES["<i>truck"])
     is_truck[6] = False
     ids[is_truck & (car_at(listed[1]) == OBJECT)] = CAR
     ids[is_truck & (car_at(listed[3]) == OBJECT)] = AWKWARD_ID
-    assert (read_drive("out")[0] == ids).all()
+    assert (label_files("out.h5")[0] == ids).all()
 
 
 def test_each_suspect_of_a_report_is_a_click_away(open_page):
