@@ -18,6 +18,7 @@ from lidartools.run.cpus import usable_cpus
 PARTS = (
     "kernels", "commands", "lock", "size", "growth", "forms", "bags", "motion", "sensors",
     "scorer", "coverage", "forecast", "tiles", "matching", "propagation", "auditing", "choosing",
+    "augmenting",
 )  # fmt: skip
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 

@@ -11,7 +11,7 @@ from lidartools.core.version import VERSION as __version__
 
 __all__ = [
     "DataError", "Frames", "LidarError", "Result", "Scorer", "UsageError", "__version__",
-    "annotate", "ask", "audit", "check", "compare",
+    "annotate", "ask", "audit", "augment", "check", "compare",
     "compile", "convert", "describe", "distance", "evaluate", "filter", "from_arrays", "info",
     "labels", "load", "merge", "open", "predict", "project_bev", "project_range", "register",
     "report", "sample", "select", "simulate", "split", "tile", "train", "unproject", "view",
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from lidartools.api.arrays import from_arrays
     from lidartools.api.ask import ask
     from lidartools.api.audit import audit
+    from lidartools.api.augment import augment
     from lidartools.api.check import check
     from lidartools.api.compare import compare
     from lidartools.api.compile import compile

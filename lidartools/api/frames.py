@@ -7,10 +7,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lidartools.api.options import public
+from lidartools.core.augmented import RECORDED
 from lidartools.core.content import concatenate
+from lidartools.core.errors import UsageError
 from lidartools.core.source import Source
 from lidartools.ops import operation
 from lidartools.run import output
@@ -21,9 +23,19 @@ from lidartools.sources.request import Request
 from lidartools.sources.spooling import with_random_access
 from lidartools.store import atomic
 
+if TYPE_CHECKING:
+    from lidartools.api.epoch import Epoch
+
 Build = Callable[[Request], Source]
 #: Hands over what an operation without a layer has counted in this process.
 Counted = Callable[[], Totals]
+
+
+class _Opened(NamedTuple):
+    process: int
+    #: For frames that were spooled, the epochs whose draws they hold. Others follow any change.
+    epochs: list[int] | None
+    source: Source
 
 
 class Frames:
@@ -39,11 +51,20 @@ class Frames:
         reads: tuple[Any, ...] = (),
         layer: str = "",
         counted: Counted = Counter,
+        epoch: Epoch | None = None,
+        repeatable: bool = False,
     ) -> None:
-        """`build` reads `reads` besides the request's sources, and adds `layer`."""
+        """`build` reads `reads` besides the request's sources, and adds `layer`.
+
+        `repeatable` says that `build` is light enough for each worker process to run it again.
+        """
         self._request, self._build, self._reads, self._layer = request, build, reads, layer
-        self._counted = counted
-        self._opened: tuple[int, Source] | None = None
+        self._counted, self.repeatable = counted, repeatable
+        earlier = [source for _, source in request.inputs() if isinstance(source, Frames)]
+        #: Of each `augment` that the frames go through.
+        self._epochs: list[Epoch] = [own for frames in earlier for own in frames._epochs]
+        self._epochs += [epoch] if epoch else []
+        self._opened: _Opened | None = None
 
     def source(self) -> Source:
         return self._built(self._request)
@@ -64,6 +85,16 @@ class Frames:
     def keys(self) -> list[str]:
         """Each frame as scene/frame."""
         return [frame.key for frame in self._source.frames]
+
+    @public
+    def set_epoch(self, epoch: int) -> None:
+        """Have `augment` make this epoch's draws from now on, in a DataLoader's workers too."""
+        if not self._epochs:
+            raise UsageError("set_epoch is for frames that went through augment, and these did not")
+        if not 0 <= epoch < 2**63:
+            raise UsageError("set_epoch takes a number from 0 up")
+        for own in self._epochs:
+            own.set(epoch)
 
     def __len__(self) -> int:
         return len(self._source.frames)
@@ -86,7 +117,8 @@ class Frames:
         found: dict[str, Any] = {"scene": frame.scene.name, "name": frame.name}
         found |= {key: value for key, value in frame.place()._asdict().items() if value is not None}
         found |= concatenate(list(content.blocks(columns))) if columns else {}
-        return found | {name: content.layer(name) for name in layers if name in (names or layers)}
+        wanted = names or layers.keys() - {RECORDED}
+        return found | {name: content.layer(name) for name in layers if name in wanted}
 
     @public
     def save(
@@ -115,9 +147,12 @@ class Frames:
 
     @property
     def _source(self) -> Source:
-        if self._opened is None or self._opened[0] != os.getpid():
-            self._opened = os.getpid(), with_random_access(self.source())
-        return self._opened[1]
+        opened, epochs = self._opened, [own.get() for own in self._epochs]
+        if opened is None or opened.process != os.getpid() or opened.epochs not in (None, epochs):
+            source = self.source()
+            spooled_in = epochs if source.streamed else None
+            opened = self._opened = _Opened(os.getpid(), spooled_in, with_random_access(source))
+        return opened.source
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_opened": None}

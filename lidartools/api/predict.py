@@ -17,6 +17,7 @@ from lidartools.core.labels import LabelSet
 from lidartools.core.scene import Provenance
 from lidartools.core.source import Source
 from lidartools.learn.predict import Predict
+from lidartools.learn.recorded import seen_if_recorded
 from lidartools.learn.registry import find_model
 from lidartools.ops.operation import add_layers
 from lidartools.run.tiles import with_tiles
@@ -61,7 +62,7 @@ def _predict(path: Path, device: str | None, probabilities: bool, request: Reque
     op = Predict(trained, device, probabilities, renumbered)
     request = replace(request, needs_sensor=find_model(trained.model).NEEDS_SENSOR)
     source = selected_frames(open_whole(request, of_model=trained.label_set), request)
-    return add_layers(with_tiles(source, op.tiles, request.threads), op)
+    return seen_if_recorded(add_layers(with_tiles(source, op.tiles, request.threads), op), trained)
 
 
 def _renumbering(own: LabelSet, wanted: LabelSet, stated: str) -> Array:

@@ -10,6 +10,7 @@ from lidartools.api.options import File, LocalOptions, public
 from lidartools.core.errors import DataError, UsageError, listed, log
 from lidartools.learn.marks import marks_of_maps
 from lidartools.learn.model import Start, Training, Weights
+from lidartools.learn.recorded import with_recorded
 from lidartools.learn.registry import find_model
 from lidartools.learn.starting import having_seen, read_first, start_from
 from lidartools.learn.training import TrainingSet
@@ -89,6 +90,7 @@ def train(
     blank = Trained(model, label_set, seed, overview.columns, frames, clouds.fingerprints, {}, {})
     marks = marks_of_maps(clouds.frames, threads)
     blank = replace(blank, domain=clouds.domain, spacing=overview.spacing, marks=marks)
+    blank = with_recorded(blank, clouds.frames, source.header, threads)
     start = start_from(first, label_set, overview.columns) if first else None
     blank = having_seen(blank, first) if first else blank
     stopped = _stopped_run(checkpoint, blank, start) if resume else None

@@ -22,10 +22,10 @@ from lidartools.cli import deliver, options
 @click.option("--more", type=int, metavar="N", help="What would N more training frames gain?")
 @options.writes_result
 def command(scores: tuple[str, ...], **settings: Any) -> None:
-    """Set scores side by side: which model is best, and would more data help?
+    """Set scores side by side: best model, resilience, data needs.
 
-    Each is a file from `evaluate`, with any of the tags model, train, test, size, frames and seed.
-    NAME=FILE names its model. Scores with the same tags are named after their files.
+    Each is a file from `evaluate`, with any of the tags model, train, test, size, frames, seed and
+    corruption. NAME=FILE names its model. Scores with the same tags are named after their files.
 
     \b
     Examples:

@@ -23,6 +23,7 @@ SECTIONS = {
         "simulate",
         "register",
         "filter",
+        "augment",
         "tile",
         "voxelize",
         "project-range",

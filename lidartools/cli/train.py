@@ -59,6 +59,8 @@ def command(sources: tuple[str, ...], output: str, **settings: Any) -> None:
         log.warning("stopped. To go on from %s, add --resume.", checkpoint_of(output))
         die_of(signal.SIGTERM)
     said = f"trained {trained.model} on {plural(len(trained.frames), 'frame')}"
+    if trained.augmented:
+        said += ", with augmentation"
     if "init" in trained.settings:
         said += ", counting those of --init"
     if trained.spacing or set(trained.columns) - {"xyz", "intensity"}:

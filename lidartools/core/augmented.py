@@ -2,8 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 
+import numpy as np
+
+from lidartools.core.content import Layer, Wrapped
+from lidartools.core.frame import Frame
 from lidartools.core.scene import Scene
+from lidartools.core.source import Source
 
 #: In `Scene.extras`: the options of each `augment` that the scene went through.
 AUGMENTED = "augmented"
@@ -23,3 +30,21 @@ def corruption_of(scenes: Iterable[Scene]) -> str | None:
         for scene in scenes
     }
     return (found.pop() or None) if len(found) == 1 else None
+
+
+def with_recorded_layer(source: Source) -> Source:
+    """Frames that can join augmented ones, which would otherwise lose the layer."""
+
+    def change(part: Source) -> Source:
+        frames = [f.with_content(f.columns, partial(_NoneRecorded, f)) for f in part.frames]
+        return replace(part, frames=frames).with_header(layers=part.header.layers | {RECORDED: {}})
+
+    return source if RECORDED in source.header.layers else source.each(change)
+
+
+class _NoneRecorded(Wrapped):
+    def __init__(self, frame: Frame) -> None:
+        super().__init__(frame.open())
+
+    def layer(self, name: str) -> Layer:
+        return {"hash": np.zeros(0, np.uint64)} if name == RECORDED else self.inner.layer(name)

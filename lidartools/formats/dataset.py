@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from lidartools.core import document
+from lidartools.core.augmented import AUGMENTED
 from lidartools.core.document import Node
 from lidartools.core.errors import DataError
 from lidartools.core.label_files import load_label_set, parse_label_set
@@ -31,7 +32,7 @@ _FOLDERS = {"scans": "velodyne", "labels": "labels", "predictions": "predictions
 _KEYS = (
     "name title layout label_set sensor scan intensity_scale synthetic splits split_lists "
     "folders parent files recognise scene renames fields columns labels_beside instances "
-    "token byte_predictions exported crs point_type label_type channel"
+    "token byte_predictions exported crs point_type label_type channel augmented"
 )
 
 
@@ -63,6 +64,7 @@ class Dataset:
     token: str = ""
     byte_predictions: bool = False
     exported: bool = False
+    augmented: tuple[str, ...] = ()
     crs: str = ""
     point_type: str = ""
     label_type: str = ""
@@ -137,6 +139,9 @@ class Dataset:
         }
         if self.exported:
             stated["extras"] = {**known.get("extras", {}), "exported": True}
+        if self.augmented:
+            extras = stated.get("extras") or known.get("extras", {})
+            stated["extras"] = {**extras, AUGMENTED: list(self.augmented)}
         facts = {"split": self.split_of(name), **known, **{k: v for k, v in stated.items() if v}}
         return Scene(name, source, **facts)
 
@@ -194,6 +199,7 @@ def load_dataset(name: str | Path) -> Dataset:
         token=node.get("token").text(),
         byte_predictions=node.get("byte_predictions").flag(),
         exported=node.get("exported", str(all(key in node for key in _OF_EXPORTS))).flag(),
+        augmented=node.get("augmented").texts(),
         crs=node.get("crs").text(),
         point_type=node.get("point_type").choice(("", *POINT_TYPES)),
         label_type=node.get("label_type").choice(("", *LABEL_TYPES)),

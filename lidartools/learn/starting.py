@@ -56,5 +56,7 @@ def having_seen(trained: Trained, first: Trained) -> Trained:
         frames=[frame for frame, _ in earlier] + trained.frames,
         fingerprints=[fingerprint for _, fingerprint in earlier] + trained.fingerprints,
         marks=np.union1d(first.marks, trained.marks),
+        augmented=list(dict.fromkeys([*first.augmented, *trained.augmented])),
+        recorded=sorted({*first.recorded, *trained.recorded}),
         domain=joined([domain for domain in (first.domain, trained.domain) if domain]),
     )

@@ -7,9 +7,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from lidartools.core.augmented import RECORDED
 from lidartools.core.columns import OF_LAYERS, PREDICTED
 from lidartools.core.content import Block, Content, Layer, Wrapped
 from lidartools.core.frame import Frame
+from lidartools.core.repeats import REPEATED, without_repeats
 from lidartools.core.scene import Scene
 from lidartools.core.source import Source
 from lidartools.core.tally import FrameTally
@@ -83,9 +85,11 @@ def drop_points(source: Source) -> Source:
 
 
 def without_layers(part: Source) -> Source:
-    """For frames whose points change. Only the record of which model predicted stays true."""
+    """For frames whose points change. Only the records of their model and origins stay true."""
     frames = [frame.with_content(frame.columns - OF_LAYERS, frame.open) for frame in part.frames]
-    layers = {name: settings for name, settings in part.header.layers.items() if name == "model"}
+    layers = {
+        name: made for name, made in part.header.layers.items() if name in ("model", RECORDED)
+    }
     return replace(part, frames=frames).with_header(layers=layers)
 
 
@@ -125,3 +129,10 @@ class _Layered(Wrapped):
                 pass
         assert self._layers is not None
         return self._layers[name]
+
+    def brief_layer(self, name: str) -> Layer:
+        if name in self._op.layers:
+            return without_repeats(self._frame, name, self.layer(name))
+        if self._op.columns.isdisjoint(REPEATED):
+            return self.inner.brief_layer(name)
+        return self.layer(name)

@@ -4,6 +4,7 @@ from typing import Annotated, Any, NotRequired, TypedDict
 
 import numpy as np
 
+from lidartools.core.augmented import augmentations
 from lidartools.core.content import Array
 from lidartools.core.labels import LabelSet
 from lidartools.core.shapes import Among, Matches, OnePer
@@ -23,6 +24,8 @@ class SourceFacts(TypedDict):
     assumed: str | None
     synthetic: bool
     classes_not_labelled: list[str]
+    #: The options of `augment`, if some of its frames went through it.
+    augmented: NotRequired[list[str]]
     #: In a description, and in what is made from one.
     sensor: NotRequired[MeasuredSensor | None]
 
@@ -66,6 +69,9 @@ def summarise_sources(tally: Tally) -> list[SourceFacts]:
                 "classes_not_labelled": [n for i, n in enumerate(names, 1) if i not in labelled],
             }
         )
+        scenes = (p.scene for p in tally.scenes.values() if p.scene.source.name == source.name)
+        if augmented := augmentations(scenes):
+            summaries[-1]["augmented"] = augmented
     return summaries
 
 

@@ -8,6 +8,7 @@ from lidartools.core.tally import Summary
 
 #: Python's csv module refuses a cell of over 131,072 characters, and Excel one of over 32,767.
 _LONGEST_CELL = 30_000
+_LONGEST_WAYS = 160
 _LISTS = ("left_out", "missing", "passed_over")
 
 
@@ -17,6 +18,9 @@ def basis_notes(summary: Summary, why_left_out: str = "without predictions or la
     if "scored" in summary and "against" not in summary:
         notes.append(f"Scored: {summary['scored']}.")
     notes += source_notes(summary.get("sources", ()))
+    if isinstance(model := summary.get("model"), dict) and model.get("augmented"):
+        ways = _joined(model["augmented"], _LONGEST_WAYS)
+        notes.append(f"The model learnt from augmented frames: {ways}.")
     if "shard" in summary:
         notes.append(f"This is shard {summary['shard']} alone. Merge the shards for the whole.")
     if summary.get("left_out"):
@@ -29,7 +33,7 @@ def basis_notes(summary: Summary, why_left_out: str = "without predictions or la
 
 
 def source_notes(sources: Sequence[Summary]) -> list[str]:
-    """What was assumed of sources, and which are synthetic."""
+    """What was assumed of sources, and which are synthetic or augmented."""
     assumptions: dict[str, dict[str, None]] = {}
     for source in sources:
         if source["assumed"]:
@@ -37,6 +41,10 @@ def source_notes(sources: Sequence[Summary]) -> list[str]:
     notes = [f"Assumed for {listed(names)}: {what}." for what, names in assumptions.items()]
     if synthetic := dict.fromkeys(source["name"] for source in sources if source["synthetic"]):
         notes.append(f"The data is synthetic ({listed(synthetic)}).")
+    if augmented := [source for source in sources if source.get("augmented")]:
+        names = listed(dict.fromkeys(source["name"] for source in augmented))
+        ways = list(dict.fromkeys(way for source in augmented for way in source["augmented"]))
+        notes.append(f"The frames of {names} were augmented: {_joined(ways, _LONGEST_WAYS)}.")
     return notes
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from lidartools.core.augmented import RECORDED, with_recorded_layer
 from lidartools.core.columns import LAYER_GROUPS, STANDARD, join_columns
 from lidartools.core.errors import DataError, listed, log
 from lidartools.core.scene import Provenance, Scene
@@ -16,6 +17,8 @@ def join(sources: list[Source]) -> Source:
     """The sources' first parts as one, and then whatever else their pipes hold."""
     if len(sources) == 1:
         return sources[0]
+    if any(RECORDED in source.header.layers for source in sources):
+        sources = [with_recorded_layer(source) for source in sources]
     header = join_headers([source.header for source in sources])
     lost = {name for source in sources for name in source.header.layers} - header.layers.keys()
     if named := [name for name in sorted(lost) if any(s.header.layers.get(name) for s in sources)]:

@@ -51,6 +51,15 @@ class Trained:
     spacing: float | None = None
     #: Of its training maps' points, for `learn.marks`. Empty for scans, and up to release 0.2.0.
     marks: Array = field(default_factory=lambda: np.zeros(0, np.uint64), repr=False)
+    #: The options that augmented its training frames, and the fingerprints of the recorded scans
+    #: that those were made of.
+    augmented: list[str] = field(default_factory=list)
+    recorded: list[int] = field(default_factory=list, repr=False)
+
+    @property
+    def known_fingerprints(self) -> frozenset[int]:
+        """Of every frame that is no test of the model."""
+        return frozenset([*self.fingerprints, *self.recorded])
 
     @property
     def intensity(self) -> bool:
@@ -68,6 +77,7 @@ class Trained:
             "intensity": self.intensity,
             "training_frames": len(self.frames),
             "digest": digest.hexdigest(),
+            **({"augmented": self.augmented} if self.augmented else {}),
         }
 
 
@@ -92,6 +102,8 @@ def write_model(path: Path, trained: Trained, commands: tuple[str, ...]) -> None
         write_array(file, "frames/fingerprint", np.array(trained.fingerprints, np.uint64))
         if len(trained.marks):
             write_array(file, "frames/marks", trained.marks)
+        if trained.recorded:
+            write_array(file, "frames/recorded", np.array(trained.recorded, np.uint64))
         for name, values in trained.arrays.items():
             write_array(file, f"arrays/{name}", np.atleast_1d(values))
         header = Header(trained.label_set, layers={"model": trained.heading()}, commands=commands)
@@ -109,6 +121,7 @@ class _Saved(TypedDict):
     finished: bool
     settings: dict[str, Any]
     domain: NotRequired[Domain | None]
+    augmented: NotRequired[list[str]]
     arrays: dict[str, list[int]]
 
 
@@ -128,7 +141,10 @@ def read_model(path: Path) -> Trained:
             if arrays[name].dtype.kind not in "biuf" or not fits:
                 raise damaged(str(path), "it is not the numbers that are listed", f"arrays/{name}")
             arrays[name] = arrays[name].reshape(shape)
-        marks = stored.array("frames/marks") if "frames/marks" in stored.file else ()
+        marks, recorded = (
+            np.array(stored.array(name) if name in stored.file else (), np.uint64)
+            for name in ("frames/marks", "frames/recorded")
+        )
         return Trained(
             model=summary["model"],
             label_set=stored.header.label_set,
@@ -141,7 +157,9 @@ def read_model(path: Path) -> Trained:
             finished=summary["finished"],
             domain=summary.get("domain"),
             spacing=summary.get("spacing"),
-            marks=np.array(marks, np.uint64),
+            marks=marks,
+            augmented=summary.get("augmented", []),
+            recorded=recorded.tolist(),
         )
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lidartools.core.augmented import AUGMENTED
 from lidartools.core.columns import OF_LAYERS, STANDARD, UNMATCHED, in_order
 from lidartools.core.content import Array, Block
 from lidartools.core.errors import DataError
@@ -32,7 +33,14 @@ COLUMN_OF_ROLE = {"label": "raw_label", "prediction": "raw_prediction"}
 _AS_THEY_ARE = ("intensity", "ring", "firing", "confidence", "withheld")
 _INSTANCES = ("instance", "predicted_instance")
 _SCENE_FACTS = ("scan", "sensor", "origin", "intensity_scale", "units", "crs")
-_CARRIED_EXTRAS = ("las_scale", "las_offset", "las_projection", "las_envelope", "deskewed")
+_CARRIED_EXTRAS = (
+    "las_scale",
+    "las_offset",
+    "las_projection",
+    "las_envelope",
+    "deskewed",
+    AUGMENTED,
+)
 #: Bytes. Larger extras would swell the header of a file that is not LAS.
 _LARGEST_EXTRA = 2**16
 #: The colours of points that are not scored, right, wrong, and unmatched.

@@ -1,10 +1,12 @@
 """The YAML files of a SemanticKITTI export: a config for its loaders, a definition for ours."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from lidartools.core.augmented import AUGMENTED
 from lidartools.core.crs import crs_in_metres
 from lidartools.core.labels import LabelSet
 from lidartools.core.scene import Scene
@@ -36,6 +38,7 @@ def write_definitions(
         "splits": splits,
         "folders": {"tags": "tag"} if tagged else {},
         "intensity_scale": 1.0,
+        **about_augmentation(scenes),
     }
     if sensor := shared("the sensor", {scene.sensor for scene in scenes}):
         dump(root / "sensor.yaml", {**vars(sensor), "beams": list(sensor.beams)})
@@ -52,6 +55,16 @@ def write_definitions(
         dump(root / LABELS, _devkit_form(label_set, splits))
     dump(root / OWN_DEFINITION, definition)
     return lost
+
+
+def about_augmentation(scenes: Iterable[Scene]) -> dict[str, list[str]]:
+    """The key of a definition that says how its frames were augmented, if any were."""
+    ways = {tuple(scene.extras.get(AUGMENTED, ())) for scene in scenes}
+    if not any(ways):
+        return {}
+    return {
+        "augmented": list(ways.pop()) if len(ways) == 1 else ["differently from scene to scene"]
+    }
 
 
 def own_form(label_set: LabelSet) -> dict[str, Any]:

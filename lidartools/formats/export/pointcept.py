@@ -18,7 +18,7 @@ from lidartools.core.scene import usual_split
 from lidartools.core.source import Source
 from lidartools.formats.dataset import OWN_DEFINITION
 from lidartools.formats.export.common import layers_of, mention_lost, safe_path
-from lidartools.formats.export.kitti_definitions import dump, own_form
+from lidartools.formats.export.kitti_definitions import about_augmentation, dump, own_form
 from lidartools.formats.export.training import Coordinates, Intensities
 from lidartools.formats.layouts.pointcept import MISSING, RECORD, sample_name
 
@@ -41,6 +41,7 @@ def write(source: Source, root: Path) -> None:
 
     label_set = source.header.label_set
     definition: dict[str, Any] = {"name": "pointcept", "layout": "pointcept", "exported": True}
+    definition |= about_augmentation(source.scenes.values())
     if label_set.classes:
         definition["label_set"] = own_form(_from_zero(label_set))
         log.info("for Pointcept's config: num_classes=%d, ignore_index=-1", len(label_set))

@@ -10,7 +10,7 @@ from lidartools.ops.evaluate.shape import Scores
 def all_classes(results: list[Given]) -> list[str]:
     """The classes of all the results. Refuses any that cannot stand side by side."""
     first_label, first = results[0].label, results[0].scores
-    tests: dict[str, tuple[str, Scores]] = {}
+    tests: dict[tuple[str, str], tuple[str, Scores]] = {}
     for given in results:
         label, summary = given.label, given.scores
         if summary["rule"] not in RULES:
@@ -21,7 +21,8 @@ def all_classes(results: list[Given]) -> list[str]:
                     f"{label} and {first_label} differ in their {what}. "
                     "Score both with the same --labels, --rule and --voxels."
                 )
-        other_label, other = tests.setdefault(test_of(summary), (label, summary))
+        frames = test_of(summary), run_tags(summary)["corruption"]
+        other_label, other = tests.setdefault(frames, (label, summary))
         if not _same_truth(summary, other):
             raise DataError(
                 f"{label} and {other_label} were scored on different frames. Score both on the "

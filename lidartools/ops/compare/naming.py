@@ -8,7 +8,9 @@ from pathlib import PurePath
 from lidartools.ops.evaluate.shape import Scores
 
 #: The tags that tell apart the runs of one model.
-RUN_TAGS = ("train", "test", "size", "frames", "seed")
+RUN_TAGS = ("train", "test", "size", "frames", "seed", "corruption")
+#: The corruption of frames that have none.
+CLEAN = "clean"
 UNNAMED = "model"
 
 
@@ -28,7 +30,8 @@ def run_tags(scores: Scores) -> dict[str, str]:
     """Every one of `RUN_TAGS`, with what stands for it where it was not given."""
     frames = (scores["model"] or {}).get("training_frames", "")
     usual = {"train": "all", "test": "all", "size": "1", "frames": frames, "seed": "0"}
-    return {key: str(scores["tags"].get(key, usual[key])) for key in RUN_TAGS}
+    tags = {key: str(scores["tags"].get(key, usual.get(key, CLEAN))) for key in RUN_TAGS}
+    return tags | {"corruption": CLEAN} if tags["corruption"] == "none" else tags
 
 
 def model_names(results: list[Given], beside_others: bool) -> list[str]:
@@ -98,7 +101,9 @@ def _share(paths: list[tuple[str, ...]], end: int) -> bool:
 def _without_tags(file: PurePath, tags: dict[str, str]) -> tuple[str, ...]:
     path = (file.parent / file.stem).as_posix()
     for key, value in tags.items():
-        word = rf"(?:^|[-_ /])(?:(?:{key}|{key[0]})[-_=]?)?{re.escape(value)}(?=$|[-_ /])"
+        # A file is more likely called crosstalk-heavy than crosstalk:heavy.
+        spelt = "[-_:/]".join(map(re.escape, value.split(":")))
+        word = rf"(?:^|[-_ /])(?:(?:{key}|{key[0]})[-_=]?)?{spelt}(?=$|[-_ /])"
         if value and (found := list(re.finditer(word, path))):
             path = path[: found[-1].start()] + path[found[-1].end() :]
     return tuple(filter(None, path.lstrip("-_ ").split("/"))) or (file.stem,)

@@ -18,7 +18,7 @@ from lidartools.ops.evaluate.scores import known_mean
 from lidartools.ops.evaluate.shape import Scores
 from lidartools.ops.summaries import as_json
 
-_AXES = ("model", "train", "test", "size", "seed")
+_AXES = ("model", "train", "test", "size", "seed", "corruption")
 #: Seeds whose training sets differ by less than this factor, as folds do, are of one size.
 _SAME_SIZE = 1.1
 
@@ -36,6 +36,8 @@ class Run:
     #: How many frames it was trained on, if that is known.
     frames: float | None
     seed: str
+    #: NAME:LEVEL, or `CLEAN`.
+    corruption: str
     #: Whether it was scored on frames that it trained on.
     seen: bool
     #: The overall score, then each class's IoU. NaN where undefined, or the truth lacks the class.
@@ -62,7 +64,8 @@ def as_runs(
         _as_run(given, model, classes, metric, in_mean)
         for given, model in zip(results, models, strict=True)
     ]
-    runs = [run for own in grouped(runs, "model", "train", "test") for run in _sized(own)]
+    series = grouped(runs, "model", "train", "test", "corruption")
+    runs = [run for own in series for run in _sized(own)]
     for first, *twins in grouped(runs, *_AXES):
         if twins:
             raise DataError(
@@ -100,6 +103,7 @@ def _as_run(
         sized="size" in summary["tags"],
         frames=_frames(given.label, tags["frames"]) if tags["frames"] else None,
         seed=tags["seed"],
+        corruption=tags["corruption"],
         seen=bool(summary["frames_seen_in_training"]),
         scores=np.array([overall, *iou], float),
         intervals=np.array([ends or [None, None] for ends in intervals], float),

@@ -54,6 +54,23 @@ class Robustness(TypedDict):
     max: float
 
 
+class UnderCorruption(TypedDict):
+    #: The score at each level, as a mean over seeds.
+    levels: dict[str, float | None]
+    #: These three are null unless the model was scored at every level that any model was.
+    mean: float | None
+    resilience_rate: float | None
+    corruption_error: float | None
+
+
+class Resilience(RunNames):
+    clean: float | None
+    by_corruption: dict[str, UnderCorruption]
+    #: Robo3D's mRR and mCE, as shares.
+    mean_resilience_rate: float | None
+    mean_corruption_error: float | None
+
+
 class FittedLaw(TypedDict):
     size: float
     score: float
@@ -116,6 +133,8 @@ class Comparison(Basis):
     tests: list[str]
     cells: list[Cell]
     robustness: list[Robustness]
+    #: On each test set, the first is the baseline of the corruption errors.
+    resilience: list[Resilience]
     curves: list[Curve]
     published: list[PublishedRow]
     target: float | None

@@ -10,7 +10,8 @@ from lidartools.core.content import Array
 from lidartools.core.errors import UsageError, listed
 from lidartools.ops.compare.comparable import all_classes, classes_in_mean, plain_tests
 from lidartools.ops.compare.learning import Questions, learning_curves
-from lidartools.ops.compare.naming import Given, model_names
+from lidartools.ops.compare.naming import Given, model_names, run_tags
+from lidartools.ops.compare.resilience import clean_results, resilience
 from lidartools.ops.compare.runs import Run, as_runs, balanced, grouped, names_of, over_seeds
 from lidartools.ops.compare.shape import Cell, Comparison, Interval, Metric, Robustness
 from lidartools.ops.evaluate.scores import known_mean
@@ -29,14 +30,16 @@ def as_metric(name: str) -> Metric:
 def compare(
     results: list[Given], metric: Metric, questions: Questions, beside_published: bool
 ) -> Comparison:
-    classes, tests = all_classes(results), plain_tests(results)
-    in_mean = classes_in_mean(results, metric)
-    runs = as_runs(results, model_names(results, beside_published), classes, metric, in_mean)
+    classes, clean = all_classes(results), clean_results(results)
+    tests, in_mean = plain_tests(clean), classes_in_mean(clean, metric)
+    every_run = as_runs(results, model_names(results, beside_published), classes, metric, in_mean)
+    runs = [run for run in every_run if run.corruption == run_tags(clean[0].scores)["corruption"]]
+    under_corruption = resilience(every_run) if len(clean) < len(results) else []
     runs += balanced(runs, tests, BALANCED)
     series = grouped(runs, "model", "train", "test")
     cells = [_cell(own, classes) for own in series]
     scores = [given.scores for given in results]
-    sources = {(s["name"], s["dataset"]): s for summary in scores for s in summary["sources"]}
+    sources = {(s["name"], s["dataset"]): s for given in clean for s in given.scores["sources"]}
     return {
         "kind": "comparison",
         "label_set": scores[0]["label_set"],
@@ -58,6 +61,7 @@ def compare(
         "tests": _distinct(cell["test"] for cell in cells),
         "cells": cells,
         "robustness": _robustness(cells, tests),
+        "resilience": under_corruption,
         "curves": learning_curves(series, classes, questions),
         "published": [],
         "target": questions.target,

@@ -2,6 +2,7 @@
 
 import xxhash
 
+from lidartools.core.augmented import corruption_of
 from lidartools.core.errors import listed
 from lidartools.core.tally import Tally
 from lidartools.ops.evaluate.against import summarise_against
@@ -42,13 +43,14 @@ def summarise(tally: Tally) -> Scores:
 def _overall(model: ModelTally) -> Scores:
     tally, settings, parts = model.tally, model.settings, model.parts
     confusion = model.matrix("confusion")
+    corruption = corruption_of(part.scene for part in parts)
     keys = "\n".join(f"{part.scene.name}/{name}" for part in parts for name in part.frames)
     return {
         "kind": "scores",
         **model.shown.heading(),
         "rule": settings["rule"],
         "voxel_size": settings["voxels"],
-        "tags": settings["tags"],
+        "tags": ({"corruption": corruption} if corruption else {}) | settings["tags"],
         **basis_of(tally),
         "scored": _scored(tally, "predicted_in"),
         "scenes": list(tally.scenes),

@@ -9,7 +9,7 @@ from lidartools.ops.compare.summary import BALANCED
 from lidartools.ops.evaluate.summary import OWN_COLUMN
 from lidartools.render.basis import basis_notes
 from lidartools.render.kind import Kind
-from lidartools.render.results import curves, model_table
+from lidartools.render.results import curves, model_table, resilience
 from lidartools.render.results.model_table import percent, trained_name
 from lidartools.render.results.scores import NAMES
 from lidartools.render.table import Page, Section, Style, Table
@@ -28,6 +28,8 @@ def page(summary: Summary) -> Page:
     sections = [model_table.section(summary)]
     if len(summary["tests"]) > 1:
         sections.insert(0, _across_tests(summary))
+    if summary["resilience"]:
+        sections.insert(0, resilience.section(summary))
     if summary["curves"]:
         is_asked = summary["target"] or summary["more"]
         sections.insert(0 if is_asked else len(sections), curves.section(summary))
@@ -141,6 +143,7 @@ def rows(summary: Summary) -> list[list[Any]]:
         records += _of_curve(summary, curve) if curve else _of_cell(summary, cell)
     for row in summary["published"]:
         records += [record | {"published": True} for record in _of_cell(summary, row)]
+    records += resilience.records(summary)
     # Further columns appear only where some row has a value for them.
     filled = (key for record in records for key, value in record.items() if value is not None)
     columns = list(dict.fromkeys([*_COLUMNS, *_FITTED, *filled]))
@@ -201,6 +204,7 @@ KIND = Kind(
         "passed_over": [],
         "model_labelled": [],
         "published": [],
+        "resilience": [],
         "target": None,
         "more": None,
     },

@@ -1,0 +1,63 @@
+"""--beams: a scan as a sensor of fewer beams would have recorded it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lidartools.core.content import Array, Block
+from lidartools.core.errors import DataError
+from lidartools.core.frame import Frame
+from lidartools.core.sensor import MEASURED, Sensor
+from lidartools.kernels import augment as kernels
+from lidartools.ops.augment.beams import need_sensor
+from lidartools.ops.augment.points import take
+from lidartools.ops.augment.step import BEAM, Draw, Step
+
+
+def evenly(count: int, height: int) -> Array:
+    """A flag for each of `height` beams, which is set for `count` of them, from the top one on."""
+    kept = np.zeros(height, bool)
+    kept[np.arange(count) * height // count] = True
+    return kept
+
+
+def on_beams(points: Block, kept: Array, halved: bool = False) -> Block:
+    """The returns of the beams that are `kept`, or if `halved`, every second one of each."""
+    rows = np.empty(len(points[BEAM]), np.int64)
+    return take(points, rows[: kernels.rows_on_beams(points[BEAM], kept, halved, rows)])
+
+
+class FewerBeams(Step):
+    needs = frozenset({"xyz", BEAM})
+    random = False
+
+    def __init__(self, count: int) -> None:
+        self.words, self._count = f"--beams {count}", count
+
+    def check(self, frame: Frame) -> None:
+        sensor = need_sensor(frame, "--beams")
+        if sensor.height < self._count:
+            raise DataError(
+                f"--beams takes beams away, and the sensor of {frame.scene.name} "
+                f"({sensor.name}) has only {sensor.height}"
+            )
+
+    def apply(self, draw: Draw, points: Block) -> Block:
+        assert draw.frame.scene.sensor
+        kept = evenly(self._count, draw.frame.scene.sensor.height)
+        points = on_beams(points, kept)
+        numbers = np.cumsum(kept, dtype=np.int16) - np.int16(1)
+        return points | {BEAM: numbers.take(points[BEAM])}
+
+    def sensor(self, sensor: Sensor) -> Sensor:
+        """The field of view stays, so each row of an image covers the beams that one stands for."""
+        if sensor.height == self._count:
+            return sensor
+        kept = evenly(self._count, sensor.height)
+        return replace(
+            sensor,
+            # That name says how images are to be drawn.
+            name=MEASURED if sensor.name == MEASURED else f"{sensor.name} with {self._count} beams",
+            height=self._count,
+            beams=tuple(beam for row, beam in enumerate(sensor.beams) if kept[row]),
+        )
