@@ -12,6 +12,15 @@ from lidartools.kernels.jit import helper
 
 CHUNK = 512
 unsigned = np.uint64
+_LINE = 64
+
+
+@helper
+def aligned(length: int, dtype: Any) -> Any:
+    """Zeros that start on a cache line, so that no vector of them straddles two."""
+    room = np.zeros(length + _LINE, dtype)
+    skipped = -np.int64(room.ctypes.data) % _LINE // room.itemsize
+    return room[skipped : skipped + length]
 
 
 @helper

@@ -1,184 +1,153 @@
-"""The forest's inner loops: the shapes of neighbourhoods, and the walk down its trees.
+"""The forest's last steps: the walk down its trees, and the sums of their votes over blocks.
 
-A feature is a byte, and features are stored one to a row, so that a tree's test runs on a whole
-vector of points at once.
+A feature is a byte, and features are stored one to a row. Points go down the trees in groups, with
+one bit for each, so that a split is a few operations on one vector, and takes no branch.
 """
 
-import math
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lidartools.kernels.arrays import F32, I32, I64, F32x2, F64x2, I32x2
-from lidartools.kernels.chunks import unsigned
+from lidartools.kernels import vectors
+from lidartools.kernels.arrays import I32, I64, U16, F32x2, I32x2
+from lidartools.kernels.chunks import aligned, unsigned
+from lidartools.kernels.forest_cells import MEMBERS, U8x2, list_members
 from lidartools.kernels.jit import helper, kernel
 
-U8x2 = Annotated[NDArray[np.uint8], "u1[:, ::1]"]
-
-#: What `describe_shapes` writes, row by row.
-SHAPES = (
-    "linearity", "planarity", "scattering", "normal_z", "axis_z", "length", "thickness",
-    "z_spread", "above", "below", "off_centre", "intensity", "intensity_spread", "cells",
-)  # fmt: skip
-#: A cell's key is its x, y and z, in this many bits each.
-BITS = 21
-_WALK_CHUNK = 2048
-
-
-@helper
-def _byte(share: float) -> Any:
-    return np.uint8(min(share, 1.0) * 255 + 0.5) if share > 0 else np.uint8(0)
-
-
-@helper
-def _size(length: float) -> Any:
-    """A length in cells, as a byte that is half full at one cell."""
-    return _byte(length / (length + 1))
-
-
-@helper
-def _eigenvalues(xx: float, yy: float, zz: float, xy: float, xz: float, yz: float) -> Any:
-    """Largest first, from the trigonometric solution of the characteristic cubic."""
-    mean = (xx + yy + zz) / 3
-    a, b, c = xx - mean, yy - mean, zz - mean
-    spread = math.sqrt((a * a + b * b + c * c + 2 * (xy * xy + xz * xz + yz * yz)) / 6)
-    determinant = a * (b * c - yz * yz) - xy * (xy * c - yz * xz) + xz * (xy * yz - b * xz)
-    angle = math.acos(min(max(determinant / (2 * spread**3 + 1e-300), -1.0), 1.0)) / 3
-    first = mean + 2 * spread * math.cos(angle)
-    last = mean + 2 * spread * math.cos(angle + 2 * math.pi / 3)
-    return max(first, 0.0), max(3 * mean - first - last, 0.0), max(last, 0.0)
-
-
-@helper
-def _rise(value: float, other: float, third: float, xx: float, yy: float, xy: float) -> Any:
-    """|z| of a unit eigenvector, from the eigenvalues and the xy minor. 0 if it is not unique."""
-    gaps = (value - other) * (value - third)
-    if abs(gaps) <= 1e-6 * (value + other + third) ** 2:
-        return 0.0
-    return math.sqrt(max(((value - xx) * (value - yy) - xy * xy) / gaps, 0.0))
+MOST_LEAVES = vectors.TABLE
+_LEAF_BITS = 5
+#: The points of a group, and the 64-bit words that hold a bit for each.
+_POINTS, _WORDS = 512, 8
+#: Rows of chances are added in vectors of this many.
+_LANES = 16
 
 
 @kernel
-def find_adjacent(keys: I64, starts: I32x2, stops: I32x2) -> None:
-    """The 3 x 3 x 3 block about each cell, as nine runs of the sorted `keys`: one to a column.
-
-    The runs only move forwards from one cell to the next, so nothing is searched for.
-    """
-    first, last = np.zeros(9, np.uint64), np.zeros(9, np.uint64)
-    count = unsigned(len(keys))
-    for cell in range(len(keys)):
-        for column in range(9):
-            middle = keys[cell] + ((column // 3 - 1) << 2 * BITS) + ((column % 3 - 1) << BITS)
-            start, stop = first[column], last[column]
-            while start < count and keys[start] < middle - 1:
-                start += unsigned(1)
-            while stop < count and keys[stop] <= middle + 1:
-                stop += unsigned(1)
-            first[column], last[column] = start, stop
-            starts[cell, column], stops[cell, column] = start, stop
+def hand_down(values: U8x2, place_of: I64, features: U8x2) -> None:
+    """Give each cell the column of `values` that belongs to its place."""
+    for row in range(len(values)):
+        of_places, of_cells = values[row], features[row]
+        for cell in range(len(place_of)):
+            of_cells[cell] = of_places[unsigned(place_of[cell])]
 
 
 @helper
-def _gather(starts: Any, stops: Any, cell: int, members: Any) -> Any:
-    """Put the cells of the block about a cell in `members`, and return how many there are.
+def _copy(source: Any, target: Any, count: int) -> None:
+    """Numba's own copy of a slice is not vectorised."""
+    for i in range(count):
+        target[i] = source[i]
 
-    A column has up to three. All three places are written, and the next column overwrites the spare
-    ones, which is faster than a loop of varying length.
-    """
-    count = 0
-    for column in range(9):
-        for step in range(3):
-            members[unsigned(count + step)] = starts[cell, column] + step
-        count += stops[cell, column] - starts[cell, column]
-    return count
+
+@helper
+def _try_tests(features: Any, start: int, count: int, tests: Any, values: Any, passed: Any) -> None:
+    """Set a row of `passed` for each test to the points that pass it."""
+    for number in range(len(tests)):
+        feature, threshold = tests[number] >> 8, tests[number] & 255
+        if number == 0 or feature != tests[number - 1] >> 8:
+            _copy(features[feature, start:], values, count)
+            for word in range(_WORDS):
+                vectors.prefetch(features[feature], start + _POINTS + 64 * word)
+        for word in range(_WORDS):
+            above = vectors.load(values, 64 * word, 64) > threshold
+            passed[unsigned(number * _WORDS + word)] = vectors.bits(above)
+
+
+@helper
+def _walk(parent: Any, test_of: Any, tree: Any, passed: Any, inside: Any) -> None:
+    """Set a row of `inside` for each of a tree's leaves to the points that end in it."""
+    vectors.store(inside, 0, vectors.full(~unsigned(0), _WORDS))
+    for split in range(parent.shape[1]):
+        old = parent[tree, split] * _WORDS
+        held = vectors.load(inside, old, _WORDS)
+        moved = held & vectors.load(passed, test_of[tree, split] * _WORDS, _WORDS)
+        vectors.store(inside, old, held ^ moved)
+        vectors.store(inside, (split + 1) * _WORDS, moved)
+
+
+@helper
+def _number_leaves(inside: Any, digits: Any, leaves: Any) -> None:
+    """Set `leaves` to each point's leaf, by way of a row of `digits` for each of its bits."""
+    for bit in range(_LEAF_BITS):
+        having = vectors.full(unsigned(0), _WORDS)
+        for leaf in range(MOST_LEAVES):
+            if leaf >> bit & 1:
+                having = having | vectors.load(inside, leaf * _WORDS, _WORDS)
+        vectors.store(digits, bit * _WORDS, having)
+    for word in range(_WORDS):
+        numbers = vectors.full(np.uint8(0), 64)
+        for bit in range(_LEAF_BITS):
+            has_bit = vectors.from_bits(digits[bit * _WORDS + word])
+            numbers = numbers | vectors.where(has_bit, vectors.full(np.uint8(1 << bit), 64), 0)
+        vectors.store(leaves, 64 * word, numbers)
 
 
 @kernel
-def describe_shapes(
-    xyz: F64x2, intensity: F32, starts: I32x2, stops: I32x2, cell: float, shapes: U8x2
+def sum_votes(
+    features: U8x2, tests: U16, parent: U8x2, test_of: I32x2, value: F32x2, scores: F32x2
 ) -> None:
-    """`SHAPES` of the block about each cell, from its cells' centroids."""
-    members = np.empty(30, np.int32)
-    for point in range(len(xyz)):
-        x = y = z = xx = yy = zz = xy = xz = yz = bright = bright_squares = top = bottom = 0.0
-        k = _gather(starts, stops, point, members)
-        for rank in range(k):
-            other = unsigned(members[rank])
-            a, b = xyz[other, 0] - xyz[point, 0], xyz[other, 1] - xyz[point, 1]
-            c, value = xyz[other, 2] - xyz[point, 2], np.float64(intensity[other])
-            x, y, z, xx, yy, zz = x + a, y + b, z + c, xx + a * a, yy + b * b, zz + c * c
-            xy, xz, yz = xy + a * b, xz + a * c, yz + b * c
-            bright, bright_squares = bright + value, bright_squares + value * value
-            top, bottom = max(top, c), min(bottom, c)
-        x, y, z, bright = x / k, y / k, z / k, bright / k
-        xx, yy, zz = xx / k - x * x, yy / k - y * y, zz / k - z * z
-        xy, xz, yz = xy / k - x * y, xz / k - x * z, yz / k - y * z
-        first, second, third = _eigenvalues(xx, yy, zz, xy, xz, yz)
-        length, width, thickness = math.sqrt(first), math.sqrt(second), math.sqrt(third)
-        longest = length + 1e-12
-        shapes[0, point] = _byte((length - width) / longest)
-        shapes[1, point] = _byte((width - thickness) / longest)
-        shapes[2, point] = _byte(thickness / longest)
-        shapes[3, point] = _byte(_rise(third, first, second, xx, yy, xy))
-        shapes[4, point] = _byte(_rise(first, second, third, xx, yy, xy))
-        shapes[5, point] = _size(length / cell)
-        shapes[6, point] = _size(4 * thickness / cell)
-        shapes[7, point] = _size(2 * math.sqrt(max(zz, 0.0)) / cell)
-        shapes[8, point] = _size(top / cell)
-        shapes[9, point] = _size(-bottom / cell)
-        shapes[10, point] = _size(2 * math.sqrt(x * x + y * y) / cell)
-        shapes[11, point] = _byte((bright + 1) / 2)
-        shapes[12, point] = _byte(2 * math.sqrt(max(bright_squares / k - bright * bright, 0.0)))
-        shapes[13, point] = k
+    """Set row k of K `scores` to each point's sum of the `value` of trees k, k + K and so on.
 
-
-@kernel
-def add_votes(
-    features: U8x2, parent: U8x2, feature: U8x2, threshold: U8x2, value: F32x2, scores: F32x2
-) -> None:
-    """Add tree t's `value` for each point to row t mod K of `scores`.
-
-    Every point starts in leaf 0. A tree's split s moves those in leaf `parent` whose `feature` is
-    above `threshold` to leaf s + 1. Testing all points at every split takes no branch.
+    Every point starts in leaf 0. A tree's split s moves those in leaf `parent` that pass its test
+    to leaf s + 1. A test is a feature times 256 plus a threshold, which the feature must be above.
+    `value` has `MOST_LEAVES` columns.
     """
-    leaf = np.empty(_WALK_CHUNK, np.uint8)
-    for start in range(0, features.shape[1], _WALK_CHUNK):
-        stop = min(start + _WALK_CHUNK, features.shape[1])
-        for tree in range(len(parent)):
-            leaf[:] = 0
-            for split in range(parent.shape[1]):
-                values = features[feature[tree, split], start:stop]
-                old, limit, new = parent[tree, split], threshold[tree, split], np.uint8(split + 1)
-                for i in range(len(values)):
-                    here = leaf[i]
-                    leaf[i] = new if (here == old) & (values[i] > limit) else here
-            votes, total = value[tree], scores[tree % len(scores), start:stop]
-            for i in range(len(total)):
-                total[i] += votes[leaf[i]]
+    passed = aligned(len(tests) * _WORDS, np.uint64)
+    inside = aligned(MOST_LEAVES * _WORDS, np.uint64)
+    digits, total = aligned(_LEAF_BITS * _WORDS, np.uint64), aligned(_POINTS, np.float32)
+    values, leaves = aligned(_POINTS, np.uint8), aligned(_POINTS, np.uint8)
+    for start in range(0, features.shape[1], _POINTS):
+        count = min(_POINTS, features.shape[1] - start)
+        _try_tests(features, start, count, tests, values, passed)
+        for row in range(len(scores)):
+            for i in range(_POINTS):
+                total[i] = 0
+            for tree in range(row, len(parent), len(scores)):
+                _walk(parent, test_of, unsigned(tree), passed, inside)
+                _number_leaves(inside, digits, leaves)
+                for i in range(0, _POINTS, 64):
+                    places = vectors.cast(vectors.load(leaves, i, 64), np.int32)
+                    votes = vectors.look_up(value, tree * MOST_LEAVES, places)
+                    vectors.store(total, i, vectors.load(total, i, 64) + votes)
+            _copy(total, scores[row, start:], count)
 
 
 @helper
-def _add_up(chances: Any, starts: Any, stops: Any, cell: int, members: Any, total: Any) -> None:
-    """Set `total` to the sum of the rows of `chances` over the block about a cell."""
-    total[:] = 0
-    for rank in range(_gather(starts, stops, cell, members)):
-        for column in range(len(total)):
-            total[column] += chances[unsigned(members[rank]), column]
+def _padded(chances: Any) -> Any:
+    """A row's last vector runs on into the next row, so the last row needs room after it."""
+    rows = np.zeros(chances.size + _LANES, np.float32)
+    _copy(chances.reshape(-1), rows, chances.size)
+    return rows
+
+
+@helper
+def _add_up(rows: Any, width: int, members: Any, count: int, total: Any) -> None:
+    """Set `total` to the sum of some rows."""
+    for column in range(0, width, _LANES):
+        part = vectors.full(np.float32(0), _LANES)
+        for rank in range(count):
+            part = part + vectors.load(rows, members[rank] * width + column, _LANES)
+        vectors.store(total, column, part)
 
 
 @kernel
 def best_in_block(chances: F32x2, starts: I32x2, stops: I32x2, best: I32) -> None:
     """The column of `chances` with the largest sum over the block about each cell."""
-    total, members = np.empty(chances.shape[1], np.float32), np.empty(30, np.int32)
+    rows, width = _padded(chances), chances.shape[1]
+    total, members = np.empty(width + _LANES, np.float32), np.empty(MEMBERS, np.int32)
     for cell in range(len(best)):
-        _add_up(chances, starts, stops, cell, members, total)
-        best[cell] = total.argmax()
+        _add_up(rows, width, members, list_members(starts, stops, cell, members), total)
+        winner, most = 0, total[0]
+        for column in range(width):
+            winner, most = column if total[column] > most else winner, max(most, total[column])
+        best[cell] = winner
 
 
 @kernel
 def sum_in_block(chances: F32x2, starts: I32x2, stops: I32x2, sums: F32x2) -> None:
     """The sums that `best_in_block` chooses among."""
-    members = np.empty(30, np.int32)
+    rows, width = _padded(chances), chances.shape[1]
+    total, members = np.empty(width + _LANES, np.float32), np.empty(MEMBERS, np.int32)
     for cell in range(len(sums)):
-        _add_up(chances, starts, stops, cell, members, sums[cell])
+        _add_up(rows, width, members, list_members(starts, stops, cell, members), total)
+        for column in range(width):
+            sums[cell, column] = total[column]

@@ -10,7 +10,7 @@ import numpy as np
 
 from lidartools.kernels.arrays import F32, I64, Bool, F32x2, F64x2
 from lidartools.kernels.chunks import unsigned
-from lidartools.kernels.forest import BITS
+from lidartools.kernels.forest_cells import BITS
 from lidartools.kernels.jit import helper, kernel
 
 

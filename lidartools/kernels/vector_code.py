@@ -26,6 +26,7 @@ _ARITHMETIC = {
     operator.truediv: ("", "fdiv"),
     operator.and_: ("and_", ""),
     operator.or_: ("or_", ""),
+    operator.xor: ("xor", ""),
     operator.lshift: ("shl", ""),
 }
 _COMPARISONS = {
@@ -172,6 +173,10 @@ def _bits(call: _Call) -> Any:
     return call.builder.zext(packed, ir.IntType(64))
 
 
+def _from_bits(call: _Call) -> Any:
+    return call.builder.bitcast(call.values[0], call.context.get_value_type(call.result))
+
+
 def _count(call: _Call) -> Any:
     return call.builder.ctpop(_bits(call))
 
@@ -190,14 +195,23 @@ def _shuffle(call: _Call) -> Any:
 def _look_up(call: _Call) -> Any:
     places, builder = call.values[2], call.builder
     if "+avx512f" in call.context.codegen().magic_tuple()[2]:
-        # The table fits two registers, and one instruction picks from both.
-        half = call.context.get_value_type(call.result)
-        address = call.address(half)
-        low, high = (builder.load(builder.gep(address, [_I32(n)]), align=1) for n in (0, 1))
-        return call.intrinsic("llvm.x86.avx512.vpermi2var.ps.512", half, low, places, high)
+        return _look_up_in_registers(call)
     table = call.address()
     each = (builder.extract_element(places, _I32(lane)) for lane in range(call.result.lanes))
     return call.joined([builder.load(builder.gep(table, [place])) for place in each])
+
+
+def _look_up_in_registers(call: _Call) -> Any:
+    """With AVX-512 the table fits two registers, and one instruction picks 16 entries from both."""
+    places, builder, half = call.values[2], call.builder, ir.VectorType(ir.FloatType(), 16)
+    low, high = (builder.load(builder.gep(call.address(half), [_I32(n)]), align=1) for n in (0, 1))
+    entries = []
+    for first in range(0, call.result.lanes, 16):
+        lanes = ir.VectorType(_I32, 16)(list(range(first, first + 16)))
+        some = builder.shuffle_vector(places, places, lanes)
+        found = call.intrinsic("llvm.x86.avx512.vpermi2var.ps.512", half, low, some, high)
+        entries += [builder.extract_element(found, _I32(lane)) for lane in range(16)]
+    return call.joined(entries)
 
 
 def _one_lane(vector: Any, lane: Any) -> Any:
@@ -224,6 +238,9 @@ _define(vectors.full, _sized, lambda call: call.vector(0, call.result))
 _define(vectors.cast, lambda vector, dtype: Vector(dtype.dtype, vector.lanes), _cast)
 _define(vectors.where, lambda mask, chosen, other: _common(chosen, other), _where)
 _define(vectors.bits, lambda mask: types.uint64, _bits)
+_define(vectors.from_bits, lambda word: Vector(types.boolean, 64), _from_bits)
 _define(vectors.count, lambda mask: types.int64, _count)
 _define(vectors.shuffle, lambda vector, order: Vector(vector.dtype, len(order)), _shuffle)
-_define(vectors.look_up, lambda tables, start, places: Vector(types.float32, 16), _look_up)
+_define(
+    vectors.look_up, lambda tables, start, places: Vector(types.float32, places.lanes), _look_up
+)

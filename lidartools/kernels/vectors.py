@@ -5,8 +5,8 @@ and a number beside it is converted to its type. Any processor runs any number o
 registers as that needs, with the same results.
 
 The bodies here say what each function means, and `lidartools.kernels.vector_code` compiles them.
-`lanes` and `order` are constants. Arrays are contiguous, a `start` counts their items whatever their
-shape, and nothing checks it.
+`lanes` and `order` are constants. Arrays are contiguous, a `start` counts their items whatever
+their shape, and nothing checks it.
 """
 
 from typing import Any
@@ -47,6 +47,11 @@ def bits(mask: Any) -> Any:
     return np.uint64(sum(1 << int(lane) for lane in np.flatnonzero(mask)))
 
 
+def from_bits(word: Any) -> Any:
+    """The 64 lanes that have these `bits`."""
+    return word >> np.arange(64, dtype=np.uint64) & 1 == 1
+
+
 def count(mask: Any) -> Any:
     return np.count_nonzero(mask)
 
@@ -64,5 +69,5 @@ def floor(vector: Any) -> Any:
 
 
 def look_up(tables: Any, start: Any, places: Any) -> Any:
-    """For 16 int32 `places`, the entries of the `TABLE` float32 from `start` on."""
+    """Entries of the `TABLE` float32 from `start` on. `places` are int32, in multiples of 16."""
     return tables.reshape(-1)[start + places]

@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from lidartools.kernels.forest import SHAPES, best_in_block, describe_shapes
+from lidartools.kernels.forest import best_in_block, sum_in_block
+from lidartools.kernels.forest_shapes import SHAPES, describe_shapes
 from lidartools.learn.forest import features, sampling, trees
+from lidartools.learn.forest.cells import cell_keys, number_cells
 from lidartools.learn.model import ModelInput, Training
 
 
@@ -38,7 +40,8 @@ def test_shapes_are_those_of_each_block(xyz):
     grid = features.Grid(xyz, 0.5)
     cell_of, blocks = blocks_by_brute_force(xyz, 0.5)
     assert (grid.cell_of == cell_of).all()
-    centroids = np.column_stack([grid.mean(axis) for axis in xyz.T])
+    centroids = grid.centroids(xyz)
+    assert np.array_equal(centroids.T, [grid.mean(axis) for axis in xyz.T])
     light = np.random.default_rng(1).random(len(grid), np.float32)
     shapes = np.empty((len(SHAPES), len(grid)), np.uint8)
     describe_shapes(centroids, light, grid.starts, grid.stops, 0.5, shapes)
@@ -69,6 +72,54 @@ def test_the_best_class_of_a_block(xyz):
     best_in_block(chances, grid.starts, grid.stops, best)
     blocks = blocks_by_brute_force(xyz, 0.5)[1]
     assert best.tolist() == [chances[block].sum(axis=0).argmax() for block in blocks]
+
+
+@pytest.mark.parametrize("width", [1, 16, 19, 40])
+def test_sums_over_blocks_are_added_in_the_cells_order(xyz, width):
+    grid = features.Grid(xyz, 1.0)
+    chances = np.random.default_rng(width).random((len(grid), width), np.float32)
+    sums = np.empty_like(chances)
+    sum_in_block(chances, grid.starts, grid.stops, sums)
+    expected = [chances[block].cumsum(axis=0)[-1] for block in blocks_by_brute_force(xyz, 1.0)[1]]
+    assert np.array_equal(sums, expected)
+
+
+@pytest.mark.parametrize("count", [0, 1, 2000])
+@pytest.mark.parametrize("spread", [0.01, 1, 1e5])
+def test_cells_are_numbered_in_the_order_of_their_keys(count, spread):
+    random = np.random.default_rng(count)
+    xyz = random.normal(0, spread, (count, 3)).repeat(random.integers(1, 4, count), axis=0)
+    keys = cell_keys(xyz, 0.1)
+    expected = np.unique(keys, return_inverse=True)
+    assert all(map(np.array_equal, number_cells(keys), expected))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("axes", [2, 3])
+def test_keys_are_worked_out_in_the_type_of_the_coordinates(xyz, dtype, axes):
+    points = xyz.round(1).astype(dtype)[:, :axes]
+    index = np.pad(np.floor(points / 0.1).astype(np.int64), ((0, 0), (0, 3 - axes))) + 2**20
+    assert np.array_equal(cell_keys(points, 0.1), index @ [2**42, 2**21, 1])
+
+
+@pytest.mark.parametrize(("leaves", "count"), [(1, 3), (7, 512), (24, 1100), (32, 513)])
+def test_votes_are_summed_tree_by_tree(leaves, count):
+    random, splits = np.random.default_rng(leaves), (12, leaves - 1)
+    arrays = {
+        "parent": random.integers(0, np.arange(1, leaves), splits).astype(np.uint8),
+        "feature": random.integers(0, 5, splits, np.uint8),
+        "threshold": random.integers(0, 256, splits, np.uint8),
+        "value": random.normal(size=(12, leaves)).astype(np.float32),
+    }
+    assert trees.fit_together(arrays, 5)
+    rows, expected = random.integers(0, 256, (5, count), np.uint8), np.zeros((3, count), np.float32)
+    for tree in range(12):
+        leaf = np.zeros(count, int)
+        for split in range(leaves - 1):
+            parent, feature, threshold = (arrays[name][tree, split] for name in trees.PARTS[:3])
+            leaf[(leaf == parent) & (rows[feature] > threshold)] = split + 1
+        expected[tree % 3] += arrays["value"][tree, leaf]
+    assert np.array_equal(trees.votes(arrays, rows, 3), expected)
 
 
 def test_votes_are_lightgbms_own():

@@ -10,12 +10,13 @@ import xxhash
 from lidartools.core.answers import Answers
 from lidartools.core.content import Array, Block, concatenate, length
 from lidartools.core.frame import Frame
+from lidartools.kernels.forest_cells import BITS
 from lidartools.learn import channels, forest
 from lidartools.learn.asking import cache
 from lidartools.learn.asking.features import FeatureSet, describe
 from lidartools.learn.asking.guide import Guide
 from lidartools.learn.asking.spots import Spots, likeliest, road_at
-from lidartools.learn.forest.cells import BITS, cell_keys
+from lidartools.learn.forest.cells import cell_keys
 from lidartools.learn.forest.rows import describe_rows
 from lidartools.ops.margins import MARGIN
 from lidartools.ops.withheld import hide_withheld

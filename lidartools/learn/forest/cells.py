@@ -1,36 +1,67 @@
 """Grids of cells, and the features that are worked out once for each cell of a grid."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from lidartools.core.content import Array
-from lidartools.kernels.forest import BITS, find_adjacent
+from lidartools.kernels import forest_cells
+from lidartools.kernels.arrays import records
+from lidartools.kernels.forest import hand_down
 
 
 def cell_keys(coordinates: Array, size: float) -> Array:
     """Points must lie within 2 ** (BITS - 1) cells of the origin. Two axes make upright columns."""
-    middle = 2 ** (BITS - 1)
-    index = np.floor(coordinates / size).astype(np.int64) + middle
-    z = index[:, 2] if index.shape[1] == 3 else middle
-    return (index[:, 0] << 2 * BITS) + (index[:, 1] << BITS) + z
+    step = np.full((1, 1), size, np.result_type(coordinates, size, np.float32))
+    points, keys = (
+        records(coordinates.astype(step.dtype, copy=False)),
+        np.empty(len(coordinates), np.int64),
+    )
+    forest_cells.find_keys(points, coordinates.shape[1], step, keys)
+    return keys
+
+
+def number_cells(keys: Array) -> tuple[Array, Array]:
+    """The distinct keys in order, and the place of each key among them."""
+    heads, run_of = _runs(keys)
+    in_order, runs = forest_cells.sort_keys(heads)
+    distinct, places = _runs(in_order)
+    place_of_run = np.empty_like(places)
+    place_of_run[runs] = places
+    return distinct, place_of_run.take(run_of)
+
+
+def _runs(keys: Array) -> tuple[Array, Array]:
+    heads, run_of = np.empty_like(keys), np.empty_like(keys)
+    return heads[: forest_cells.find_runs(keys, run_of, heads)], run_of
 
 
 class Grid:
     """The occupied cells in order, and the block about each."""
 
     def __init__(self, coordinates: Array, size: float) -> None:
-        keys = cell_keys(coordinates, size)
-        keys, self.cell_of, self.count = np.unique(keys, return_inverse=True, return_counts=True)
+        keys, self.cell_of = number_cells(cell_keys(coordinates, size))
         self.starts, self.stops = np.empty((2, len(keys), 9), np.int32)
-        find_adjacent(keys, self.starts, self.stops)
+        forest_cells.find_adjacent(keys, self.starts, self.stops)
+
+    @cached_property
+    def count(self) -> Array:
+        return np.bincount(self.cell_of)
 
     def __len__(self) -> int:
-        return len(self.count)
+        return len(self.starts)
 
     def mean(self, values: Array) -> Array:
         return np.bincount(self.cell_of, values) / self.count
+
+    def centroids(self, xyz: Array) -> Array:
+        found = np.zeros((len(self), 3))
+        forest_cells.find_centroids(
+            np.ascontiguousarray(xyz, np.float64), self.cell_of, self.count, found
+        )
+        return found
 
 
 class Part(NamedTuple):
@@ -54,11 +85,16 @@ class Described:
 
     def of(self, cells: Array | slice) -> Array:
         """uint8 [features, cells]."""
-        rows = [
-            values[:, cells] if place_of is None else values.take(place_of[cells], axis=1)
-            for _, values, place_of in self.parts
-        ]
-        return np.ascontiguousarray(np.concatenate(rows))
+        count = len(range(len(self.grid))[cells] if isinstance(cells, slice) else cells)
+        features, first = np.empty((len(self.names), count), np.uint8), 0
+        for names, values, place_of in self.parts:
+            rows, first = features[first : first + len(names)], first + len(names)
+            if place_of is None:
+                rows[:] = values[:, cells]
+            else:
+                places = np.ascontiguousarray(place_of[cells], np.int64)
+                hand_down(np.ascontiguousarray(values), places, rows)
+        return features
 
 
 def as_bytes(shares: Array) -> Array:

@@ -15,7 +15,9 @@ import numpy as np
 from lidartools.core.content import Array, Block
 from lidartools.core.errors import DataError
 from lidartools.core.shapes import misfit
-from lidartools.kernels.forest import SHAPES, describe_shapes, sum_in_block
+from lidartools.kernels.forest import sum_in_block
+from lidartools.kernels.forest_cells import describe_heights
+from lidartools.kernels.forest_shapes import SHAPES, describe_shapes
 from lidartools.learn import channels
 from lidartools.learn.forest import terrain
 from lidartools.learn.forest.cells import Described, Grid, Part, as_bytes
@@ -115,8 +117,9 @@ def describe_shifted(
     cloud: ModelInput, features: Features, shifts: Iterable[float]
 ) -> Iterator[Described]:
     """The same finest cells, with all other grids moved by each of some shares of the coarsest."""
-    finest = Grid(cloud.xyz.astype(np.float64), CELL)
-    xyz = _centroids(finest, cloud.xyz)
+    xyz = cloud.xyz.astype(np.float64)
+    finest = Grid(xyz, CELL)
+    xyz = finest.centroids(xyz)
     given = {"intensity": cloud.intensity}
     given |= {name: cloud.channels[name] for name in channels.names_from(features.columns)}
     values = _means(finest, given)
@@ -143,7 +146,7 @@ def _levels(finest: Grid, xyz: Array, values: Block, spacing: float | None) -> l
     for size in [spacing * times for times in _MAP_LEVELS] if spacing else _SCAN_LEVELS:
         if size > CELL:
             grid = Grid(xyz, size)
-            xyz, values = _centroids(grid, xyz), _means(grid, values)
+            xyz, values = grid.centroids(xyz), _means(grid, values)
             ancestor = grid.cell_of if ancestor is None else grid.cell_of[ancestor]
         shapes = np.empty((len(SHAPES), len(grid)), np.uint8)
         describe_shapes(xyz, values["intensity"], grid.starts, grid.stops, size, shapes)
@@ -158,10 +161,6 @@ def _levels(finest: Grid, xyz: Array, values: Block, spacing: float | None) -> l
             rise = (z - xyz[ancestor, 2]) / size
             parts.append(Part([f"above_centroid {size:g}"], as_bytes(rise + 0.5)[None]))
     return parts
-
-
-def _centroids(grid: Grid, xyz: Array) -> Array:
-    return np.column_stack([grid.mean(axis) for axis in xyz.T])
 
 
 def _means(grid: Grid, values: Block) -> Block:
@@ -180,15 +179,6 @@ def _signed_bytes(values: Array) -> Array:
 def heights(xyz: Array, width: float) -> Array:
     """Each point's place in its own upright column, and among the 3 x 3 columns about it."""
     grid, z = Grid(xyz[:, :2], width), xyz[:, 2].astype(np.float32)
-    column = grid.cell_of
-    lowest, highest = np.full(len(grid), np.inf, "f4"), np.full(len(grid), -np.inf, "f4")
-    np.minimum.at(lowest, column, z)
-    np.maximum.at(highest, column, z)
-    near = np.where(grid.stops > grid.starts, grid.starts, np.arange(len(grid))[:, None])
-    # The second lowest, because reflections put stray points under the ground.
-    ground = np.sort(lowest[near], axis=1)[:, 1]
-    skyline = highest[near].max(axis=1)
-    low, high = lowest[column], highest[column]
-    metres = np.array([z - low, high - z, high - low, z - ground[column], skyline[column] - z])
-    np.maximum(metres, 0, out=metres)
-    return as_bytes(metres / (metres + 1))
+    found = np.empty((len(_HEIGHTS), len(z)), np.uint8)
+    describe_heights(z, grid.cell_of, grid.starts, grid.stops, found)
+    return found

@@ -8,7 +8,7 @@ import numpy as np
 
 from lidartools.core.content import Array, Block
 from lidartools.kernels.terrain import fit_planes, least_in_window, sum_in_window
-from lidartools.learn.forest.cells import Part, as_bytes, cell_keys
+from lidartools.learn.forest.cells import Part, as_bytes, cell_keys, number_cells
 
 #: The widths of upright columns, in spacings.
 _NARROW, _MIDDLE, _WIDE = 2, 4, 8
@@ -35,7 +35,7 @@ class Columns:
 
     def __init__(self, xyz: Array, width: float) -> None:
         self.width = width
-        self.keys, self.column_of = np.unique(cell_keys(xyz[:, :2], width), return_inverse=True)
+        self.keys, self.column_of = number_cells(cell_keys(xyz[:, :2], width))
 
     def lowest(self, values: Array) -> Array:
         """The least of the points' values in each column."""

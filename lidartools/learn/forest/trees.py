@@ -6,10 +6,10 @@ import numpy as np
 
 from lidartools.core.content import Array
 from lidartools.core.errors import require
-from lidartools.kernels.forest import add_votes
+from lidartools.kernels.forest import MOST_LEAVES, sum_votes
 
 LEAVES = 24
-#: The arrays of an ensemble, in the order that the kernel takes them.
+#: The arrays of an ensemble.
 PARTS = ("parent", "feature", "threshold", "value")
 SETTINGS = {
     "objective": "multiclass",
@@ -109,16 +109,20 @@ def fit_together(arrays: dict[str, Array], features: int) -> bool:
     return bool(
         all(part.dtype == np.uint8 and part.ndim == 2 for part in (parent, feature, threshold))
         and parent.shape == feature.shape == threshold.shape
-        and parent.shape[1] < 256
+        and parent.shape[1] < MOST_LEAVES
         and (value.dtype, value.shape) == (np.float32, (len(parent), parent.shape[1] + 1))
         and (feature < features).all()
+        and (parent <= np.arange(parent.shape[1])).all()
         and np.isfinite(value).all()
     )
 
 
 def votes(arrays: dict[str, Array], features: Array, classes: int) -> Array:
     """Each class's score [classes, cells] for features [features, cells]."""
-    scores = np.zeros((classes, features.shape[1]), np.float32)
+    scores = np.empty((classes, features.shape[1]), np.float32)
     parent, feature, threshold, value = (arrays[name] for name in PARTS)
-    add_votes(features, parent, feature, threshold, value, scores)
+    tables = np.pad(value, ((0, 0), (0, MOST_LEAVES - value.shape[1])))
+    # Many splits make the same test, which is then tried once.
+    tests, test_of = np.unique(feature.astype(np.uint16) << 8 | threshold, return_inverse=True)
+    sum_votes(features, tests, parent, test_of.astype(np.int32), tables, scores)
     return scores
