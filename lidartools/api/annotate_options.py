@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lidartools.api.options import File, Names
 from lidartools.core.errors import UsageError
-from lidartools.ops.annotate.propagate import MOST_REACH
+from lidartools.ops.annotate.propagate import MOST_NEIGHBOURS
 from lidartools.sources.predictions.pairing import Match, check_match
 from lidartools.sources.request import Input, Request
 
@@ -17,7 +17,7 @@ _NEEDS = {
     "seed": "answers",
     "box_classes": "boxes",
     "keyframes": "propagate",
-    "reach": "propagate",
+    "neighbours": "propagate",
     "predictions": "accept_predictions",
     "accept_share": "accept_predictions",
     "tolerance": "predictions",
@@ -36,7 +36,7 @@ class Wanted:
     box_classes: Names | Mapping[str, str] | None
     propagate: bool
     keyframes: File | int | slice | None
-    reach: int | None
+    neighbours: int | None
     accept_predictions: bool
     predictions: Input | None
     partial: bool
@@ -79,8 +79,8 @@ class Wanted:
                 raise UsageError("--min-probability takes a number from 0 to 1")
         if self.accept_share is not None and not 0 < self.accept_share <= 1:
             raise UsageError("--accept-share takes a number above 0, up to 1")
-        if self.reach is not None and not 1 <= self.reach <= MOST_REACH:
-            raise UsageError(f"--reach is limited to 1 to {MOST_REACH} frames")
+        if self.neighbours is not None and not 1 <= self.neighbours <= MOST_NEIGHBOURS:
+            raise UsageError(f"--neighbours is limited to 1 to {MOST_NEIGHBOURS} frames")
         if self.seed is not None and self.seed < 0:
             raise UsageError("--seed takes a number from 0 up")
 
@@ -112,7 +112,7 @@ class Wanted:
     def choices(self) -> str:
         """What shards must agree on, besides the files that were read."""
         names = (
-            "seed", "box_classes", "propagate", "reach", "accept_predictions", "accept_share",
+            "seed", "box_classes", "propagate", "neighbours", "accept_predictions", "accept_share",
             "min_probability", "replace",
         )  # fmt: skip
         return "annotate " + " ".join(f"{name}={getattr(self, name)}" for name in names)

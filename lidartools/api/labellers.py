@@ -17,7 +17,7 @@ from lidartools.ops.annotate.apply import Annotate
 from lidartools.ops.annotate.corrections import Correct
 from lidartools.ops.annotate.labeller import Labeller
 from lidartools.ops.annotate.predictions import AcceptPredictions
-from lidartools.ops.annotate.propagate import REACH, Propagate, window_for
+from lidartools.ops.annotate.propagate import NEIGHBOURS, Propagate, window_for
 from lidartools.run.progress import Progress
 from lidartools.run.threads import map_frames
 from lidartools.run.windows import with_windows
@@ -92,7 +92,7 @@ def with_neighbours(whole: Source, wanted: Wanted) -> Source:
             "--propagate carries labels between the scans of a drive through their poses, and the "
             "frames have none. Estimate them with `lidartools register`, or give --poses FILE."
         )
-    return with_windows(whole, window_for(wanted.reach or REACH))
+    return with_windows(whole, window_for(wanted.neighbours or NEIGHBOURS))
 
 
 def with_propagation(

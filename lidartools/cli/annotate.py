@@ -57,10 +57,10 @@ _OF_OPTION = {
     "[default: all that have labels]",
 )
 @click.option(
-    "--reach",
+    "--neighbours",
     type=int,
-    metavar="FRAMES",
-    help="How far labels are carried, each way. [default: {ops.annotate.propagate:REACH}]",
+    metavar="N",
+    help="Frames to carry labels to, each way. [default: {ops.annotate.propagate:NEIGHBOURS}]",
 )
 @click.option("--accept-predictions", is_flag=True, help="Turn predictions into labels.")
 @click.option(
@@ -87,7 +87,7 @@ _OF_OPTION = {
 @options.reads_frames
 @options.writes_frames
 def command(sources: tuple[str, ...], **settings: Any) -> None:
-    """Add labels from answers, corrections, boxes, other frames or predictions.
+    """Add or correct labels, from people, other frames or a model.
 
     A person's word wins, and labels that were there are kept. The column label_origin records
     where each label came from.

@@ -159,14 +159,15 @@ def test_an_audit_prints_its_findings_first_and_each_leads_to_its_points():
 def test_a_scattered_suspect_of_a_large_map_goes_back_to_a_las_file():
     count = 2**20 + 5_000
     random = np.random.default_rng(0)
-    tile = laspy.create(point_format=6, file_version="1.4")
-    tile.header.offsets, tile.header.scales = [870_000, 6_617_000, 0], [0.01] * 3
+    header = laspy.LasHeader(point_format=6, version="1.4")
+    header.offsets, header.scales = [870_000, 6_617_000, 0], [0.01] * 3
+    tile = laspy.LasData(header)
     tile.X, tile.Y, tile.Z = random.integers(0, 50_000, (3, count))
     tile.classification, tile.user_data = np.full(count, 2), random.integers(0, 255, count)
     tile.write("tile.las")
     rows = np.flatnonzero(random.random(count) < 0.05)
     digest = Digest()
-    digest.add(lidartools.open("tile.las")[0]["xyz"][rows])
+    digest.add(tile.xyz[rows])
     members = Members("tile", [PointSet("0", count, runs_of(rows), str(digest))])
     facts = [1, "tile", "0", 0, 0, 0, len(rows), 1, "ground", "building", 1, "It is flat."]
     Path("suspects.csv").write_text(as_csv(*open_lines([facts], [members])))

@@ -32,12 +32,12 @@ def propagated(source="data", **options):
 
 def test_frames_without_a_label_file_get_ids_and_objects():
     write_drive([None, [CAR | 5 << 16, MARKING, 0], None, None, None])
-    made = propagated(reach=2)
+    made = propagated(neighbours=2)
     assert column(made) == [[CAR, MARKING, 0]] * 4 + [[0, 0, 0]]
     assert column(made, "instance")[3] == [5, 0, 0]
     assert column(made, "label_origin")[:2] == [[PROPAGATED, PROPAGATED, 0], [0, 0, 0]]
     # What was carried is carried no further.
-    assert column(propagated(made, reach=2))[4] == [0, 0, 0]
+    assert column(propagated(made, neighbours=2))[4] == [0, 0, 0]
     assert column(propagated(frames=3)) == [[CAR, MARKING, 0]]
 
 

@@ -18,13 +18,13 @@ from lidartools.ops.annotate.merging import ORIGIN
 from lidartools.ops.context import Neighbour, Window, neighbours_of
 
 #: How many frames labels are carried, unless the user says, and at most.
-REACH, MOST_REACH = 20, 100
+NEIGHBOURS, MOST_NEIGHBOURS = 20, 100
 #: A frame takes labels from this many labelled frames on each side.
 _KEYFRAMES_A_SIDE = 3
 
 
-def window_for(reach: int) -> Window:
-    return Window(reach, reach, merging.COLUMNS | {"xyz"})
+def window_for(neighbours: int) -> Window:
+    return Window(neighbours, neighbours, merging.COLUMNS | {"xyz"})
 
 
 class Propagate:
