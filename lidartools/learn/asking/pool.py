@@ -47,7 +47,7 @@ class Asked(NamedTuple):
 
 
 def read_pool(reader: Reader, answers: Answers, threads: int) -> tuple[Pool, Asked]:
-    chosen = spread_frames(reader.frames)
+    chosen = spread_frames(reader.frames, MOST_FRAMES, MOST_POINTS)
     reads = _read(reader, dict.fromkeys(chosen, CANDIDATES // len(chosen)), answers, threads)
     drawn = np.concatenate([read.weight > 0 for read in reads.values()])
     pool = Pool(
@@ -102,13 +102,15 @@ def _asked(reader: Reader, reads: dict[int, Read], answers: Answers) -> Asked:
     return Asked(Spots.joined(spots), np.concatenate(labels))
 
 
-def spread_frames(frames: Sequence[Frame]) -> list[int]:
+def spread_frames(
+    frames: Sequence[Frame], most_frames: int = MOST_FRAMES, most_points: int = MOST_POINTS
+) -> list[int]:
     """Frames at even distances along the drives, so that a wait at a red light counts little."""
     sampled = {0, len(frames) // 2, len(frames) - 1}
-    most = MOST_FRAMES
+    most = most_frames
     if len(frames) > FEWEST_FRAMES:
         points = sum(length(b) for n in sampled for b in frames[n].open().blocks({"xyz"}))
-        most = min(max(MOST_POINTS * len(sampled) // (points + 1), FEWEST_FRAMES), MOST_FRAMES)
+        most = min(max(most_points * len(sampled) // (points + 1), FEWEST_FRAMES), most_frames)
     if len(frames) <= most:
         return list(range(len(frames)))
     travelled = np.cumsum([1.0, *(_step(*pair) for pair in pairwise(frames))])

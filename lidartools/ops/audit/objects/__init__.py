@@ -1,0 +1,1 @@
+"""Objects that are unlike their class, and instances that contradict themselves."""
