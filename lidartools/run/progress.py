@@ -18,7 +18,7 @@ class Progress:
         self._total, self._unit = total, unit
         self._shown = shown and log.isEnabledFor(logging.INFO)
         self._terminal = self._shown and sys.stderr.isatty()
-        self._done = self._points = 0
+        self.done = self._points = 0
         self._due = time.monotonic() + (BAR_AFTER if self._terminal else LINE_EVERY)
         self._bar: Any = None
 
@@ -31,13 +31,13 @@ class Progress:
 
     def advance(self, count: int = 1, points: int = 0) -> None:
         """`points` counts those of a long frame, which may be the only one."""
-        self._done += count
+        self.done += count
         self._points += points
         if not self._shown or time.monotonic() < self._due:
             return
         detail = f"{self._points:,} points" if self._points else ""
         if not self._terminal:
-            line = f"{self._done:,} of {self._total:,} {self._unit}"
+            line = f"{self.done:,} of {self._total:,} {self._unit}"
             log.info("%s", f"{line}, {detail}" if detail else line)
             self._due = time.monotonic() + LINE_EVERY
             return
@@ -46,10 +46,10 @@ class Progress:
 
             self._bar = tqdm(
                 total=self._total,
-                initial=self._done,
+                initial=self.done,
                 unit=f" {self._unit}",
                 leave=False,
                 miniters=0,
             )
         self._bar.set_postfix_str(detail, refresh=False)
-        self._bar.update(self._done - self._bar.n)
+        self._bar.update(self.done - self._bar.n)

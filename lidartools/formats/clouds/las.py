@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lidartools.core.content import BLOCK_POINTS, Array
+from lidartools.core.content import Array
 from lidartools.core.errors import DataError, require
 from lidartools.core.label_files import load_label_set
 from lidartools.core.labels import LabelSet
@@ -151,17 +151,8 @@ def _check_count(path: Path, header: Any) -> None:
 def _read(
     path: Path, extra: "dict[str, ExtraField]", names: Mapping[str, Cells]
 ) -> Iterator[dict[str, Array]]:
-    import laspy
+    from lidartools.formats.clouds.las_points import read_fields
 
-    with _las_errors(path), laspy.open(path, read_evlrs=False) as reader:
-        count = reader.header.point_count
-        for start in range(0, max(count, 1), BLOCK_POINTS):
-            points = reader.read_points(BLOCK_POINTS)
-            if len(points) < min(BLOCK_POINTS, count - start):
-                binary.check_claim(path, count, start + len(points))
-            yield {
-                name: extra[name].decode(points.array[name])
-                if name in extra
-                else np.asarray(points[name])
-                for name in names
-            }
+    with _las_errors(path):
+        for block in read_fields(path, names):
+            yield block | {name: extra[name].decode(block[name]) for name in extra.keys() & names}

@@ -62,7 +62,10 @@ def as_colors(channels: list[Array], shares: bool) -> Array:
         is_float = packed.dtype.kind == "f"
         bits = packed.astype(np.float32).view(np.uint32) if is_float else packed.astype(np.uint32)
         channels = [bits >> shift & 255 for shift in (16, 8, 0)]
-    rgb = np.nan_to_num(np.stack(channels, axis=1))
+    rgb = np.stack(channels, axis=1)
+    if rgb.dtype == np.uint16:
+        return rgb
+    rgb = np.nan_to_num(rgb)
     if rgb.dtype.kind == "f" and (shares or (rgb.max(initial=0) <= 1 and (rgb % 1).any())):
         rgb = np.rint(rgb * 255)
     return rgb.clip(0, 65535 if rgb.itemsize > 1 else None).astype(np.uint16)

@@ -99,7 +99,7 @@ def _write_clouds(export: Export, source: Source, target: Path) -> None:
 
 def _cloud_writer(format: str) -> Callable[..., None]:
     if format in ("las", "laz"):
-        for module in ("laspy", "pyproj"):
+        for module in ("laspy", "lazrs", "pyproj"):
             require(module, "formats", "writing LAS")
         from lidartools.formats.export import las
 

@@ -8,9 +8,11 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
+import laspy
+import lazrs
 import numpy as np
 
-from lidartools.core.errors import DataError, log, require
+from lidartools.core.errors import log
 from lidartools.core.label_files import load_label_set
 from lidartools.core.scene import Scene
 from lidartools.formats.clouds import las_records as records
@@ -20,6 +22,7 @@ from lidartools.formats.clouds.las_records import Envelope, LasRecord
 from lidartools.formats.export import las_classes
 from lidartools.formats.export.fields import FrameFields, Piece, Target
 from lidartools.formats.export.las_fields import LasFields
+from lidartools.formats.export.las_points import ClassesOverflowError, PointWriter
 
 #: For a point format, the nearest that has colours, and the nearest with a whole byte of classes.
 _WITH_COLOR = {0: 2, 1: 3, 4: 5, 6: 7, 9: 10}
@@ -28,10 +31,6 @@ _RECORD_BYTES = 65535
 #: The part of the header that has the file's ids, encoding, version, system, software and date.
 _IDENTITY = slice(4, 94)
 _GPS_TIME_OFFSET = slice(391, 393)
-
-
-class _ClassesOverflowError(Exception):
-    """The older point formats have five bits for a class."""
 
 
 def write(frame: FrameFields, path: Path, target: Target) -> None:
@@ -52,7 +51,7 @@ def write(frame: FrameFields, path: Path, target: Target) -> None:
     brightest = 65535 if colored else 0
     try:
         _write(frame.pieces(brightest), path, target, source, number)
-    except _ClassesOverflowError:
+    except ClassesOverflowError:
         wider = _WITH_WIDE_CLASSES[number]
         log.info("%s has classes past 31, so it gets point format %d", target.scene.name, wider)
         _write(frame.pieces(brightest), path, target, source, wider)
@@ -61,9 +60,6 @@ def write(frame: FrameFields, path: Path, target: Target) -> None:
 def _write(
     pieces: Iterator[Piece], path: Path, target: Target, source: Envelope | None, number: int
 ) -> None:
-    import laspy
-
-    lazrs = require("lazrs", "formats", "writing LAS")
     finite = (_finite(piece, target.scene.name) for piece in pieces)
     first = next(finite)
     fields = LasFields(first, target, laspy.PointFormat(number), _described(source))
@@ -72,8 +68,9 @@ def _write(
     with path.open("w+b") as file:
         try:
             with laspy.LasWriter(file, header, target.compress, closefd=False) as writer:
+                points = PointWriter(writer, target.scene.name)
                 for piece in chain([first], finite):
-                    writer.write_points(_points(header, fields, piece, target.scene.name))
+                    points.write([piece.roles[axis] for axis in "xyz"], fields.values(piece))
         except lazrs.LazrsError as error:
             raise OSError(f"{error}. Is the disk full?") from None
         _finish(file, envelope)
@@ -92,8 +89,6 @@ def _finite(piece: Piece, name: str) -> Piece:
 
 def _described(source: Envelope | None) -> list[ExtraField]:
     """The source's extra fields, and then any bytes that it did not describe."""
-    import laspy
-
     if source is None:
         return []
     record = next((r.data for r in source.vlrs if r.key == records.EXTRA_BYTES), b"")
@@ -129,9 +124,11 @@ def _envelope(source: Envelope | None, number: int, fields: LasFields, target: T
     if all(record.key != records.WAVEFORMS for record in envelope.evlrs):
         encoding &= ~records.WAVEFORMS_INSIDE
     records.put(header, records.ENCODING, encoding)
-    if not (source and _reads_back(source, fields, target)):
+    if scene.extras.get("augmented") or not (source and _reads_back(source, fields, target)):
         codes = las_classes.derived_codes(target) if "label" in fields.roles else {}
-        said = {"las_codes": codes, "deskewed": target.scene.extras.get("deskewed")}
+        said = {"las_codes": codes} | {
+            key: scene.extras.get(key) for key in ("deskewed", "augmented")
+        }
         extras = {name: value for name, value in said.items() if value}
         facts = replace(target.facts(fields.roles, fields.others), extras=extras)
         packed = facts.packed().encode()
@@ -143,8 +140,6 @@ def _envelope(source: Envelope | None, number: int, fields: LasFields, target: T
 
 
 def _new_envelope(scene: Scene) -> Envelope:
-    import laspy
-
     header = io.BytesIO()
     laspy.LasHeader(version="1.4", point_format=6).write_to(header)
     projection = scene.extras.get("las_projection", ())
@@ -185,8 +180,6 @@ def _reads_back(source: Envelope, fields: LasFields, target: Target) -> bool:
 
 
 def _header(envelope: Envelope, number: int, fields: LasFields, first: Piece, scene: Scene) -> Any:
-    import laspy
-
     point_format = laspy.PointFormat(number)
     for field in fields.extra:
         point_format.add_extra_dimension(laspy.ExtraBytesParams(field.name, field.stored_type))
@@ -204,32 +197,6 @@ def _header(envelope: Envelope, number: int, fields: LasFields, first: Piece, sc
     header.scales = np.array(scene.extras.get("las_scale", [step, step, 1e-4]))
     header.offsets = np.array(scene.extras.get("las_offset", middle), np.float64)
     return header
-
-
-def _points(header: Any, fields: LasFields, piece: Piece, name: str) -> Any:
-    import laspy
-
-    points = laspy.ScaleAwarePointRecord.zeros(len(piece.roles["x"]), header=header)
-    for axis, scale, offset in zip("xyz", header.scales, header.offsets, strict=True):
-        steps = np.rint((piece.roles[axis] - offset) / scale)
-        if steps.min(initial=0) < -(2**31) or steps.max(initial=0) >= 2**31:
-            raise DataError(f"{name} is too wide for LAS at steps of {scale:g}. Write .ply or .h5.")
-        points[axis.upper()] = steps.astype(np.int32)
-    single_returns = dict.fromkeys(
-        ("return_number", "number_of_returns"), np.ones(len(points), "u1")
-    )
-    for field, values in (single_returns | fields.values(piece)).items():
-        dimension = header.point_format.dimension_by_name(field)
-        if dimension.is_standard and values.dtype != dimension.dtype and len(values):
-            if field == "classification" and dimension.max < values.max() <= 255:
-                raise _ClassesOverflowError
-            if values.min() < dimension.min or values.max() > dimension.max:
-                raise DataError(
-                    f"{name}: some values of {field} do not fit LAS. Give --drop {field}."
-                )
-        if len(values):
-            points[field] = values.astype(np.uint8) if dimension.num_bits < 8 else values
-    return points
 
 
 def _finish(file: IO[bytes], envelope: Envelope) -> None:
