@@ -46,7 +46,7 @@ class Predict:
         self._reads, self._spacing, self._renumbered = trained.columns, trained.spacing, renumbered
         #: The columns that training found filled. It does not look at the intensity of scans.
         self._filled = [n for n in self._reads if n in channels.COLUMNS or self._spacing]
-        self._seen = _Seen(frozenset(trained.fingerprints), trained.marks)
+        self._seen = _Seen(trained.known_fingerprints, trained.marks)
         self._domain = trained.domain
         self._mentioned, self._lock = set[tuple[str, str]](), threading.Lock()
         self.tiles = inputs.tiles_for(self._model.reach(self._spacing), self._reads)
