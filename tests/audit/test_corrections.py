@@ -138,7 +138,7 @@ def test_an_audit_replaces_its_older_file_but_no_decisions(spoiled):
 def test_an_audit_prints_its_findings_first_and_each_leads_to_its_points():
     write_drive(shuffled=6)
     lines = run(*AUDIT, "-o", "audit.h5", "-o", "audit.json", "-o", "audit.md").stdout.splitlines()
-    assert len(lines) <= 40 and lines[2].startswith("- 1 frame may be wrong as a whole")
+    assert len(lines) <= 40 and lines[2].startswith("- Frame 08/000006 may be wrong as a whole")
     commands = [shlex.split(line) for line in lines if line.startswith("    lidartools view")]
     assert ["--at" in words for words in commands] == [False, True]
     for words in commands:
@@ -152,7 +152,7 @@ def test_an_audit_prints_its_findings_first_and_each_leads_to_its_points():
     run("report", "audit.json", "-o", "plain.csv")
     assert "decision" not in read_rows("plain.csv")[0]
     run("report", "audit.h5", "-o", "suspects.csv")
-    write_rows([read_rows()[0] | {"decision": "accept"}])
+    write_rows([read_rows()[-1] | {"decision": "accept"}])
     assert "keep their labels: 08/000006" in run(*ANNOTATE, "-o", "out.h5").stderr
 
 

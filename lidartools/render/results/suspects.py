@@ -1,7 +1,7 @@
 """The result of `audit`: suspect frames and suspects, each of which leads to its points."""
 
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +17,7 @@ from lidartools.render.basis import basis_notes
 from lidartools.render.kind import Kind
 from lidartools.render.table import Page, Section, Table
 
-_FRAMES, _SUSPECTS = "Suspect frames", "Suspects"
+_FRAMES, _SUSPECTS, _EVIDENCE = "Suspect frames", "Suspects", "The evidence for each"
 #: How many of each are printed without --all.
 _FIRST_FRAMES, _FIRST_SUSPECTS = 5, 12
 
@@ -27,13 +27,17 @@ def page(summary: Summary) -> Page:
         f"{plural(summary['frames'], 'frame')}, {plural(summary['points'], 'point')}; "
         f"label set {summary['label_set']}"
     )
-    return Page(title, _notes(summary), sections=[*_of_frames(summary), _of_suspects(summary)])
+    sections = [*_of_frames(summary), _of_suspects(summary), _of_evidence(summary)]
+    return Page(title, _notes(summary), sections=sections)
 
 
 def _notes(summary: Summary) -> list[str]:
     used = [f"{kind} ({basis})" for kind, basis in summary["evidence_used"].items()]
     notes = [f"Evidence: {'; '.join(used)}."] if used else []
-    notes += [f"Not used: {kind}, as {why}." for kind, why in summary["evidence_not_used"].items()]
+    by_reason = defaultdict(list)
+    for kind, reason in summary["evidence_not_used"].items():
+        by_reason[reason].append(kind)
+    notes += [f"Not used: {listed(kinds)} ({reason})." for reason, kinds in by_reason.items()]
     if dropped := summary["findings_dropped"]:
         notes.append(
             f"The weakest {plural(dropped, 'finding')} did not fit in the list, so a suspect may "
@@ -46,10 +50,8 @@ def _of_frames(summary: Summary) -> list[Section]:
     if not (frames := summary["suspect_frames"]):
         return []
     first, found = frames[0], summary["suspect_frames_found"]
-    finding = (
-        f"{plural(found, 'frame')} may be wrong as a whole. "
-        f"The likeliest is {_key(first)}. {first['evidence']}"
-    )
+    which = f"{found:,} frames, above all {_key(first)}," if found > 1 else f"Frame {_key(first)}"
+    finding = f"{which} may be wrong as a whole. {first['evidence']}"
     table = Table(
         _FRAMES,
         [("frame", "text"), ("fault", "text"), ("score", "number")],
@@ -58,10 +60,8 @@ def _of_frames(summary: Summary) -> list[Section]:
         main=True,
         first_rows=_FIRST_FRAMES,
     )
-    why = [[_key(frame), frame["evidence"]] for frame in frames]
-    evidence = Table("The evidence about frames", [("frame", "text"), ("evidence", "text")], why)
     commands = _view_command(summary, first, "-o", "frame.html")
-    return [Section(_FRAMES, [finding], [table, evidence], commands=commands)]
+    return [Section(_FRAMES, [finding], [table], commands=commands)]
 
 
 def _of_suspects(summary: Summary) -> Section:
@@ -75,10 +75,15 @@ def _of_suspects(summary: Summary) -> Section:
         "may have a wrong label." + (f" The commonest: {listed(commonest)}." if commonest else ""),
         f"The first is in {_key(first)}: {_caption(first)}",
     ]
-    why = [[number, suspect["evidence"]] for number, suspect in enumerate(suspects, 1)]
-    evidence = Table("The evidence about suspects", [("#", "count"), ("evidence", "text")], why)
     commands = _view_command(summary, first, "--at", _place(first, 2), "-o", "suspect.html")
-    return Section(_SUSPECTS, findings, [_table(suspects), evidence], commands=commands)
+    return Section(_SUSPECTS, findings, [_table(suspects)], commands=commands)
+
+
+def _of_evidence(summary: Summary) -> Section:
+    rows = [[_key(frame), frame["evidence"]] for frame in summary["suspect_frames"]]
+    rows += [[f"# {n}", each["evidence"]] for n, each in enumerate(summary["suspects"], 1)]
+    table = Table(_EVIDENCE, [("suspect", "text"), ("evidence", "text")], rows)
+    return Section(_EVIDENCE, tables=[table] if rows else [])
 
 
 def _table(suspects: list[Summary]) -> Table:
@@ -136,22 +141,21 @@ def excerpts(tally: Tally) -> dict[str, list[Excerpt]]:
 
 
 def rows(summary: Summary) -> list[list[Any]]:
-    """The suspect frames, and then the suspects, under `corrections.FACTS`."""
-    records = [
-        frame | {"suspect": f"frame {number}"}
-        for number, frame in enumerate(summary["suspect_frames"], 1)
-    ]
+    """The suspects, and then the suspect frames, under `corrections.FACTS`."""
+    records = []
     for number, suspect in enumerate(summary["suspects"], 1):
         place = dict(zip("xyz", suspect["centre"], strict=True))
         records.append(suspect | place | {"suspect": number, "frames": len(suspect["frames"])})
+    for number, frame in enumerate(summary["suspect_frames"], 1):
+        records.append(frame | {"suspect": f"frame {number}"})
     headings = list(corrections.FACTS)
     return [headings, *([record.get(name) for name in headings] for record in records)]
 
 
 def _open_lines(summary: Summary, tally: Tally) -> tuple[str, list[OpenLine]]:
-    members: list[Members | None] = [None] * len(summary["suspect_frames"])
-    members += [Members(each.suspect["scene"], each.point_sets) for each in located(tally)]
-    return corrections.open_lines(rows(summary)[1:], members)
+    members = [Members(each.suspect["scene"], each.point_sets) for each in located(tally)]
+    of_frames = [None] * len(summary["suspect_frames"])
+    return corrections.open_lines(rows(summary)[1:], [*members, *of_frames])
 
 
 def _as_corrections(summary: Summary, tally: Tally) -> str:
@@ -161,7 +165,7 @@ def _as_corrections(summary: Summary, tally: Tally) -> str:
 def _as_page(summary: Summary, tally: Tally) -> str:
     from lidartools.render.viewer.suspects import suspects_page
 
-    shown = [*frame_excerpts(tally), *(each.excerpt for each in located(tally))]
+    shown = [each.excerpt for each in located(tally)] + frame_excerpts(tally)
     return suspects_page(summary, tally.header.label_set, *_open_lines(summary, tally), shown)
 
 

@@ -25,11 +25,11 @@ def suspects_page(
     lines: list[OpenLine],
     excerpts: list[Excerpt],
 ) -> str:
-    """`lines` and `excerpts` are of the suspect frames, and then of the suspects."""
+    """`lines` and `excerpts` are of the suspects, and then of the suspect frames."""
     classes = [(entry.name, entry.color) for entry in label_set.classes]
     numbers = {name: number for number, name in enumerate(label_set.names, 1)}
-    steps = [_of_frame(frame) for frame in summary["suspect_frames"]]
-    steps += [_of_suspect(n, each, numbers) for n, each in enumerate(summary["suspects"], 1)]
+    steps = [_of_suspect(each, numbers) for each in summary["suspects"]]
+    steps += [_of_frame(frame) for frame in summary["suspect_frames"]]
     steps = [step | line._asdict() for step, line in zip(steps, lines, strict=True)]
     records = [pack(_brightened(excerpt), classes) for excerpt in excerpts]
     settings = {"file": _FILE, "headings": headings, "accept": ACCEPT, "reject": REJECT}
@@ -45,7 +45,7 @@ def _of_frame(frame: Summary) -> dict[str, Any]:
     }
 
 
-def _of_suspect(number: int, suspect: Summary, numbers: dict[str, int]) -> dict[str, Any]:
+def _of_suspect(suspect: Summary, numbers: dict[str, int]) -> dict[str, Any]:
     facts = [
         f"{suspect['scene']}/{suspect['frame']}",
         " × ".join(f"{side:.1f}" for side in suspect["extent"]) + " m",  # noqa: RUF001
@@ -53,12 +53,11 @@ def _of_suspect(number: int, suspect: Summary, numbers: dict[str, int]) -> dict[
     ]
     if len(suspect["frames"]) > 1:
         facts.append(f"{suspect['total_points']:,} points in {len(suspect['frames']):,} frames")
-    what = f"{plural(suspect['points'], 'point')} labelled {suspect['label']}"
     return {
         "isFrame": False,
         "label": numbers[suspect["label"]],
         "suggested": numbers.get(suspect["suggested"]),
-        "title": printable(f"Suspect {number}: {what}"),
+        "title": printable(f"{plural(suspect['points'], 'point')} labelled {suspect['label']}"),
         "evidence": printable(suspect["evidence"]),
         "facts": printable(" · ".join(facts)),
     }

@@ -8,11 +8,13 @@ import { HIDDEN } from "./shaders.js";
 import { Stage } from "./stage.js";
 
 /** The first sight reaches at least this many metres from the centre, and so far past a suspect. */
-const LEAST_SCAN_REACH = 2.5;
+const LEAST_SCAN_REACH = 3.2;
 const LEAST_MAP_REACH = 8;
 const ROOM_AROUND = 1.4;
 /** Metres above the suspect at which a roof or a crown is cut away. */
 const HEADROOM = 0.5;
+/** The share of white in a suspect's colour, so that one of a dark class stands out too. */
+const WHITENED = 0.3;
 
 export class Sights {
   stage = new Stage(() => {});
@@ -57,6 +59,7 @@ export class Sights {
     const { cloud, settings } = this;
     const [values] = cloud.columns.get("label").parts;
     const labels = paint(cloud.count, { kind: "groups", values, groups: cloud.classes });
+    if (settings.marking) whiten(labels, cloud.marked);
     const panes = [
       { title: "labels", colors: labels },
       { title: this.coloring, colors: APPEARANCES[this.coloring](cloud) },
@@ -80,6 +83,12 @@ function measureMarked(cloud) {
     reach: Math.max(least, ROOM_AROUND * quantiles(distances, [0.95])[0]),
     top: centre[2] + offsets.reduce((highest, [, , z]) => Math.max(highest, z), 0),
   };
+}
+
+function whiten(colors, marked) {
+  for (const index of marked) {
+    for (let at = 4 * index; at < 4 * index + 3; at++) colors[at] += WHITENED * (255 - colors[at]);
+  }
 }
 
 function cutAbove(cloud, colors) {

@@ -13,6 +13,9 @@ const sheet = new Sheet(settings, lineOf);
 const stepper = new Stepper(sheet);
 const sights = new Sights();
 
+/** The suspect frames follow the suspects. */
+const frames = steps.filter(({ isFrame }) => isFrame).length;
+
 const actions = {
   accept: stepper.action(accept),
   reject: stepper.action(() => sheet.answer(REJECTED)),
@@ -20,6 +23,7 @@ const actions = {
   // Passing over a suspect again takes no decision back.
   skip: stepper.action(() => sheet.answer(sheet.given ?? SKIPPED)),
   back: stepper.back,
+  frames: stepper.action(() => frames && sheet.go(steps.length - frames)),
   color: stepper.action(() => sights.nextColor()),
   mark: stepper.action(() => sights.set({ marking: !sights.settings.marking })),
   cut: stepper.action(() => sights.set({ cut: !sights.settings.cut })),
@@ -32,6 +36,12 @@ const tools = {
   mark: make("button", { onclick: actions.mark }, cap("2"), "Fade the rest"),
   cut: make("button", { onclick: actions.cut }, cap("3"), "Cut away above"),
   reset: make("button", { onclick: actions.reset }, cap("0"), "Reset"),
+  frames: make(
+    "button",
+    { onclick: actions.frames },
+    cap("F"),
+    `Suspect frames (${counted(frames)})`,
+  ),
 };
 
 function accept() {
@@ -55,6 +65,7 @@ function update() {
 
 function updateTools() {
   fill(tools.color, cap("1"), `Colour: ${sights.coloring}`);
+  tools.frames.hidden = !frames || sheet.step?.isFrame;
   tools.mark.hidden = tools.cut.hidden = !sights.cloud?.marked.length;
   tools.mark.ariaPressed = String(sights.settings.marking);
   tools.cut.ariaPressed = String(sights.settings.cut);
@@ -86,6 +97,7 @@ stepper.start({
   ],
   looking: [
     { keys: ["/"], run: () => panel.picker.startSearch() },
+    { keys: ["f"], run: actions.frames },
     { keys: ["1"], run: actions.color },
     { keys: ["2"], run: actions.mark },
     { keys: ["3"], run: actions.cut },
