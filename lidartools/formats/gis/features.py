@@ -1,4 +1,4 @@
-"""Writing tiles as polygons, in GeoJSON or a GeoPackage."""
+"""Writing rectangles as polygons, in GeoJSON or a GeoPackage."""
 
 import io
 import json
@@ -26,7 +26,7 @@ def library() -> ModuleType:
 
 def as_geojson(features: list[Feature]) -> bytes:
     crs = commonest_crs([feature.footprint for feature in features])
-    if crs is None:
+    if crs is None and features:
         raise DataError(
             "GeoJSON is in longitude and latitude, and these maps have no CRS to find those by. "
             "Save .gpkg, which keeps their own coordinates."
@@ -50,14 +50,15 @@ def as_geopackage(features: list[Feature], layer: str) -> bytes:
     import shapely
 
     crs = commonest_crs([feature.footprint for feature in features])
-    polygons = shapely.polygons([_ring(footprint, crs, crs) for footprint, _ in features])
-    names = list(features[0].values)
+    polygons = [shapely.Polygon(_ring(footprint, crs, crs)) for footprint, _ in features]
+    outlines = shapely.to_wkb(np.array(polygons, object))
+    names = list(features[0].values) if features else []
     columns = [_column([values[name] for _, values in features]) for name in names]
     content = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")
         library().write(
-            content, shapely.to_wkb(polygons), columns, _distinct(names), layer=layer, crs=crs,
+            content, outlines, columns, _distinct(names), layer=layer, crs=crs,
             driver="GPKG", geometry_type="Polygon", dataset_options={"VERSION": "1.2"},
         )  # fmt: skip
     return content.getvalue()
