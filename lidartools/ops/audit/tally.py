@@ -63,7 +63,7 @@ class Audit:
     def tally(self, frame: Frame, content: Content) -> FrameTally:
         content.hold()
         content = hiding_withheld(frame, content)
-        labelled = sum(np.count_nonzero(block["label"]) for block in content.blocks({"label"}))
+        labelled = sum(int(np.count_nonzero(b["label"])) for b in content.blocks({"label"}))
         window = self._windows.around(frame, content) if self._has_windows else {}
         verdicts = self._judge.verdicts(window)
         verdict = self._own_verdict(verdicts, content.long and labelled > 0)
