@@ -28,7 +28,7 @@ from lidartools.sources.spooling import with_random_access
 
 MOST_SUSPECTS = 1_000
 #: The kinds of evidence that learn from all the frames before they examine any.
-_PREPARED: dict[str, Callable[[Inquiry], Evidence]] = {}
+_PREPARED = ("model", "objects")
 
 
 @public
@@ -155,12 +155,20 @@ class _Plan:
             try:
                 if source.header.shard:
                     raise Unusable("the input is a shard; give --shard to audit itself")
-                prepared[kind] = _PREPARED[kind](inquiry)
+                prepared[kind] = _prepared(kind, inquiry)
             except Unusable as reason:
                 if self.stated or (kind == "model" and self.predictions):
                     raise _cannot_use(kind, str(reason)) from None
                 not_used[kind] = str(reason)
         return prepared, not_used
+
+
+def _prepared(kind: str, inquiry: Inquiry) -> Evidence:
+    # These load SciPy and the forest, which the other evidence does without.
+    from lidartools.learn.auditing.evidence import model_evidence
+    from lidartools.learn.auditing.objects import object_evidence
+
+    return model_evidence(inquiry) if kind == "model" else object_evidence(inquiry)
 
 
 def _labelled(part: Source) -> Source:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lidartools.core.content import Array, Block, Content, concatenate, length
+from lidartools.core.content import Array, Block, Content, length
 from lidartools.core.frame import Frame
 from lidartools.kernels import regions
 from lidartools.ops.audit.evidence import Finding
@@ -72,20 +72,19 @@ def suggestion(reasons: dict[str, Reason]) -> int:
 
 
 class Picked:
-    """Some points of a frame, read in one pass."""
+    """The coordinates of some points of a frame, read in one pass."""
 
-    def __init__(self, content: Content, columns: frozenset[str], rows: Array) -> None:
+    def __init__(self, content: Content, rows: Array) -> None:
         self._rows, pieces = rows, []
         self.frame_points = 0
-        for start, block in numbered_blocks(content, columns):
+        for start, block in numbered_blocks(content, frozenset({"xyz"})):
             self.frame_points = start + length(block)
             low, high = np.searchsorted(rows, [start, self.frame_points])
-            pieces.append({name: values[rows[low:high] - start] for name, values in block.items()})
-        self._points = concatenate(pieces)
+            pieces.append(block["xyz"][rows[low:high] - start])
+        self._xyz = np.concatenate(pieces)
 
-    def at(self, rows: Array) -> Block:
-        positions = np.searchsorted(self._rows, rows)
-        return {name: values[positions] for name, values in self._points.items()}
+    def at(self, rows: Array) -> Array:
+        return self._xyz[np.searchsorted(self._rows, rows)]
 
 
 def numbered_blocks(content: Content, columns: frozenset[str]) -> Iterator[tuple[int, Block]]:
@@ -110,10 +109,9 @@ def sightings_of(
     fitting = np.searchsorted(np.cumsum([len(each.rows) for each in every]), _MOST_POINTS) + 1
     kept = every[: min(int(fitting), _MOST_FINDINGS)]
     rows = np.unique(np.concatenate([sighting.rows for sighting in kept]))
-    picked = Picked(content, frame.columns & {"xyz", "instance"}, rows)
+    picked = Picked(content, rows)
     whole = _across_tiles(frame, kept, picked) if content.long else kept
-    distinct = [_with_instance(each, picked) for each in _without_overlaps(whole, rows)]
-    return distinct, picked, len(every) - len(kept)
+    return _without_overlaps(whole, rows), picked, len(every) - len(kept)
 
 
 def _across_tiles(frame: Frame, pieces: list[Sighting], picked: Picked) -> list[Sighting]:
@@ -122,7 +120,7 @@ def _across_tiles(frame: Frame, pieces: list[Sighting], picked: Picked) -> list[
     cells = []
     for piece in pieces:
         claim = (*piece.reasons, piece.label, piece.instance, suggestion(piece.reasons))
-        metres = frame.scene.in_metres(picked.at(piece.rows)["xyz"])
+        metres = frame.scene.in_metres(picked.at(piece.rows))
         kinds = np.full(len(metres), claims.setdefault(claim, len(claims)))
         cells.append(np.column_stack([kinds, np.floor(metres / _TOUCH).astype(np.int64)]))
     keys = np.concatenate(cells)
@@ -159,11 +157,3 @@ def _without_overlaps(ranked: list[Sighting], rows: Array) -> list[Sighting]:
             kept[owner] = kept[owner].joined(rest)
         owners[positions[free]] = owner
     return kept
-
-
-def _with_instance(sighting: Sighting, picked: Picked) -> Sighting:
-    """With the instance id that all its points have, unless the evidence named one."""
-    ids = picked.at(sighting.rows).get("instance")
-    if sighting.instance or ids is None or ids.min() != ids.max():
-        return sighting
-    return replace(sighting, instance=max(int(ids[0]), 0))

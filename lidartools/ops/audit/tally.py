@@ -109,7 +109,7 @@ class Audit:
         sightings, picked, dropped = sightings_of(frame, content, findings)
         every, leads, pose = Best(MOST_SIGHTINGS), [], pose_of(frame)
         for sighting in sightings:
-            xyz = picked.at(sighting.rows)["xyz"]
+            xyz = picked.at(sighting.rows)
             candidate = _candidate(frame, pose, sighting, xyz, picked.frame_points)
             every.kept.append(candidate)
             lead = Candidate(candidate.facts["spot"], candidate.rank, {"frame": frame.name})
