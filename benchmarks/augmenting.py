@@ -14,7 +14,9 @@ import lidartools
 from benchmarks.data import Inputs
 from benchmarks.measure import agree, duration, heading, race, row
 from lidartools.core.content import Array, Block, InMemory
+from lidartools.core.frame import Frame
 from lidartools.core.source import Source
+from lidartools.run.threads import keep_freed_memory
 
 COLUMNS = ("xyz", "intensity", "label", "instance")
 SCANS = 12
@@ -81,14 +83,13 @@ def polar(scan: Scan, other: Scan) -> Scan:
     return together(parts)
 
 
+def pitch_of(points: Array) -> Array:
+    return np.arctan2(points[:, 2], np.sqrt(points[:, 0] ** 2 + points[:, 1] ** 2))
+
+
 def laser(scan: Scan, other: Scan) -> Scan:
     borders = np.radians(np.linspace(3, -25, random.integers(4, 9) + 1))
-    pitches = [
-        np.arctan2(p[:, 2], np.sqrt(p[:, 0] ** 2 + p[:, 1] ** 2)).clip(
-            borders[-1] + 1e-5, borders[0]
-        )
-        for p, _ in (scan, other)
-    ]
+    pitches = [pitch_of(points).clip(borders[-1] + 1e-5, borders[0]) for points, _ in (scan, other)]
     parts = []
     for band in range(len(borders) - 1):
         pitch = pitches[band % 2]
@@ -141,6 +142,44 @@ def motion_blur(scan: Scan, _: Scan) -> Scan:
     return points, scan[1]
 
 
+def without(scan: Scan, rows: Array) -> Scan:
+    return np.delete(scan[0], rows, axis=0), np.delete(scan[1], rows)
+
+
+def beam_by_beam(scan: Scan, lost: Array) -> Scan:
+    beam = beams_of(scan[0])
+    for number in lost:
+        scan, beam = without(scan, beam == number), beam[beam != number]
+    return scan
+
+
+def missing_beams_in_turn(scan: Scan, _: Scan) -> Scan:
+    return beam_by_beam(scan, random.integers(4, 59, 32))
+
+
+def beams_in_turn(scan: Scan, _: Scan) -> Scan:
+    return beam_by_beam(scan, np.arange(1, 64, 2))
+
+
+def cross_sensor_in_turn(scan: Scan, other: Scan) -> Scan:
+    points, labels = beams_in_turn(scan, other)
+    return points[::2].copy(), labels[::2].copy()
+
+
+def incomplete_echo_in_turn(scan: Scan, _: Scan) -> Scan:
+    for vehicle in range(1, 6):
+        if len(rows := np.flatnonzero(scan[1] & 0xFFFF == vehicle)) > 10:
+            scan = without(scan, random.choice(rows, int(0.85 * len(rows)), replace=False))
+    return scan
+
+
+#: Robo3D deletes one beam or class after another, where one mask would do. Both ways are timed.
+IN_TURN = {
+    beams: beams_in_turn,
+    missing_beams: missing_beams_in_turn,
+    cross_sensor: cross_sensor_in_turn,
+    incomplete_echo: incomplete_echo_in_turn,
+}
 METHODS: list[tuple[dict[str, Any], Callable[[Scan, Scan], Scan]]] = [
     ({"rotate": True}, rotate),
     ({"flip": True}, flip),
@@ -176,6 +215,14 @@ def copy(block: Block) -> list[Array]:
     return [values.copy() for values in (block["xyz"].base, block["label"], block["instance"])]
 
 
+def read(frame: Frame) -> Block:
+    return frame.open().whole(COLUMNS)
+
+
+def of_pair(method: Callable[[Scan, Scan], Scan], pair: tuple[Scan, Scan]) -> Scan:
+    return method(*pair)
+
+
 def check(words: str, ours: list[Block], theirs: list[Scan]) -> None:
     """Draws differ, so the two must agree in how many points they give, and how far off."""
     for what, found, wanted in (
@@ -191,21 +238,21 @@ def check(words: str, ours: list[Block], theirs: list[Scan]) -> None:
 
 
 def run(inputs: Inputs) -> None:
+    # As in any command. Otherwise all three would spend most of their time on page faults.
+    keep_freed_memory()
     source, blocks, scans = in_memory(inputs)
     pairs = list(zip(scans, scans[1:] + scans[:1], strict=True))
-    heading("option", "ours", "NumPy", "faster by", "copying", "within")
+    heading("option", "ours", "NumPy", "in Robo3D's steps", "copying the frame")
     for options, method in METHODS:
         ((name, value),) = options.items()
         words = f"--{name}" if value is True else f"--{name} {value}"
         frames = lidartools.augment(source, **options).source().frames
-
-        def ours(frame: Any) -> Block:
-            return frame.open().whole(COLUMNS)
-
-        def theirs(pair: tuple[Scan, Scan], method: Any = method) -> Scan:
-            return method(*pair)
-
-        check(words, list(map(ours, frames)), list(map(theirs, pairs)))
-        own, peer, floor = race((ours, frames), (theirs, pairs), (copy, blocks))
-        times = duration(own), duration(peer), f"{peer / own:.1f}x"
-        row(f"`{words}`", *times, duration(floor), f"{own / floor:.1f}x")
+        peers = [partial(of_pair, own) for own in (method, IN_TURN.get(method)) if own]
+        for peer in peers:
+            check(words, list(map(read, frames)), list(map(peer, pairs)))
+        ours, floor, *theirs = race(
+            (read, frames), (copy, blocks), *((p, pairs) for p in peers), rounds=5
+        )
+        beside = [f"{duration(seconds)}, {seconds / ours:.1f}x ours" for seconds in theirs]
+        within = f"{duration(floor)}, within {ours / floor:.1f}x"
+        row(f"`{words}`", duration(ours), *[*beside, ""][:2], within)

@@ -1,11 +1,11 @@
-"""Kernels of `augment`: moving points, choosing them and copying those chosen."""
+"""Kernels of `augment`: moving points, and choosing them."""
 
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lidartools.kernels.arrays import F32, F64, I64, U16, Bool, F64x2, Records, StridedF32
+from lidartools.kernels.arrays import F32, F64, I64, U16, Bool, F64x2, Records
 from lidartools.kernels.chunks import CHUNK, is_valid, new_chunk, split_axes, unsigned
 from lidartools.kernels.jit import helper, kernel
 
@@ -21,6 +21,12 @@ def _random_bits(key: int, position: int) -> Any:
     bits = (bits ^ (bits >> unsigned(30))) * unsigned(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> unsigned(27))) * unsigned(0x94D049BB133111EB)
     return bits ^ (bits >> unsigned(31))
+
+
+@helper
+def _is_return(x: Any, y: Any, z: Any, nearest: Any) -> Any:
+    squared = x * x + y * y + z * z
+    return (squared > nearest) & (squared < np.float32(np.inf))
 
 
 @helper
@@ -76,17 +82,11 @@ def shake(
 
 
 @kernel
-def draw_rows(key: int, share: float, rows: I64) -> int:
-    """Choose each position with a chance of `share`, into the start of `rows`. Returns how many."""
-    below, chosen, kept = unsigned(share * 2.0**53), np.empty(CHUNK, np.uint8), unsigned(0)
-    for start in range(0, len(rows), CHUNK):
-        count = min(CHUNK, len(rows) - start)
-        for i in range(count):
-            chosen[i] = _random_bits(key, start + i) >> unsigned(11) < below
-        for i in range(count):
-            rows[kept] = start + i
-            kept += unsigned(chosen[i])
-    return int(kept)
+def draw_mask(key: int, share: float, chosen: Bool) -> None:
+    """Choose each position with a chance of `share`."""
+    below = unsigned(share * 2.0**53)
+    for i in range(len(chosen)):
+        chosen[i] = _random_bits(key, i) >> unsigned(11) < below
 
 
 @kernel
@@ -129,50 +129,55 @@ def find_returns(points: Records, blind: float, returned: Bool) -> None:
         count, chunk = min(CHUNK, len(points) - start), returned[start:]
         split_axes(points, start, count, x, y, z, fourth)
         for i in range(count):
-            squared = x[i] * x[i] + y[i] * y[i] + z[i] * z[i]
-            chunk[i] = (squared > nearest) & (squared < np.float32(np.inf))
+            chunk[i] = _is_return(x[i], y[i], z[i], nearest)
 
 
 @kernel
-def number_turns(points: Records, returned: Bool, turn: I16) -> int:
+def number_turns(points: Records, blind: float, turn: I16) -> int:
     """Number the beams of a scan listed beam by beam, each anticlockwise from straight ahead.
 
-    Returns how many there are. Points that did not return get -1.
+    Returns how many there are. Points that are no returns get -1.
     """
-    number, has_gone_round = 0, False
-    for i in range(len(points)):
-        row = unsigned(i)
-        if not returned[row]:
-            turn[row] = -1
+    x, y, z, fourth = new_chunk(points.dtype)
+    nearest, number, has_gone_round = np.float32(blind * blind), np.int16(0), False
+    # A beam must be well to the right first, so that jitter across the seam starts no turn.
+    right, ahead = np.empty(CHUNK, np.bool_), np.empty(CHUNK, np.bool_)
+    for start in range(0, len(points), CHUNK):
+        count, chunk = min(CHUNK, len(points) - start), turn[start:]
+        split_axes(points, start, count, x, y, z, fourth)
+        any_right = any_ahead = False
+        for i in range(count):
+            returned = _is_return(x[i], y[i], z[i], nearest)
+            right[i] = returned & (y[i] < 0) & (x[i] < np.float32(-3) * y[i])
+            ahead[i] = returned & (y[i] >= 0) & (x[i] > 0)
+            any_right, any_ahead = any_right | right[i], any_ahead | ahead[i]
+            chunk[i] = number if returned else np.int16(-1)
+        if not (any_ahead and (has_gone_round or any_right)):
+            has_gone_round |= any_right
             continue
-        x, y = points[row, 0], points[row, 1]
-        # A beam must be well to the right first, so that jitter across the seam starts no turn.
-        if not has_gone_round:
-            has_gone_round = y < 0 and x < -3 * y
-        elif y >= 0 and x > 0:
-            number, has_gone_round = number + 1, False
-        turn[row] = number
+        for i in range(count):
+            if ahead[i] and has_gone_round:
+                number, has_gone_round = np.int16(min(number + 1, 2**14)), False
+            has_gone_round |= right[i]
+            chunk[i] = number if chunk[i] >= 0 else chunk[i]
     return number + 1
 
 
 @kernel
-def rows_on_beams(beam: I16, kept: Bool, halved: bool, rows: I64) -> int:
-    """The points of the beams that are `kept`, or if `halved` every second one of each.
+def renumber_beams(beam: I16, numbers: I16, halved: bool, out: I16) -> None:
+    """Each point's entry of `numbers`, or -1 for one of no beam.
 
-    They go into the start of `rows`. Returns how many there are.
+    If `halved`, every second point of each beam gets -1 too.
     """
-    count, due = unsigned(0), kept.copy()
-    if not halved:
-        for i in range(len(beam)):
-            rows[count] = i
-            count += unsigned(beam[i] >= 0 and kept[unsigned(beam[i])])
-        return int(count)
     for i in range(len(beam)):
-        if beam[i] >= 0 and kept[unsigned(beam[i])]:
-            rows[count] = i
-            count += unsigned(due[unsigned(beam[i])])
-            due[unsigned(beam[i])] ^= True
-    return int(count)
+        out[i] = numbers[unsigned(beam[i])] if beam[i] >= 0 else -1
+    if halved:
+        is_second = np.zeros(len(numbers), np.bool_)
+        for i in range(len(beam)):
+            if out[i] >= 0:
+                own = unsigned(beam[i])
+                out[i] = -1 if is_second[own] else out[i]
+                is_second[own] ^= True
 
 
 @kernel
@@ -184,18 +189,3 @@ def rows_of_classes(label: U16, wanted: Bool, rows: I64) -> int:
             rows[count] = i
             count += unsigned(1)
     return int(count)
-
-
-@kernel
-def take_xyz(points: Records, rows: I64, out: Records) -> None:
-    flat, stride, taken = points.reshape(-1), unsigned(points.shape[1]), out.reshape(-1)
-    for i in range(len(rows)):
-        source, place = unsigned(rows[i]) * stride, unsigned(3 * i)
-        x, y, z = flat[source], flat[source + unsigned(1)], flat[source + unsigned(2)]
-        taken[place], taken[place + unsigned(1)], taken[place + unsigned(2)] = x, y, z
-
-
-@kernel
-def take_floats(values: StridedF32, rows: I64, out: F32) -> None:
-    for i in range(len(rows)):
-        out[i] = values[unsigned(rows[i])]

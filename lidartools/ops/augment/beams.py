@@ -1,5 +1,7 @@
 """Which of the sensor's beams measured each point."""
 
+import math
+
 import numpy as np
 
 from lidartools.core.augmented import AUGMENTED
@@ -46,12 +48,10 @@ def beams_of(frame: Frame, points: Block) -> Array:
     sensor = frame.scene.sensor
     assert sensor
     xyz = records(frame.scene.from_sensor(points["xyz"]))
-    returned = np.empty(len(xyz), bool)
-    kernels.find_returns(xyz, BLIND, returned)
     if "ring" in points:
-        beam = _by_ring(points["ring"], xyz, returned, sensor.height)
+        beam = _by_ring(points["ring"], xyz, sensor.height)
     elif AUGMENTED not in frame.scene.extras:
-        beam = _by_turns(xyz, returned, sensor.height)
+        beam = _by_turns(xyz, sensor.height)
     else:
         # The beams of a scan that was turned no longer start straight ahead.
         beam = None
@@ -90,10 +90,12 @@ def _rises(number: Array, xyz: Array, returned: Array) -> Array:
     return np.diff(np.bincount(number[rows], sines)[counts > 0] / counts[counts > 0]) > 0
 
 
-def _by_ring(ring: Array, xyz: Array, returned: Array, height: int) -> Array | None:
+def _by_ring(ring: Array, xyz: Array, height: int) -> Array | None:
     """If the rings are the sensor's beams, in order from either end."""
     if ring.min(initial=0) < 0 or not height / 2 < ring.max(initial=0) + 1 <= height:
         return None
+    returned = np.empty(len(xyz), bool)
+    kernels.find_returns(xyz, BLIND, returned)
     rises = _rises(ring, xyz, returned)
     if not len(rises) or 0.2 < rises.mean() < 0.8:
         return None
@@ -101,13 +103,13 @@ def _by_ring(ring: Array, xyz: Array, returned: Array, height: int) -> Array | N
     return np.where(returned, from_top, np.int16(-1))
 
 
-def _by_turns(xyz: Array, returned: Array, height: int) -> Array | None:
+def _by_turns(xyz: Array, height: int) -> Array | None:
     """If the scan turns once for each of the sensor's beams, from the top down, as KITTI's do."""
     turn = np.empty(len(xyz), np.int16)
-    if kernels.number_turns(xyz, returned, turn) != height:
+    if not len(xyz) or kernels.number_turns(xyz, BLIND, turn) != height or min(turn[[0, -1]]) < 0:
         return None
-    rises = _rises(turn, xyz, returned)
-    return turn if len(rises) and rises.mean() <= 0.2 else None
+    first, last = (math.atan2(z, math.hypot(x, y)) for x, y, z in xyz[[0, -1], :3].tolist())
+    return turn if first > last else None
 
 
 def _measured(frame: Frame, points: Block, sensor: Sensor) -> Array:

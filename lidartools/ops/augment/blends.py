@@ -15,7 +15,7 @@ from lidartools.kernels import augment as kernels
 from lidartools.kernels.arrays import records
 from lidartools.ops.augment.beams import need_scan, need_sensor
 from lidartools.ops.augment.moves import moved, rotation
-from lidartools.ops.augment.points import joined, rows_of_classes
+from lidartools.ops.augment.points import count_of, joined, rows_of_classes
 from lidartools.ops.augment.reading import hashes_of, read_scan
 from lidartools.ops.augment.step import Draw, Step
 
@@ -69,19 +69,17 @@ class PolarBlend(Blend):
     turns = True
 
     def apply(self, draw: Draw, points: Block) -> Block:
-        theirs, random = self.partner_points(draw, points.keys()), draw.random("blend")
-        azimuth = random.uniform(0, 2 * math.pi)
+        theirs = self.partner_points(draw, points.keys())
+        azimuth = draw.uniform("sector", 0, 2 * math.pi)
         goes, comes = (
             _where(kernels.in_half_turn, draw, side, math.cos(azimuth), math.sin(azimuth))
             for side in (points, theirs)
         )
         things = _things(draw, theirs)
         comes[things] = True
-        blended, (_, *copies) = _blended(
-            points, np.flatnonzero(~goes), theirs, [np.flatnonzero(comes), things, things]
-        )
+        blended, (_, *copies) = _blended(points, ~goes, theirs, [comes, things, things])
         for third, copy in enumerate(copies):
-            turn = rotation((third + random.random()) * 2 * math.pi / 3)
+            turn = rotation(draw.uniform(f"turn {third}", third, third + 1) * 2 * math.pi / 3)
             for name, values in moved(draw, copy, turn).items():
                 if values is not copy[name]:
                     copy[name][:] = values
@@ -92,7 +90,7 @@ class LaserBlend(Blend):
     """Equal bands of the field of view, from the scan and its partner in turn."""
 
     name = "laser"
-    _FEWEST_BANDS, _MOST_BANDS = 4, 8
+    _BANDS = (4, 5, 6, 7, 8)
 
     def check(self, frame: Frame) -> None:
         need_sensor(frame, self.words)
@@ -101,11 +99,11 @@ class LaserBlend(Blend):
     def apply(self, draw: Draw, points: Block) -> Block:
         theirs, sensor = self.partner_points(draw, points.keys()), draw.frame.scene.sensor
         assert sensor
-        bands = draw.random("blend").integers(self._FEWEST_BANDS, self._MOST_BANDS + 1)
+        bands = self._BANDS[draw.key("bands") % len(self._BANDS)]
         borders = np.linspace(sensor.fov_up, sensor.fov_down, bands + 1)[1:-1]
         slopes = np.tan(np.radians(borders)).astype(np.float32)
         goes, comes = (_where(kernels.in_odd_bands, draw, s, slopes) for s in (points, theirs))
-        return _blended(points, np.flatnonzero(~goes), theirs, [np.flatnonzero(comes)])[0]
+        return _blended(points, ~goes, theirs, [comes])[0]
 
 
 BLENDS: dict[str, type[Blend]] = {kind.name: kind for kind in (PolarBlend, LaserBlend)}
@@ -138,8 +136,8 @@ def _blended(
     ours: Block, kept: Array, theirs: Block, taken: list[Array]
 ) -> tuple[Block, list[Block]]:
     """Some of a scan's points and then some parts of another, and a view of each such part."""
-    blended = joined((ours, kept), *((theirs, rows) for rows in taken))
-    ends = np.cumsum([len(rows) for rows in (kept, *taken)]).tolist()
+    blended = joined((ours, kept), *((theirs, chosen) for chosen in taken))
+    ends = np.cumsum([count_of(chosen) for chosen in (kept, *taken)]).tolist()
     parts = [{n: v[start:end] for n, v in blended.items()} for start, end in pairwise(ends)]
     for name in blended.keys() & _INSTANCES:
         highest = int(ours[name].max(initial=0))

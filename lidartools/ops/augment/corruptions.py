@@ -9,10 +9,11 @@ from lidartools.core.label_maps import names_in
 from lidartools.core.labels import LabelSet
 from lidartools.core.origins import LABEL_ORIGIN, Origin
 from lidartools.core.scene import Provenance
+from lidartools.kernels.arrays import records
 from lidartools.ops.annotate.raw_ids import RawIds
 from lidartools.ops.augment.beams import need_scan, need_sensor
 from lidartools.ops.augment.moves import shaken
-from lidartools.ops.augment.points import keep, rows_of_classes, take
+from lidartools.ops.augment.points import keep, rows_of_classes
 from lidartools.ops.augment.step import BEAM, Draw, Step
 from lidartools.ops.augment.thinning import evenly, on_beams
 
@@ -48,9 +49,9 @@ class MissingBeams(Corruption):
     def apply(self, draw: Draw, points: Block) -> Block:
         height = self.height(draw)
         first, end = (round(share * height) for share in self._SPAN)
-        kept = np.ones(height, bool)
-        kept[draw.random(self.name).integers(first, end, round(self.strength * height))] = False
-        return on_beams(points, kept)
+        numbers = np.arange(height)
+        numbers[draw.random(self.name).integers(first, end, round(self.strength * height))] = -1
+        return on_beams(points, numbers)
 
 
 class CrossSensor(Corruption):
@@ -62,7 +63,8 @@ class CrossSensor(Corruption):
 
     def apply(self, draw: Draw, points: Block) -> Block:
         height = self.height(draw)
-        return on_beams(points, evenly(max(round(height * (1 - self.strength)), 1), height), True)
+        kept = evenly(max(round(height * (1 - self.strength)), 1), height)
+        return on_beams(points, np.where(kept, np.arange(height), -1), halved=True)
 
 
 class Crosstalk(Corruption):
@@ -75,10 +77,12 @@ class Crosstalk(Corruption):
     def apply(self, draw: Draw, points: Block) -> Block:
         scene, random, count = draw.frame.scene, draw.random(self.name), length(points)
         rows = random.choice(count, int(self.strength * count), replace=False, shuffle=False)
-        rows = rows[scene.valid(points["xyz"][rows])]
+        xyz = records(points["xyz"]).take(rows, axis=0)[:, :3]
+        valid = scene.valid(xyz)
+        rows, xyz = rows[valid], xyz[valid]
         noise = random.normal(0, self._NOISE, (len(rows), 4))
         echoes = {
-            "xyz": points["xyz"][rows] + noise[:, :3] / scene.in_metres(np.ones(3)),
+            "xyz": xyz + noise[:, :3] / scene.in_metres(np.ones(3)),
             "label": 0,
             "instance": 0,
             LABEL_ORIGIN.name: Origin.SOURCE,
@@ -87,17 +91,10 @@ class Crosstalk(Corruption):
             echoes["raw_label"] = RawIds(scene.source, self.label_set).none
         if "intensity" in points and (full := scene.intensity_scale):
             echoes["intensity"] = (points["intensity"][rows] + noise[:, 3] * full).clip(0, full)
-        changed = {name: _copy(points[name]) for name in echoes if name in points}
+        changed = keep({n: points[n] for n in echoes if n in points}, np.ones(count, bool))
         for name, values in changed.items():
             values[rows] = echoes[name]
         return points | changed
-
-
-def _copy(values: Array) -> Array:
-    if values.ndim == 1:
-        return values.copy()
-    # Coordinates are often cut from a scan's records, which NumPy copies a short row at a time.
-    return take({"xyz": values}, np.arange(len(values)))["xyz"]
 
 
 class IncompleteEcho(Corruption):

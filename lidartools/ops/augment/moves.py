@@ -11,7 +11,7 @@ from lidartools.core.frame import Frame
 from lidartools.kernels import augment as kernels
 from lidartools.kernels.arrays import records
 from lidartools.ops.augment.normals import turned
-from lidartools.ops.augment.points import take
+from lidartools.ops.augment.points import keep
 from lidartools.ops.augment.step import Draw, Step
 
 #: A least and a greatest value.
@@ -75,7 +75,7 @@ class Move(Step):
             frame.scene.in_metres(np.zeros(3))
 
     def apply(self, draw: Draw, points: Block) -> Block:
-        factor = draw.random("scale").uniform(*self.factors) if self.factors else 1.0
+        factor = draw.uniform("scale", *self.factors) if self.factors else 1.0
         return moved(draw, points, self._turn(draw), factor)
 
     def pose(self, draw: Draw, pose: Array) -> Array:
@@ -87,7 +87,7 @@ class Move(Step):
     def _turn(self, draw: Draw) -> Array:
         turn = np.eye(3)
         if self.angles:
-            turn = rotation(math.radians(draw.random("rotate").uniform(*self.angles)))
+            turn = rotation(math.radians(draw.uniform("rotate", *self.angles)))
         for axis in self.axes:
             if draw.key(f"flip {axis}") % 2:
                 turn[:, "xy".index(axis)] *= -1
@@ -114,6 +114,6 @@ class Dropout(Step):
         self.words, self._share = f"--dropout {share:g}", share
 
     def apply(self, draw: Draw, points: Block) -> Block:
-        rows = np.empty(length(points), np.int64)
-        count = kernels.draw_rows(draw.key(f"dropout {draw.block}"), 1 - self._share, rows)
-        return take(points, rows[:count])
+        kept = np.empty(length(points), bool)
+        kernels.draw_mask(draw.key(f"dropout {draw.block}"), 1 - self._share, kept)
+        return keep(points, kept)

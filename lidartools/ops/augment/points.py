@@ -5,6 +5,7 @@ import numpy as np
 from lidartools.core.content import Array, Block
 from lidartools.kernels import augment as kernels
 from lidartools.kernels.arrays import records
+from lidartools.kernels.augment_copies import compress_halves, compress_words
 
 
 def take(points: Block, rows: Array) -> Block:
@@ -14,35 +15,62 @@ def take(points: Block, rows: Array) -> Block:
 
 def keep(points: Block, chosen: Array) -> Block:
     """The points where a mask is true."""
-    return take(points, np.flatnonzero(chosen))
+    return joined((points, chosen))
 
 
 def joined(*parts: tuple[Block, Array]) -> Block:
-    """New arrays, with the points at some positions of each of several blocks in turn."""
-    total, result = sum(len(rows) for _, rows in parts), {}
-    for name, like in parts[0][0].items():
-        dtype = np.result_type(*(points[name] for points, _ in parts))
-        result[name], start = np.empty((total, *like.shape[1:]), dtype), 0
-        for points, rows in parts:
-            out = result[name][start : start + len(rows)]
-            _take(name, points[name].astype(dtype, copy=False), rows, out)
-            start += len(rows)
-    return result
+    """New arrays, with some points of each of several blocks in turn: by mask, or by position."""
+    blocks, choices = [block for block, _ in parts], [chosen for _, chosen in parts]
+    ends = np.cumsum([0, *map(count_of, choices)]).tolist()
+
+    def join(columns: list[Array]) -> Array:
+        out = np.empty((ends[-1], *columns[0].shape[1:]), np.result_type(*columns))
+        for values, chosen, start, end in zip(columns, choices, ends, ends[1:], strict=False):
+            _copy(np.ascontiguousarray(values, out.dtype), chosen, out[start:end])
+        return out
+
+    result: Block = {}
+    if "xyz" in blocks[0]:
+        # Columns that are cut from a scan's records are quickest to copy as those records.
+        scans = [records(block["xyz"]) for block in blocks]
+        alike = len({scan.shape[1] for scan in scans}) == 1
+        scan = join(scans if alike else [block["xyz"] for block in blocks])
+        result["xyz"] = scan[:, :3]
+        if alike and all(map(_holds_intensity, scans, blocks)):
+            result["intensity"] = scan[:, 3]
+    return {n: result[n] if n in result else join([b[n] for b in blocks]) for n in blocks[0]}
 
 
-def _take(name: str, values: Array, rows: Array, out: Array) -> None:
-    rows = np.ascontiguousarray(rows, np.int64)
-    # These two are often cut from a scan's records, which NumPy would first copy whole.
-    if name == "xyz":
-        kernels.take_xyz(records(values), rows, out)
-    elif name == "intensity" and values.dtype == np.float32:
-        kernels.take_floats(values, rows, out)
-    else:
-        # In this mode NumPy writes straight into `out`.
-        values.take(rows, axis=0, out=out, mode="clip")
+def count_of(chosen: Array) -> int:
+    """How many points a mask or some positions choose."""
+    return int(np.count_nonzero(chosen)) if chosen.dtype == bool else len(chosen)
 
 
 def rows_of_classes(label: Array, wanted: Array) -> Array:
     """The positions of the points of some classes. `wanted` has a flag for classes 0 to K."""
     rows = np.empty(len(label), np.int64)
     return rows[: kernels.rows_of_classes(np.ascontiguousarray(label), wanted, rows)]
+
+
+def _holds_intensity(scan: Array, block: Block) -> bool:
+    if "intensity" not in block or scan.shape[1] < 4:
+        return False
+    return block["intensity"].__array_interface__ == scan[:, 3].__array_interface__
+
+
+def _copy(values: Array, chosen: Array, out: Array) -> None:
+    if chosen.dtype != bool:
+        # In this mode NumPy writes straight into `out`.
+        values.take(chosen, axis=0, out=out, mode="clip")
+        return
+    assert len(chosen) == len(values)
+    size, flags = values[:1].nbytes, np.ascontiguousarray(chosen).view(np.uint8)
+    values_flat, out_flat = values.reshape(-1), out.reshape(-1)
+    if len(out) == len(values):
+        out_flat[:] = values_flat
+    elif size == 2:
+        compress_halves(values_flat.view(np.uint16), flags, out_flat.view(np.uint16))
+    elif size % 4 == 0:
+        compress_words(values_flat.view(np.uint32), size // 4, flags, out_flat.view(np.uint32))
+    else:
+        values.compress(chosen, axis=0, out=out)

@@ -36,8 +36,12 @@ class Draw:
         """A stream for one purpose, so that one option never changes the draws of another."""
         return np.random.default_rng(self.key(purpose))
 
+    def uniform(self, purpose: str, low: float, high: float) -> float:
+        """One number, without the cost of setting up a stream."""
+        return low + (high - low) * self.key(purpose) / 2**63
+
     def key(self, purpose: str) -> int:
-        """The seed of that stream, which kernels take as it is."""
+        """63 random bits: the seed of a purpose's stream, which kernels take as it is."""
         # A second `augment` in a pipe must not repeat the draws of the first.
         earlier = len(self.frame.scene.extras.get(AUGMENTED, ()))
         words = f"{self.seed} {self.epoch} {self.copy} {earlier} {purpose}\0{self.frame.key}"

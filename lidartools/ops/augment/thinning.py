@@ -10,7 +10,7 @@ from lidartools.core.frame import Frame
 from lidartools.core.sensor import MEASURED, Sensor
 from lidartools.kernels import augment as kernels
 from lidartools.ops.augment.beams import need_sensor
-from lidartools.ops.augment.points import take
+from lidartools.ops.augment.points import keep
 from lidartools.ops.augment.step import BEAM, Draw, Step
 
 
@@ -21,10 +21,14 @@ def evenly(count: int, height: int) -> Array:
     return kept
 
 
-def on_beams(points: Block, kept: Array, halved: bool = False) -> Block:
-    """The returns of the beams that are `kept`, or if `halved`, every second one of each."""
-    rows = np.empty(len(points[BEAM]), np.int64)
-    return take(points, rows[: kernels.rows_on_beams(points[BEAM], kept, halved, rows)])
+def on_beams(points: Block, numbers: Array, halved: bool = False) -> Block:
+    """The returns of the beams that have one of `numbers` and not -1, with that as their beam.
+
+    If `halved`, only every second return of each is kept.
+    """
+    beam = np.empty_like(points[BEAM])
+    kernels.renumber_beams(points[BEAM], numbers.astype(np.int16), halved, beam)
+    return keep(points | {BEAM: beam}, beam >= 0)
 
 
 class FewerBeams(Step):
@@ -45,9 +49,7 @@ class FewerBeams(Step):
     def apply(self, draw: Draw, points: Block) -> Block:
         assert draw.frame.scene.sensor
         kept = evenly(self._count, draw.frame.scene.sensor.height)
-        points = on_beams(points, kept)
-        numbers = np.cumsum(kept, dtype=np.int16) - np.int16(1)
-        return points | {BEAM: numbers.take(points[BEAM])}
+        return on_beams(points, np.where(kept, np.cumsum(kept) - 1, -1))
 
     def sensor(self, sensor: Sensor) -> Sensor:
         """The field of view stays, so each row of an image covers the beams that one stands for."""
