@@ -6,7 +6,8 @@ from typing import Unpack
 
 from lidartools.api.epoch import Epoch
 from lidartools.api.frames import Frames
-from lidartools.api.options import FrameOptions, public
+from lidartools.api.options import FrameOptions, Names, public
+from lidartools.api.pasting import Pasting
 from lidartools.core.errors import UsageError
 from lidartools.core.source import Source
 from lidartools.ops.augment.frames import Augment
@@ -29,6 +30,8 @@ def augment(
     jitter: bool | float = False,
     dropout: bool | float = False,
     blend: str | None = None,
+    paste: Names | None = None,
+    paste_from: Input | None = None,
     beams: int | None = None,
     corrupt: str | None = None,
     copies: int = 1,
@@ -40,20 +43,26 @@ def augment(
     True stands for an option without a value: `rotate=True` is --rotate.
     """
     changes = Changes.of(rotate, flip, scale, jitter, dropout, blend, beams, corrupt)
-    if changes.is_empty:
+    if paste is None and paste_from is not None:
+        raise UsageError("--paste-from does nothing without --paste")
+    if changes.is_empty and paste is None:
         raise UsageError(
             "say how to change the frames: --rotate, --flip, --scale, --jitter, --dropout, "
             "--blend, --paste, --beams or --corrupt"
         )
     if not 1 <= copies <= MOST_COPIES or seed < 0:
         raise UsageError(f"--copies takes 1 to {MOST_COPIES:,}, and --seed a number from 0 up")
-    plan = _Augmentation(changes, copies, seed, Epoch())
-    return Frames(Request.of(sources, options), plan, epoch=plan.epoch)
+    pasting = None if paste is None else Pasting(paste, paste_from, seed)
+    plan = _Augmentation(changes, pasting, copies, seed, Epoch())
+    reads = () if paste_from is None else (paste_from,)
+    request = Request.of(sources, options)
+    return Frames(request, plan, reads, epoch=plan.epoch, repeatable=not (pasting or blend))
 
 
 @dataclass(frozen=True)
 class _Augmentation:
     changes: Changes
+    pasting: Pasting | None
     copies: int
     seed: int
     epoch: Epoch
@@ -61,6 +70,9 @@ class _Augmentation:
     def __call__(self, request: Request) -> Source:
         selected = self._selected(request)
         steps = self.changes.steps(selected)
+        if self.pasting:
+            steps = [self.pasting.step(selected, request), *steps]
+            selected = selected.with_header(inputs=(*selected.header.inputs, *self.pasting.inputs))
         if self.copies > 1 and not any(step.random for step in steps):
             raise UsageError("these options draw nothing at random, so --copies would all be alike")
         self._refuse_same_beams(selected)
@@ -69,9 +81,10 @@ class _Augmentation:
 
     def _selected(self, request: Request) -> Source:
         """Every shard's frames, since partners and objects come from them all."""
-        request = replace(request, shard=None, needs_sensor=self.changes.needs_sensor)
+        needs_sensor = self.changes.needs_sensor or bool(self.pasting)
+        request = replace(request, shard=None, needs_sensor=needs_sensor)
         source = selected_frames(open_whole(request), request)
-        borrows = bool(self.changes.blend)
+        borrows = bool(self.changes.blend or self.pasting)
         if borrows and source.header.shard:
             raise UsageError(
                 "the input is a shard, and each shard would borrow points from other frames. "

@@ -46,7 +46,7 @@ class _UsualOr(click.ParamType):
 
 def _once(ctx: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
     if len(values) > 1:
-        raise UsageError(f"--{option.name} is given twice. Pipe one augment into another.")
+        raise UsageError(f"{option.opts[0]} is given twice. Pipe one augment into another.")
     return values[0] if values else None
 
 
@@ -74,6 +74,21 @@ _scans = partial(click.option, cls=options.Option, section="Scans")
     metavar="polar|laser",
     help="Take parts of another selected scan, as PolarMix or LaserMix does.",
 )
+@_scans(
+    "--paste",
+    multiple=True,
+    callback=_once,
+    metavar="CLASS[:N],...|thin",
+    help="Set up to N real objects of each class on free ground, by default "
+    "{api.pasting:USUAL_COUNT}. thin takes the classes that describe calls so.",
+)
+@_scans(
+    "--paste-from",
+    multiple=True,
+    callback=_once,
+    metavar="SOURCE",
+    help="Take the objects from these frames, and not from the selected ones.",
+)
 @_scans("--beams", type=int, metavar="N", help="Keep N evenly spaced beams, as a smaller sensor.")
 @_scans(
     "--corrupt",
@@ -91,6 +106,7 @@ def command(sources: tuple[str, ...], **settings: Any) -> None:
     \b
     Examples:
       lidartools augment kitti/ --split train --blend polar --rotate --copies 4 -o more.h5
+      lidartools augment kitti/ --split train --paste thin -o pasted.h5
       lidartools augment kitti/ --split valid --corrupt crosstalk:heavy -o noisy.h5
     """
     deliver.frames(lidartools.augment, *sources, **settings)

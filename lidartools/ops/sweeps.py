@@ -10,7 +10,7 @@ from lidartools.core.frame import Frame
 from lidartools.core.source import Header
 
 #: What drivers call a point's time, without case or underscores.
-_TIME_NAMES = (
+TIME_NAMES = (
     "t time times timestamp timestamps stamp offsettime timeoffset pointtime pointtimeoffset "
     "reltime relativetime gpstime"
 )
@@ -58,7 +58,7 @@ def time_column(frame: Frame, header: Header, stated: str | None) -> str | None:
                 f"Its fields: {listed(fields, 40) or 'only standard ones'}."
             )
         return fields.get(stated, stated)
-    found = [name for name in fields if name.lower().replace("_", "") in _TIME_NAMES.split()]
+    found = [name for name in fields if name.lower().replace("_", "") in TIME_NAMES.split()]
     if len(found) > 1:
         raise DataError(
             f"{frame.key}: the points' times could be {' or '.join(found)}. "

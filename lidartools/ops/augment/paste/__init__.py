@@ -1,0 +1,1 @@
+"""`--paste`: real objects, recorded again by the rays of another scan."""
