@@ -10,8 +10,9 @@ from lidartools.api.result import Job, Result, run
 from lidartools.api.view_command import view_command
 from lidartools.core.errors import DataError, UsageError, listed
 from lidartools.core.source import Source
-from lidartools.ops.audit.cells import COLUMNS, WINDOW
+from lidartools.ops.audit.cells import COLUMNS, WINDOW, pose_of
 from lidartools.ops.audit.evidence import KINDS, Evidence, Inquiry, Unusable
+from lidartools.ops.audit.neighbours import NO_NEIGHBOURS
 from lidartools.ops.audit.shape import Suspects
 from lidartools.ops.audit.tally import Audit, needs_windows
 from lidartools.ops.context import Tiles
@@ -114,6 +115,8 @@ class _Plan:
     def __call__(self, request: Request) -> Job:
         wanted = [kind for kind in KINDS if kind in (self.stated or KINDS)]
         source = self._open(request, wanted)
+        if "neighbours" in self.stated and _lacks_poses(source):
+            raise _cannot_use("neighbours", NO_NEIGHBOURS)
         prepared, not_used = self._prepare(source, request, wanted)
         source = take_shard(source, request)
         if tiles := [evidence.tiles for evidence in prepared.values() if evidence.tiles]:
@@ -169,6 +172,10 @@ def _prepared(kind: str, inquiry: Inquiry) -> Evidence:
     from lidartools.learn.auditing.objects import object_evidence
 
     return model_evidence(inquiry) if kind == "model" else object_evidence(inquiry)
+
+
+def _lacks_poses(source: Source) -> bool:
+    return not source.streamed and all(pose_of(frame) is None for frame in source.frames)
 
 
 def _labelled(part: Source) -> Source:

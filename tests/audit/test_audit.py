@@ -143,9 +143,9 @@ def test_threads_shards_and_pipes_agree(tmp_path):
     assert dict(lidartools.load(tmp_path / "whole.h5")) == whole
     assert result("audit", drive, *QUICK, "--count", 1)["suspects"] == whole["suspects"][:1]
 
-    shards = [tmp_path / f"{number}.h5" for number in range(10)]
+    shards = [tmp_path / f"{number}.h5" for number in range(9)]
     for number, path in enumerate(shards):
-        run("audit", drive, *QUICK, "--shard", f"{number}/10", "-o", path)
+        run("audit", drive, *QUICK, "--shard", f"{number}/9", "-o", path)
     assert result("merge", *shards) == whole
 
     through = piped(f"{command('convert', drive)} | {command('audit', *QUICK)}")

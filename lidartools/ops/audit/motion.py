@@ -50,19 +50,23 @@ class Objects:
         votes[self._members] = np.where(in_place[self._owners], theirs, matched[self._owners])
 
     def _matched_classes(self, other: "Objects", offset: int) -> Array:
-        """Two objects match if each is the other's closest in place, size and shape."""
+        """Objects pair off, the closest in place, size and shape first. The rest get class 0."""
+        matched = np.zeros(len(self._cells), np.uint16)
         seconds = self._seconds_to(other, offset)
-        if seconds > _LONGEST or not (len(self._cells) and len(other._cells)):
-            return np.zeros(len(self._cells), np.uint16)
+        if seconds > _LONGEST:
+            return matched
         way = np.linalg.norm(self._centres[:, None] - other._centres, axis=2)
         way /= _SLACK + _TOP_SPEED * seconds
         spreads = np.abs(np.log((self._spreads[:, None] + 0.1) / (other._spreads + 0.1)))
         costs = way + spreads.sum(axis=2) + np.abs(np.log(self._points[:, None] / other._points))
         costs += _OTHER_CLASS * (self._classes[:, None] != other._classes)
-        costs[way > 1] = np.inf
-        best, own = costs.argmin(axis=1), np.arange(len(costs))
-        mutual = (costs.argmin(axis=0)[best] == own) & (costs[own, best] <= _WORST)
-        return other._classes[best] * mutual
+        pairs = np.argwhere((way <= 1) & (costs <= _WORST))
+        taken = set()
+        for own, theirs in pairs[np.argsort(costs[tuple(pairs.T)], kind="stable")].tolist():
+            if not matched[own] and theirs not in taken:
+                matched[own] = other._classes[theirs]
+                taken.add(theirs)
+        return matched
 
     def _seconds_to(self, other: "Objects", offset: int) -> float:
         one, another = self._frame, other._frame

@@ -11,6 +11,10 @@ from lidartools.ops.audit.cells import Cells
 from lidartools.ops.audit.evidence import Finding
 from lidartools.ops.audit.motion import Objects
 
+NO_NEIGHBOURS = (
+    "it needs three or more labelled scans of one drive, with their poses (--poses reads them, "
+    "and `register` makes them)"
+)
 #: A cell is outvoted if at least this many frames are against it, and this many for each in favour.
 FEWEST_VOTERS, _MAJORITY = 2, 3
 _FEWEST_POINTS = 10

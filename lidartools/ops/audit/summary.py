@@ -14,14 +14,13 @@ from lidartools.ops.audit import excerpts
 from lidartools.ops.audit.evidence import KINDS
 from lidartools.ops.audit.frames import UNLABELLED_SCORE
 from lidartools.ops.audit.joining import objects_of, reasons_of
+from lidartools.ops.audit.neighbours import NO_NEIGHBOURS
 from lidartools.ops.audit.points import Located
 from lidartools.ops.audit.shape import Suspect, SuspectFrame, Suspects
 from lidartools.ops.audit.sightings import combined, priority, strongest, suggestion
 from lidartools.ops.audit.tally import LEADS, MOST_SIGHTINGS, SIGHTINGS, SPOILED
 from lidartools.ops.evaluate.regions.listing import VIEW_REMARK
 from lidartools.ops.summaries import ShownClasses, basis_of
-
-NO_NEIGHBOURS = "it needs three or more labelled scans of one drive, with their poses"
 
 
 class _Listed(NamedTuple):
