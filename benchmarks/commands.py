@@ -61,14 +61,6 @@ def _describe(inputs: Inputs) -> None:
         floor=True,
     )
     beside("`describe -j 2`", two.seconds, "`-j 1`", one.seconds)
-    piped = shell("lidartools convert . | lidartools info", root, 3).seconds
-    beside(
-        "`convert | info`",
-        piped,
-        "`cat | cat`",
-        shell(f"{CAT} | cat > /dev/null", root, 3).seconds,
-        floor=True,
-    )
 
 
 def _start_up(inputs: Inputs) -> None:

@@ -30,11 +30,16 @@ class Content:
     def layer(self, name: str) -> Layer:
         raise KeyError(name)
 
-    def brief_layer(self, name: str) -> Layer:
-        """The layer, which may lack channels that only repeat the points (`core/repeats.py`).
+    def brief_blocks(self, columns: Collection[str]) -> Iterator[Block]:
+        """The blocks, whose whole numbers may be in smaller types (`core/narrowing.py`).
 
-        Only content that knows the points and the layer to be unchanged overrides this.
+        This and `brief_layer` let a stage pass on what came from a pipe without restoring it.
+        Only content that knows what it leaves unchanged overrides them.
         """
+        return self.blocks(columns)
+
+    def brief_layer(self, name: str) -> Layer:
+        """The layer, which may lack channels that only repeat the points (`core/repeats.py`)."""
         return self.layer(name)
 
     def hold(self) -> None:

@@ -113,7 +113,7 @@ class Unproject:
 
         def look_up(block: Block) -> Block:
             cells = cells_of(block)
-            return {name: table[cells] for name, table in tables.items()}
+            return {name: table.take(cells, axis=0) for name, table in tables.items()}
 
         return _Predicting(needs, look_up)
 

@@ -80,6 +80,7 @@ def write(
     from lidartools.store.stream import write_stream
 
     totals: Totals = Counter()
+    load = partial(loading, threads=threads, totals=totals)
     path, export = destination.path, destination.export
     if path is not None:
         source = source.each(partial(_spare_inputs, path, inputs, bool(export and export.folder)))
@@ -92,16 +93,15 @@ def write(
         _export(with_random_access(source), export, path, threads, totals)
     elif path is None and destination.is_stream:
         # The last stage of a pipeline shows the progress of them all.
-        with loading(source, threads, totals, shown=False) as loaded:
-            write_stream(loaded, sys.stdout.fileno())
+        write_stream(source, sys.stdout.fileno(), partial(load, shown=False))
     elif path is not None and destination.is_stream:
-        with loading(source, threads, totals) as loaded, path.open("wb") as file:
-            write_stream(loaded, file.fileno())
+        with path.open("wb") as file:
+            write_stream(source, file.fileno(), load)
     else:
         shard = source.header.shard
         with (
             replacing_with_shard(path, shard) if path else atomic.redirected_stdout() as temporary,
-            loading(source, threads, totals) as loaded,
+            load(source) as loaded,
         ):
             write_frames(loaded, temporary, destination.compress)
     return totals

@@ -11,6 +11,9 @@ from lidartools.core.content import Array, Block, Content, Layer, length
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame, Place
 from lidartools.core.source import Header
+from lidartools.kernels import packing
+from lidartools.kernels.arrays import records
+from lidartools.kernels.jit import numba_is_running
 from lidartools.store.checked import write_array, write_texts
 from lidartools.store.file import Stored
 
@@ -28,13 +31,32 @@ def point_rows(block: Block, columns: Iterable[Column]) -> Block:
 
 
 def _as_type(values: Array, dtype: str) -> Array:
-    if values.shape[1:] == (3,) and not values.flags.c_contiguous:
-        # Cut from a scan. NumPy copies three long columns much faster than many short rows.
-        packed = np.empty(values.shape, dtype)
-        for axis in range(3):
-            packed[:, axis] = values[:, axis]
-        return packed
+    if _is_cut_from_scan(values):
+        return copy_into(np.empty(values.shape, dtype), values)
     return values.astype(dtype, copy=False)
+
+
+def copy_into(target: Array, values: Array) -> Array:
+    """Fill a contiguous array."""
+    if not _is_cut_from_scan(values):
+        target[...] = values
+    elif numba_is_running() and _suits_kernel(values) and target.dtype == values.dtype:
+        packing.copy_xyz(records(values), target)
+    else:
+        # NumPy copies three long columns much faster than many short rows.
+        for axis in range(3):
+            target[:, axis] = values[:, axis]
+    return target
+
+
+def _is_cut_from_scan(values: Array) -> bool:
+    return values.shape[1:] == (3,) and not values.flags.c_contiguous
+
+
+def _suits_kernel(xyz: Array) -> bool:
+    scan = xyz.base
+    is_records = isinstance(scan, np.ndarray) and scan.strides == xyz.strides
+    return is_records and xyz.flags.writeable and xyz.dtype == np.float32
 
 
 def layer_rows(content: Content, header: Header) -> dict[str, Layer]:

@@ -1,73 +1,36 @@
 """One part of a stream: a small, complete HDF5 file, made and read without copying its arrays.
 
-HDF5 lays the file out and says where each dataset lies; the arrays go from there straight to and
-from the pipe. A seal holds the XXH3 of every other byte, so nothing damaged reaches HDF5.
+A seal holds the XXH3 of every other byte, so nothing damaged is ever parsed.
 """
 
 import io
-import mmap
-from typing import Any
+from itertools import groupby
 
 import h5py
 import numpy as np
 import xxhash
 
 from lidartools.core.content import Array
-from lidartools.store.file import LIBVER
+from lidartools.store import contiguous
 
 _MARK = b"lidartools-seal:"
-_ROOM_FOR_METADATA = 2**20
+#: Less than this is quicker to copy than to keep track of.
+SMALL_BYTES = 2**15
 
 
-class _MemoryFile(io.RawIOBase):
-    """A file over a buffer that we own."""
-
-    def __init__(self, buffer: Any, size: int) -> None:
-        self.view, self.size, self._position = memoryview(buffer), size, 0
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        self._position = offset + (0, self._position, self.size)[whence]
-        return self._position
-
-    def readinto(self, target: Any) -> int:
-        found = self.view[self._position : min(self._position + len(target), self.size)]
-        memoryview(target).cast("B")[: len(found)] = found
-        self._position += len(found)
-        return len(found)
-
-    def write(self, data: Any) -> int:
-        data = memoryview(data).cast("B")
-        self.view[self._position : self._position + len(data)] = data
-        self._position += len(data)
-        self.size = max(self.size, self._position)
-        return len(data)
-
-    def truncate(self, size: int | None = None) -> int:
-        self.size = self._position if size is None else size
-        return self.size
-
-
-def encode(datasets: dict[str, list[Array]], seed: int) -> list[Any]:
-    """The buffers that, written in order, are a file with each list of arrays as one dataset."""
-    seal = np.frombuffer(bytearray(_MARK + bytes(8)), np.uint8)
-    contents = {"seal": [seal], **datasets}
-    payload = sum(rows.nbytes for pieces in contents.values() for rows in pieces)
-    # Pages that are never touched cost nothing, and only the metadata is written here.
-    image = _MemoryFile(mmap.mmap(-1, payload + _ROOM_FOR_METADATA), 0)
-    with h5py.File(image, "w", libver=LIBVER, alignment_interval=64) as file:
-        places = {path: _reserve(file, path, pieces) for path, pieces in contents.items()}
-
-    buffers, position = [], 0
-    for offset, path in sorted((offset, path) for path, offset in places.items() if offset):
-        buffers.append(image.view[position:offset])
-        buffers += [_as_bytes(rows) for rows in contents[path]]
-        position = offset + sum(rows.nbytes for rows in contents[path])
-    buffers.append(image.view[position : image.size])
-
+def encode(datasets: dict[str, Array], seed: int) -> list[Array]:
+    """The arrays of bytes that, written in order, are a sealed file of these datasets."""
+    seal = np.frombuffer(_MARK + bytes(8), np.uint8)
+    buffers: list[Array] = []
+    laid_out = contiguous.lay_out({"seal": seal, **datasets})
+    for is_small, run in groupby(laid_out, lambda buffer: len(buffer) < SMALL_BYTES):
+        adjacent = list(run)
+        buffers += [np.concatenate(adjacent)] if is_small else adjacent
     digest = xxhash.xxh3_64(seed=seed)
     for buffer in buffers:
-        digest.update(buffer)
-    seal[len(_MARK) :] = np.frombuffer(digest.digest(), np.uint8)
+        digest.update(buffer.data)
+    at = _find_seal(buffers[0]) + len(_MARK)
+    buffers[0][at : at + 8] = np.frombuffer(digest.digest(), np.uint8)
     return buffers
 
 
@@ -82,41 +45,24 @@ def decode(part: Array, seed: int) -> dict[str, Array] | None:
     part[at : at + 8] = 0
     if xxhash.xxh3_64_digest(part.data, seed) != claimed:
         return None
+    try:
+        return contiguous.datasets_in(part)
+    except contiguous.OtherLayoutError:
+        return _read_with_library(part)
+
+
+def _read_with_library(part: Array) -> dict[str, Array]:
+    """For the parts of releases up to 0.2, which HDF5 itself laid out."""
     datasets: dict[str, Array] = {}
 
-    def view(path: bytes) -> None:
-        node = h5py.h5o.open(file.id, path)
-        if isinstance(node, h5py.h5d.DatasetID):
-            datasets[path.decode()] = np.ndarray(
-                node.shape, node.dtype, part, node.get_offset() or 0
-            )
+    def read(path: str, node: h5py.HLObject) -> None:
+        if isinstance(node, h5py.Dataset):
+            datasets[path] = node[()]
 
-    with h5py.File(_MemoryFile(part, len(part)), "r") as file:
-        h5py.h5o.visit(file.id, view)
+    with h5py.File(io.BytesIO(part.data), "r") as file:
+        file.visititems(read)
     return datasets
-
-
-def _reserve(file: h5py.File, path: str, pieces: list[Array]) -> int | None:
-    """Make room for a dataset, and return its address."""
-    shape = (sum(map(len, pieces)), *pieces[0].shape[1:])
-    dataset = h5py.h5d.create(
-        file.id, path.encode(), h5py.h5t.py_create(pieces[0].dtype), h5py.h5s.create_simple(shape),
-        dcpl=_ALLOCATE_ONLY, lcpl=_WITH_GROUPS,
-    )  # fmt: skip
-    return dataset.get_offset()
-
-
-def _as_bytes(rows: Array) -> memoryview:
-    return np.ascontiguousarray(rows).reshape(-1).view(np.uint8).data
 
 
 def _find_seal(part: Array) -> int:
     return part[:8192].tobytes().find(_MARK)
-
-
-_ALLOCATE_ONLY = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
-_ALLOCATE_ONLY.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
-_ALLOCATE_ONLY.set_fill_time(h5py.h5d.FILL_TIME_NEVER)
-_ALLOCATE_ONLY.set_obj_track_times(False)
-_WITH_GROUPS = h5py.h5p.create(h5py.h5p.LINK_CREATE)
-_WITH_GROUPS.set_create_intermediate_group(True)

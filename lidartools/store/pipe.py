@@ -2,40 +2,26 @@
 
 import fcntl
 import io
-import os
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
 from lidartools.core.content import Array
 from lidartools.core.errors import DataError, LidarError
+from lidartools.store.pages import Pages, passing_on
 from lidartools.store.sniff import SIGNATURE
+from lidartools.store.superblock import SUPERBLOCK_BYTES, declared_size
 
-_SUPERBLOCK = 48
 _COPY_BYTES = 2**24
-
-
-def declared_size(start: bytes) -> int | None:
-    """The size of the HDF5 file that starts with these bytes, if it has our kind of superblock."""
-    if len(start) < _SUPERBLOCK or not start.startswith(SIGNATURE + b"\x02\x08\x08"):
-        return None
-    return max(int.from_bytes(start[28:36], "little"), _SUPERBLOCK)
 
 
 def widen(descriptor: int) -> None:
     """A larger pipe means fewer switches between the two processes. Linux alone allows it."""
     with suppress(AttributeError, OSError):
         fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 2**20)
-
-
-def write_all(descriptor: int, buffers: list[Any]) -> None:
-    for buffer in buffers:
-        view = memoryview(buffer)
-        while view:
-            view = view[os.write(descriptor, view) :]
 
 
 class Inlet:
@@ -45,12 +31,13 @@ class Inlet:
         self.name = name
         self._file = io.FileIO(0, closefd=False) if path is None else io.FileIO(path)
         self._ahead = b""
+        self._pages = Pages()
         widen(self._file.fileno())
 
     def peek(self) -> bytes:
         """The next few bytes. Empty at the end."""
-        while len(self._ahead) < _SUPERBLOCK:
-            if not (more := self._file.read(_SUPERBLOCK - len(self._ahead))):
+        while len(self._ahead) < SUPERBLOCK_BYTES:
+            if not (more := self._file.read(SUPERBLOCK_BYTES - len(self._ahead))):
                 break
             self._ahead += more
         return self._ahead
@@ -62,15 +49,17 @@ class Inlet:
     def next_size(self) -> int:
         size = declared_size(self.peek())
         if size is None:
-            if SIGNATURE.startswith(self.peek()[:8]) and len(self.peek()) < _SUPERBLOCK:
+            if SIGNATURE.startswith(self.peek()[:8]) and len(self.peek()) < SUPERBLOCK_BYTES:
                 raise self.cut_short()
             raise DataError(f"{self.name} is damaged, or is not lidartools HDF5 throughout")
         return size
 
     def read(self, size: int) -> Array:
+        # New pages cost more than reused ones, but spare a copy if the bytes go on to a pipe.
+        empty = self._pages.empty if passing_on.is_set() else np.empty
         try:
-            data = np.empty(size, np.uint8)
-        except (MemoryError, ValueError):
+            data = empty((size,), "uint8")
+        except (MemoryError, OSError, OverflowError, ValueError):
             raise DataError(f"{self.name} is damaged: a part claims {size:,} bytes") from None
         view = data.data
         filled = min(len(self._ahead), size)

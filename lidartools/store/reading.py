@@ -13,8 +13,9 @@ from lidartools.core.tally import Summary
 from lidartools.store import pipe
 from lidartools.store.file import Stored
 from lidartools.store.frames import read_frames
+from lidartools.store.receiving import read_stream
 from lidartools.store.sniff import SIGNATURE
-from lidartools.store.stream import read_stream
+from lidartools.store.superblock import declared_size
 
 #: Frames, or results: whole files, and summaries that came as JSON.
 Contents = Source | list[Stored | Summary]
@@ -39,7 +40,7 @@ def read_contents(path: Path | None) -> Contents:
     if not start.startswith(SIGNATURE[: len(start)]):
         return list(_read_json(inlet))
 
-    size = pipe.declared_size(start)
+    size = declared_size(start)
     if stat.S_ISREG(status.st_mode) and (size is None or size >= status.st_size):
         if size is not None and size > status.st_size:
             raise DataError(f"{name} is cut short: {status.st_size:,} of {size:,} bytes")
