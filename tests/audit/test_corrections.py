@@ -181,3 +181,37 @@ def test_a_scattered_suspect_of_a_large_map_goes_back_to_a_las_file():
     assert np.array_equal(np.flatnonzero(corrected.classification != 2), rows)
     assert (corrected.classification[rows] == 6).all()
     assert (corrected.user_data == tile.user_data).all() and (corrected.X == tile.X).all()
+
+
+def test_a_suspect_of_a_map_is_a_rectangle_in_degrees():
+    pyproj = pytest.importorskip("pyproj")
+    header = laspy.LasHeader(point_format=6, version="1.4")
+    header.offsets, header.scales = [870_000, 6_617_000, 0], [0.01] * 3
+    header.add_crs(pyproj.CRS("EPSG:2154"))
+    tile = laspy.LasData(header)
+    east, north = np.divmod(np.arange(3600), 60)
+    tile.X, tile.Y, tile.Z = 50 * east, 50 * north, 0 * east
+    tile.classification = np.where((east // 10 == 2) & (north // 10 == 4), 6, 2)
+    tile.write("tile.las")
+    names = lidartools.labels("asprs")["classes"]
+    np.save("tile.npy", np.tile(np.float32([name == "ground" for name in names]), (3600, 1)))
+    run("audit", "tile.las", "--predictions", "tile.npy", "-o", "suspects.geojson")
+
+    (feature,) = json.loads(Path("suspects.geojson").read_text())["features"]
+    assert [feature["properties"][key] for key in ("label", "suggested")] == ["building", "ground"]
+    back = pyproj.Transformer.from_crs("OGC:CRS84", "EPSG:2154", always_xy=True)
+    corners = np.transpose(back.transform(*np.transpose(feature["geometry"]["coordinates"][0])))
+    assert np.allclose(
+        corners[[0, 2]] - header.offsets[:2], [[9.75, 19.75], [14.75, 24.75]], 0, 0.01
+    )
+
+    run("audit", "tile.las", "--evidence", "frames", "-o", "suspects.geojson")
+    assert json.loads(Path("suspects.geojson").read_text())["features"] == []
+
+
+def test_corrections_are_carried_to_other_frames(spoiled):
+    write_rows(decided({3: {"class": "other-vehicle"}}))
+    write_ids(Path("drive/sequences/08/labels/000004.label"), 0 * OBJECT)
+    run(*ANNOTATE, "--propagate", "--keyframes", "3", "--frames", "4", "-o", "out.h5")
+    labels = lidartools.open("out.h5")[0]["raw_label"]
+    assert set(labels[OBJECT == 3]) - {0} == {20}

@@ -15,11 +15,14 @@ from lidartools.ops.audit.shape import Suspects
 from lidartools.ops.audit.summary import frame_excerpts, located, summarise, tidy
 from lidartools.render.basis import basis_notes
 from lidartools.render.kind import Kind
+from lidartools.render.results.score_models import Column, table_of_columns
 from lidartools.render.table import Page, Section, Table
 
 _FRAMES, _SUSPECTS, _EVIDENCE = "Suspect frames", "Suspects", "The evidence for each"
 #: How many of each are printed without --all.
-_FIRST_FRAMES, _FIRST_SUSPECTS = 5, 12
+_FIRST_FRAMES, _FIRST_SUSPECTS = 5, 10
+#: Coordinates this large are a map's, and are printed as whole numbers.
+_FAR = 10_000
 
 
 def page(summary: Summary) -> Page:
@@ -87,23 +90,22 @@ def _of_evidence(summary: Summary) -> Section:
 
 
 def _table(suspects: list[Summary]) -> Table:
-    return Table(
-        _SUSPECTS,
-        [
-            ("#", "count"), ("frame", "text"), ("centre", "text"), ("label", "text"),
-            ("suggested", "text"), ("points", "count"), ("frames", "count"), ("score", "number"),
-        ],
-        [
-            [
-                number, _key(each), _place(each, 1), each["label"], each["suggested"],
-                each["points"], len(each["frames"]), each["score"],
-            ]
-            for number, each in enumerate(suspects, 1)
-        ],
-        "To accept or reject each in 3D, save the audit with -o suspects.html.",
-        main=True,
-        first_rows=_FIRST_SUSPECTS,
-    )  # fmt: skip
+    """The classes come last, where a terminal can fold long names."""
+    is_far = any(abs(value) >= _FAR for each in suspects for value in each["centre"])
+    columns: list[Column] = [
+        (("#", "count"), list(range(1, len(suspects) + 1))),
+        (("frame", "text"), [_key(each) for each in suspects]),
+        (("centre", "text"), [_place(each, 0 if is_far else 1) for each in suspects]),
+        (("points", "count"), [each["points"] for each in suspects]),
+    ]
+    if any(len(each["frames"]) > 1 for each in suspects):
+        columns.append((("frames", "count"), [len(each["frames"]) for each in suspects]))
+    changes = [f"{each['label']} → {each['suggested'] or '?'}" for each in suspects]
+    columns.append((("score", "number"), [each["score"] for each in suspects]))
+    columns.append((("label → suggested", "text"), changes))
+    note = "To accept or reject each in 3D, save the audit with -o suspects.html."
+    table = table_of_columns(_SUSPECTS, columns, note)
+    return replace(table, first_rows=_FIRST_SUSPECTS)
 
 
 def _key(found: Summary) -> str:

@@ -11,17 +11,17 @@ from lidartools.ops.evaluate.regions import measures
 #: The most points that are kept of the region itself, and of what lies about it.
 MOST_MARKED, MOST_AROUND = 4_000, 8_000
 #: The box of an excerpt reaches past its region by this many metres, and by a share of its size.
-_MARGIN, _MARGIN_SHARE = 3.0, 0.15
+MARGIN, _MARGIN_SHARE = 3.0, 0.15
 _STEPS = np.iinfo(np.uint16).max
 
 
 class Gathering:
     """One region's excerpt and centre, from its frame's points in any order and any pieces."""
 
-    def __init__(self, region: Array) -> None:
+    def __init__(self, region: Array, least_margin: float = MARGIN) -> None:
         self._centroid = measures.centroid(region)
         low, high = measures.bounds(region)
-        margin = _MARGIN + _MARGIN_SHARE * (high - low).max()
+        margin = least_margin + _MARGIN_SHARE * (high - low).max()
         self._low, self._high = low - margin, high + margin
         self._samples: list[Block] = []
         self._points_in_box = 0

@@ -9,7 +9,7 @@ import { Stage } from "./stage.js";
 
 /** The first sight reaches at least this many metres from the centre, and so far past a suspect. */
 const LEAST_SCAN_REACH = 3.2;
-const LEAST_MAP_REACH = 8;
+const LEAST_MAP_REACH = 9;
 const ROOM_AROUND = 1.4;
 /** Metres above the suspect at which a roof or a crown is cut away. */
 const HEADROOM = 0.5;
