@@ -10,10 +10,10 @@ from lidartools.learn.auditing.forests import CrossValidated
 from lidartools.learn.auditing.objects import things_of
 from lidartools.learn.auditing.predictions import Predicted
 from lidartools.learn.auditing.record import Record
-from lidartools.learn.auditing.regions import Region, find_regions
+from lidartools.learn.auditing.regions import Region, cell_of_map, find_regions
 from lidartools.ops.audit.evidence import Evidence, Finding, Inquiry
 from lidartools.ops.context import Tiles
-from lidartools.ops.evaluate.regions.search import MAP_CELL, SCAN_CELL
+from lidartools.ops.evaluate.regions.search import SCAN_CELL
 
 _LOWEST_SCORE = 0.15
 #: A region of this many cells counts for half, as does a whole object of this many points.
@@ -52,7 +52,7 @@ class _Disagreement:
 
     def examine(self, frame: Frame, content: Content) -> list[Finding]:
         def find(piece: Block) -> list[Finding]:
-            cell = SCAN_CELL if frame.scene.scan else MAP_CELL
+            cell = SCAN_CELL if frame.scene.scan else cell_of_map(piece["metres"])
             findings = map(self._finding, find_regions(piece, cell, self._things))
             return [finding for finding in findings if finding.score >= _LOWEST_SCORE]
 

@@ -8,11 +8,15 @@ import numpy as np
 from lidartools.core.content import Array, Block
 from lidartools.kernels.regions import number_cells
 from lidartools.learn.auditing.record import CONFIDENT
+from lidartools.learn.contents import weighted_median
 from lidartools.ops.audit.objects.cells import cell_keys, connected, first_of_each, members_of
+from lidartools.ops.evaluate.regions.search import MAP_CELL
 
 _FEWEST_POINTS = 15
 #: A region spreads over the cells where the model's class leads by this much.
 _LEANING = 0.2
+#: A map's density is counted in squares of this many metres.
+_SQUARE = 10.0
 
 
 class Region(NamedTuple):
@@ -24,6 +28,13 @@ class Region(NamedTuple):
     lead: float
     cells: int
     share: float
+
+
+def cell_of_map(metres: Array) -> float:
+    """In metres: wide enough that the cells of one surface touch, however sparse its points."""
+    counts = np.bincount(number_cells(cell_keys(0, metres, (_SQUARE, _SQUARE, np.inf))))
+    spacing = _SQUARE / weighted_median(counts, counts) ** 0.5
+    return max(MAP_CELL, round(2 * spacing, 1))
 
 
 def find_regions(piece: Block, cell: float, things: Array) -> Iterator[Region]:

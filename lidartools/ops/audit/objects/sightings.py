@@ -105,7 +105,7 @@ class _Sifted(NamedTuple):
     in_objects: Block
     #: What `_floors` gives for the other points.
     floors: Array
-    #: For some of the objects' points: the share of their cell's points that are in objects too.
+    #: For some of the objects' points: the share of the others in its cell that are in objects.
     company: Array
 
 
@@ -121,7 +121,9 @@ def _sift(scene: Scene, block: TileBlock, things: Array) -> _Sifted:
 
     some, their_metres = valid_of(np.arange(0, len(label), _STRIDE))
     cell_of = number_cells(cell_keys(0, their_metres, _CELL[0]))
-    company = np.bincount(cell_of, in_object[some]) / np.bincount(cell_of)
+    in_cell, of_objects = np.bincount(cell_of), np.bincount(cell_of, in_object[some])
+    crowded = cell_of[in_object[some] & (in_cell[cell_of] > 1)]
+    company = (of_objects[crowded] - 1) / (in_cell[crowded] - 1)
     kept, metres = valid_of(np.flatnonzero(in_object))
     raw_label = points.get("raw_label", label)[kept].astype(np.int64) % 2**31
     in_objects = {
@@ -133,7 +135,7 @@ def _sift(scene: Scene, block: TileBlock, things: Array) -> _Sifted:
         "rows": block.rows[kept],
     }
     floors = _floors(their_metres.compress(~things[label[some]], axis=0))
-    return _Sifted(in_objects, floors, company[cell_of[in_object[some]]])
+    return _Sifted(in_objects, floors, company)
 
 
 def _floors(metres: Array) -> Array:
