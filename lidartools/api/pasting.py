@@ -175,34 +175,40 @@ def _stocked(
     found: dict[str | None, dict[str, Findings]], label_set: LabelSet, named: set[str]
 ) -> Bank:
     """Say what each split has to paste. A class that was `named` must have objects in one."""
+    things = {entry.name for entry in label_set.classes if entry.thing}
     bank: dict[str | None, dict[str, Stock]] = {}
-    notes, reasons = [], {}
+    lacking: dict[str | None, dict[str, str]] = {}
     for split, classes in found.items():
-        bank[split], lacking = {}, defaultdict(list)
-        for name, findings in classes.items():
-            entry = label_set.classes[label_set.names.index(name)]
-            if reason := findings.why_no_objects(entry.thing):
-                lacking[reason].append(name)
-                reasons[name] = reason
-            else:
-                bank[split][name] = findings.stock(len(label_set))
-        where = f" in split {split or 'none'}" if len(found) > 1 else ""
-        for name, stock in bank[split].items():
-            notes.append(f"pasting {name}{where}: {_in_words(stock, label_set)}")
-        notes += [
-            f"not pasting {listed(names, 40)}{where}: {why}" for why, names in lacking.items()
-        ]
+        reasons = {name: own.why_no_objects(name in things) for name, own in classes.items()}
+        lacking[split] = {name: reason for name, reason in reasons.items() if reason}
+        bank[split] = {n: own.stock(len(label_set)) for n, own in classes.items() if not reasons[n]}
 
     stocked = {name for stocks in bank.values() for name in stocks}
-    unmet = [name for name in reasons if name not in stocked and (name in named or not stocked)]
+    unmet = {
+        name: reason
+        for of_split in lacking.values()
+        for name, reason in of_split.items()
+        if not stocked or name in named - stocked
+    }
     if unmet:
         raise DataError(
-            f"there is no {listed(f'{name} ({reasons[name]})' for name in unmet)} to paste. "
-            "Name other classes, or give frames that hold such objects to --paste-from."
+            f"there is no object to paste of {'; or of '.join(_by_reason(unmet))}. Name other "
+            "classes, or give frames that hold such objects to --paste-from."
         )
-    for note in notes:
-        log.info("%s", note)
+    for split, stocks in bank.items():
+        where = f"split {split or 'none'}: " if len(bank) > 1 else ""
+        for name, stock in stocks.items():
+            log.info("%spasting %s: %s", where, name, _in_words(stock, label_set))
+        for words in _by_reason(lacking[split]):
+            log.info("%snot pasting %s", where, words)
     return bank
+
+
+def _by_reason(reasons: dict[str, str]) -> list[str]:
+    classes = defaultdict(list)
+    for name, reason in reasons.items():
+        classes[reason].append(name)
+    return [f"{listed(names, 40)} ({reason})" for reason, names in classes.items()]
 
 
 def _in_words(stock: Stock, label_set: LabelSet) -> str:

@@ -198,7 +198,7 @@ def test_no_object_leaves_its_split_or_the_selection(splits):
     assert brightnesses(pasted("d", scenes="00,01", copies=3), "01") == {0.5}
     assert brightnesses(pasted("d", scenes="01", paste_from="d", copies=3), "01") == {0.5, 0.75}
     options = "--scenes", "01", "--paste", "person", "-o", "a.h5"
-    assert "there is no person" in error("augment", "d", *OPTIONS, *options)
+    assert "no object to paste of person" in error("augment", "d", *OPTIONS, *options)
     done = run("augment", "d", *OPTIONS, *options, "--paste-from", "d/sequences/08")
     assert "no test of a model" in done.stderr
     assert brightnesses(lidartools.open("a.h5"), "01") == {1.0}

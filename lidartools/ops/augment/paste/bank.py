@@ -51,16 +51,16 @@ class Findings:
     def why_no_objects(self, is_thing: bool) -> str:
         """Nothing, if there are some to paste."""
         if not self.points:
-            return f"no frame has {FEWEST_POINTS} points of it"
+            return f"under {FEWEST_POINTS} points in every frame"
         if not is_thing and 2 * self.in_compact_pieces < self.points:
-            return "it forms surfaces, not objects"
-        return "" if self.best else "none is seen well enough, with the ground that it stands on"
+            return "surfaces, not objects"
+        return "" if self.best else "none seen well enough, with its ground"
 
     def stock(self, classes: int) -> Stock:
         shares = np.zeros(classes + 1)
         shares[list(self.grounds)] = list(self.grounds.values())
-        # Unlabelled ground serves only where no ground has labels, as when they came from boxes.
-        if shares[1:].sum() > shares[0]:
+        # Unlabelled ground serves only where labels leave the ground out, as those of boxes do.
+        if 3 * shares[1:].sum() > shares[0]:
             shares[0] = 0
         shares[shares < min(_RARE_GROUND * shares.sum(), shares.max())] = 0
         return Stock([donor for _, donor in self.best.values()], shares / shares.sum())

@@ -9,8 +9,9 @@ import numpy as np
 from lidartools.core.content import Array, Block
 from lidartools.core.scene import Scene
 from lidartools.kernels import regions
-from lidartools.ops.augment.paste.donor import Donor, Footprint
-from lidartools.ops.augment.paste.rays import Rays, Scan, wrapped
+from lidartools.ops.augment.paste.donor import Donor
+from lidartools.ops.augment.paste.outline import Outline
+from lidartools.ops.augment.paste.rays import Scan
 from lidartools.ops.augment.points import take
 
 FEWEST_POINTS, _WELL_SAMPLED, _MOST_POINTS = 25, 200, 30_000
@@ -23,8 +24,6 @@ _LOWEST, _LONGEST = 0.3, 25.0
 _AROUND, _CLEARANCE = 1.5, 0.5
 #: Its lowest point may be this much higher above the ground than the beams explain.
 _HOVERING = 0.2
-#: Patches overlap a little, so that uneven beams leave no cracks between them.
-_SIDEWAYS, _UPWARDS = 0.7, 0.6
 
 
 class Find(NamedTuple):
@@ -132,86 +131,29 @@ class Harvest:
         return under[labels == post] if is_post else beside[:0]
 
     def _cut_out(self, members: Array, own: int, level: float) -> Donor | None:
-        scan, xyz = self._scan, self._xyz[members].astype(np.float64)
-        centre, footprint = _footprint(xyz[:, :2])
-        reach, bearing = math.hypot(*centre), math.atan2(centre[1], centre[0])
-        if reach < math.hypot(footprint.half_length, footprint.half_width):
-            return None
+        scan, outline = self._scan, Outline(self._scan, members, level)
+        reach, (half_length, half_width, _) = outline.reach, outline.footprint
         # It would hover where its foot was below the lowest beam, or hidden by a kerb or grass.
-        hovers = xyz[:, 2].min() - level > _HOVERING + reach * scan.beam_gap
-        if hovers or scan.beam[members].max() == scan.beams[-1]:
+        hovers = scan.z[members].min() - level > _HOVERING + reach * scan.beam_gap
+        lacks_foot = hovers or scan.beam[members].max() == scan.beams[-1]
+        if lacks_foot or reach < math.hypot(half_length, half_width):
             return None
-        aside = wrapped(scan.azimuth[members] - bearing)
-        rays = scan.rays_towards(bearing, float(np.abs(aside).max()) + 3 * scan.step, scan.beams)
-        hidden = self._hidden(members, rays, bearing, level)
-        if hidden > _MOST_HIDDEN:
+        if (hidden := outline.hidden()) > _MOST_HIDDEN:
             return None
-        patches = self._patches(members, rays, bearing, reach) - (reach, 0, level, 0, 0, 0)
-        cut = bool(scan.beam[members].min() == scan.beams[0])
+        patches, cut = outline.patches(), bool(scan.beam[members].min() == scan.beams[0])
+        dark, sparse = 1 - len(members) / len(patches), max(1 - own / _WELL_SAMPLED, 0)
         return Donor(
             scene=self._scene,
             lenders=self._lenders,
             points=take(self._points, members),
             own=own,
             patches=patches,
-            footprint=footprint._replace(heading=footprint.heading - bearing),
-            height=float(xyz[:, 2].max()) - level,
-            bearing=bearing,
+            footprint=outline.footprint,
+            height=float(scan.z[members].max()) - level,
+            bearing=outline.bearing,
             reach=reach,
             ground=level,
             spacing=(reach * scan.step, reach * scan.beam_gap),
             cut=cut,
-            flaws=2 * hidden + 0.5 * cut + max(1 - own / _WELL_SAMPLED, 0),
+            flaws=2 * hidden + dark + sparse + 0.5 * cut,
         )
-
-    def _hidden(self, members: Array, rays: Rays, bearing: float, level: float) -> float:
-        """The largest share of rays that something nearer stopped: at either side, or between."""
-        scan = self._scan
-        own_aside, aside = wrapped(scan.azimuth[members] - bearing), wrapped(rays.azimuth - bearing)
-        order = np.argsort(own_aside, kind="stable")
-        reach = np.interp(aside, own_aside[order], scan.reach[members][order])
-        z = rays.z_at(reach)
-        passing = (z > level + 0.2) & (z < scan.z[members].max())
-        is_own = rays.returned & np.isin(rays.row, members)
-        stopped = passing & rays.returned & ~is_own & (rays.reach < reach - 0.3)
-        right = (aside < own_aside.min()) & (aside > own_aside.min() - 3 * scan.step)
-        left = (aside > own_aside.max()) & (aside < own_aside.max() + 3 * scan.step)
-        between = (aside >= own_aside.min()) & (aside <= own_aside.max()) & (stopped | is_own)
-        parts = (right & passing, left & passing, between)
-        return max(float(stopped[part].mean()) if part.any() else 0 for part in parts)
-
-    def _patches(self, members: Array, rays: Rays, bearing: float, middle: float) -> Array:
-        """As `Donor.patches`, but from the sensor. A gap between two of its points is dark."""
-        scan = self._scan
-        ends = rays.origins[:, :2]
-        dark = rays.take(np.flatnonzero(~rays.returned & np.isin(ends, members).all(axis=1)))
-        dark_reach = scan.reach[dark.origins[:, :2]].mean(axis=1)
-        aside = np.concatenate([scan.azimuth[members], dark.azimuth]) - np.float64(bearing)
-        reach = np.concatenate([scan.reach[members], dark_reach])
-        z = np.concatenate([scan.z[members], dark.z_at(dark_reach)])
-        beam = np.searchsorted(scan.beams, scan.beam[np.concatenate([members, dark.row])])
-        usual = middle * scan.beam_gap
-        gaps = np.concatenate([[usual], np.abs(np.diff(scan.levels(middle))), [usual]])
-        up, down = (_UPWARDS * gaps[beam + side] * reach / middle for side in (0, 1))
-        sideways = _SIDEWAYS * scan.step * reach
-        return np.column_stack(
-            [reach * np.cos(aside), reach * np.sin(aside), z, sideways, up, down]
-        )
-
-
-def _footprint(xy: Array) -> tuple[Array, Footprint]:
-    """The smallest rectangle, with its centre. It has room for the side that was not seen."""
-    angles = np.radians(np.arange(0, 180, 5))
-    along = xy @ np.array([np.cos(angles), np.sin(angles)])
-    low, high = along.min(axis=0), along.max(axis=0)
-    extent, crosswise = high - low, np.roll(np.arange(len(angles)), len(angles) // 2)
-    area = np.where(extent >= extent[crosswise], extent * extent[crosswise], np.inf)
-    lengthwise = int(area.argmin())
-    sides = [lengthwise, crosswise[lengthwise]]
-    (length, width), middle = extent[sides], (low[sides] + high[sides]) / 2
-    unseen = max(min(length / 2, 1.8) - width, 0)
-    middle[1] += math.copysign(unseen / 2, middle[1])
-    centre = np.array([np.cos(angles[sides]), np.sin(angles[sides])]) @ middle
-    return centre, Footprint(
-        float(length / 2), float(width + unseen) / 2, float(angles[lengthwise])
-    )
