@@ -48,7 +48,7 @@ def view(
         color = color or "prediction"
     _check_options(path, format, reach, max_points)
     if format != "html" and predictions is not None and color not in OF_PREDICTIONS:
-        raise UsageError("--predictions shows only with --color prediction, error or probability")
+        raise UsageError("--predictions shows only with --color error, prediction or probability")
     place = _position(at)
     scene = (frame or "").rpartition("/")[0]
     names_scenes = any(map(options.get, ("scenes", "split", "frames_from")))
