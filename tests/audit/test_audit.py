@@ -6,7 +6,10 @@ from support import IDENTITY, command, error, piped, result, run, write_frame
 
 import lidartools
 from lidartools.core.point_sets import rows_of
+from lidartools.ops.audit.evidence import Finding
 from lidartools.ops.audit.summary import located
+from lidartools.ops.audit.tally import Audit
+from lidartools.run.threads import run_tally
 
 CAR, TRUCK, ROAD, SIDEWALK, BUILDING = 10, 18, 40, 48, 50
 FRAMES = 8
@@ -186,3 +189,45 @@ def test_options_that_would_do_nothing_are_refused(tmp_path, options, advice):
 def test_real_frames_are_sound(data):
     found = result("audit", data / "semantickitti", "--scenes", "00,08", *QUICK)
     assert found["frames"] == 10 and found["suspect_frames"] == []
+
+
+def test_a_map_is_shuffled_only_if_its_labels_are_in_random_order(data):
+    tile = lidartools.open(data / "clouds/autzen_trim.laz")
+    assert lidartools.audit(tile, evidence="frames")["suspect_frames"] == []
+    points = tile.read(0, "xyz", "raw_label")
+    shuffled = np.random.default_rng(0).permutation(points["raw_label"])
+    found = lidartools.audit(
+        lidartools.from_arrays(points["xyz"], label=shuffled), evidence="frames"
+    )
+    assert [each["fault"] for each in found["suspect_frames"]] == ["shuffled"]
+
+
+class Doubting:
+    """Evidence that gives fixed findings."""
+
+    basis, tiles = "a list", None
+
+    def __init__(self, *findings):
+        self.findings = list(findings)
+
+    def examine(self, frame, content):
+        return self.findings
+
+
+def test_kinds_of_evidence_join_across_blocks_and_share_no_point():
+    rows = np.arange(2**20 + 2000)
+    xyz = np.column_stack([rows // 10 * 0.1, rows % 10 * 0.1, rows * 0.0])
+    frames = lidartools.from_arrays(xyz, label=np.full(len(rows), CAR), label_set="semantickitti")
+    source, thing = frames.source(), rows[2**20 - 500 : 2**20 + 500]
+    evidence = {
+        "model": Doubting(*(Finding(half, 1, 4, 0.5, "A.") for half in np.split(thing, 2))),
+        "objects": Doubting(
+            Finding(thing[100:], 1, 0, 0.6, "B."), Finding(rows[:9], 1, 0, 0.9, "C.")
+        ),
+    }
+    tally = run_tally(source, Audit(source.header.label_set, list(evidence), evidence, {}, 9), 1)
+    joined, small = located(tally)
+    assert [rows_of(each.runs).tolist() for each in joined.point_sets] == [list(thing)]
+    said = [joined.suspect[key] for key in ("score", "evidence", "suggested", "found_by")]
+    assert said == [0.8, "B. A.", "truck", ["objects", "model"]]
+    assert (small.suspect["points"], small.suspect["suggested"]) == (9, None)

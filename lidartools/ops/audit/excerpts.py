@@ -12,9 +12,17 @@ from lidartools.core.scene import Scene
 from lidartools.ops.audit.cells import COLUMNS
 from lidartools.ops.audit.sightings import numbered_blocks
 from lidartools.ops.evaluate.regions import measures
-from lidartools.ops.evaluate.regions.excerpts import Gathering, coordinates, own_points, was_thinned
+from lidartools.ops.evaluate.regions.excerpts import (
+    MARGIN,
+    Gathering,
+    coordinates,
+    own_points,
+    was_thinned,
+)
 
 _MOST_OF_A_FRAME = 30_000
+#: In metres. A map is sparse, and it takes more of it to judge a place by.
+_MAP_MARGIN = 10.0
 #: The columns by which people tell surfaces apart, and the shape of each.
 _LOOKS = {"intensity": (), "rgb": (3,)}
 
@@ -24,7 +32,8 @@ def with_surroundings(
 ) -> list[Candidate]:
     """Each candidate, given with its rows and their coordinates, with the points about those."""
     scene, looks = frame.scene, sorted(frame.columns & _LOOKS.keys())
-    gatherings = [Gathering(_measured(scene, rows, xyz)) for _, rows, xyz in wanted]
+    margin = MARGIN if scene.scan else _MAP_MARGIN
+    gatherings = [Gathering(_measured(scene, rows, xyz), margin) for _, rows, xyz in wanted]
     for start, block in numbered_blocks(content, COLUMNS.union(looks)) if wanted else ():
         numbered = block | {"row": np.arange(start, start + length(block))}
         points, axes = own_points(scene, numbered, scene.valid(block["xyz"]))

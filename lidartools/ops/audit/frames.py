@@ -16,8 +16,9 @@ from lidartools.ops.audit.shape import Fault
 _EMPTY = 0.1
 #: The score of an empty frame that has no labelled neighbours, and may just be waiting its turn.
 UNLABELLED_SCORE = 0.3
-#: `Cells.mixing` from which labels are shuffled.
-_SHUFFLED = 0.8
+#: `Cells.mixing` from which labels are shuffled. In a sound map they may mix almost as much, where
+#: the ground class is a thinned share of the points on the ground.
+_SHUFFLED_SCAN, _SHUFFLED_MAP = 0.8, 0.95
 #: Another scan's labels mix at least this much, and this many times as much as the neighbours'.
 _MISFIT, _MISFIT_RATIO = 0.05, 2.5
 #: Two classes are swapped if this share of each one's cells, and this many, hold the other.
@@ -128,7 +129,8 @@ def _empty(cells: Cells, others: list[Cells]) -> Verdict | None:
 
 
 def _shuffled(cells: Cells, others: list[Cells]) -> Verdict | None:
-    if cells.mixing is None or cells.mixing < _SHUFFLED:
+    least = _SHUFFLED_SCAN if cells.frame.scene.scan else _SHUFFLED_MAP
+    if cells.mixing is None or cells.mixing < least:
         return None
     words = (
         f"Its labels look shuffled: points side by side differ in class {cells.mixing:.0%} as "
