@@ -28,6 +28,7 @@ from lidartools.sources.selection import take_shard
 from lidartools.sources.spooling import with_random_access
 
 MOST_SUSPECTS = 1_000
+SEED = 0
 #: The kinds of evidence that learn from all the frames before they examine any.
 _PREPARED = ("model", "objects")
 
@@ -61,7 +62,7 @@ def audit(
     targets = tuple(Request((given,)).inputs()[0][1] for given in reads)
     if None in targets and any(target is None for _, target in request.inputs()):
         raise UsageError("standard input can be given only once")
-    plan = _Plan(stated, targets, (partial, match, tolerance), count, seed or 0, view)
+    plan = _Plan(stated, targets, (partial, match, tolerance), count, seed or SEED, view)
     result = run(request, plan, reads)
     if not request.shard:
         _check_result(result.summary, stated)

@@ -23,7 +23,9 @@ from lidartools.cli import deliver, options
 )
 @options.match
 @click.option("--count", type=int, metavar="N", help="How many suspects to list.")
-@click.option("--seed", type=int, metavar="N", help="For the forest's training. [default: 0]")
+@click.option(
+    "--seed", type=int, metavar="N", help="For the forest's training. [default: {api.audit:SEED}]"
+)
 @options.reads_frames
 @options.writes_result
 def command(sources: tuple[str, ...], **settings: Any) -> None:
