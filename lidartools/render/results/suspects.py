@@ -68,6 +68,8 @@ def _of_frames(summary: Summary) -> list[Section]:
 
 
 def _of_suspects(summary: Summary) -> Section:
+    if list(summary["evidence_used"]) == ["frames"]:
+        return Section(_SUSPECTS, ["Only whole frames were examined, and no objects or regions."])
     if not (suspects := summary["suspects"]):
         return Section(_SUSPECTS, ["No object or region is suspect."])
     first = suspects[0]
