@@ -5,6 +5,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from stream_parts import files_in
 from support import error, run, shell, write_frame
 
 import lidartools
@@ -37,6 +38,7 @@ def originals(tmp_path_factory):
         "lidartools voxelize data -o file.h5; lidartools convert file.h5 | cat > stream.h5",
         cwd=root,
     )
+    shell("lidartools project-range data --height 4 --width 16 | cat > images.h5", cwd=root)
     run("convert", "file.h5", "--compress", "-o", "packed.h5", cwd=root)
     run("describe", "file.h5", "-o", "result.h5", cwd=root)
     return root
@@ -53,7 +55,7 @@ def spoil(content, random):
     return content[:at] + bytes([content[at] ^ 1 << random.integers(8)]) + content[at + 1 :]
 
 
-@pytest.mark.parametrize("name", ["file.h5", "packed.h5", "stream.h5", "result.h5"])
+@pytest.mark.parametrize("name", ["file.h5", "packed.h5", "stream.h5", "images.h5", "result.h5"])
 def test_seeded_damage(originals, name):
     content, sound = (originals / name).read_bytes(), everything(originals / name)
     random, refused = np.random.default_rng(1), 0
@@ -94,3 +96,22 @@ def test_a_stream_that_starts_anew_or_skips_a_part_is_an_error(originals):
     ):
         Path("spliced").write_bytes(b"".join(pieces))
         assert words in shell("cat spliced | lidartools info", status=1).stderr
+
+
+def test_every_byte_of_a_part_is_under_its_seal(originals):
+    """Its superblock, its seal, the gaps between its datasets, and their headers at its end."""
+    header, part, trailer = files_in((originals / "images.h5").read_bytes())
+    for at in (*range(128), *range(128, len(part), 397), len(part) - 1):
+        spoilt = part[:at] + bytes([part[at] ^ 0x40]) + part[at + 1 :]
+        Path("spoilt").write_bytes(header + spoilt + trailer)
+        with pytest.raises(lidartools.DataError, match=r"spoilt .*(damaged|ends early)"):
+            lidartools.info("spoilt")
+
+
+def test_a_stage_passes_on_no_damage_even_in_a_column_that_it_does_not_read(originals):
+    content = (originals / "images.h5").read_bytes()
+    at = content.index(np.full(200, 0.5, np.float32).tobytes())
+    Path("spoilt").write_bytes(content[:at] + b"\1" + content[at + 1 :])
+    done = shell("lidartools unproject --truth < spoilt | lidartools info", status=1)
+    assert "does not match its checksum" in done.stderr
+    assert ("ends early" in done.stderr, done.stdout) == (True, "")

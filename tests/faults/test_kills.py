@@ -1,15 +1,18 @@
 """Jobs that are killed, and disks that fill."""
 
+import fcntl
 import os
 import random
 import shutil
 import signal
 import subprocess
+import sys
+import termios
 import time
 from pathlib import Path
 
 import pytest
-from support import BIN, environment, result, run, shell
+from support import BIN, environment, error, result, run, shell
 
 from lidartools.store.atomic import SUFFIX
 
@@ -68,6 +71,44 @@ def test_a_stage_killed_at_a_random_moment_leaves_the_target_as_it_was(stage, nu
         assert ("ends early" in message) == (position > stage)
     assert Path("out.h5").read_text() == "older"
     assert_clean(number if stage == 2 else None, "out.h5")
+
+
+def blocked_on_a_full_pipe(drives):
+    """A stage in the middle of a part, whose pages the pipe holds unread."""
+    process = start("convert", drives, stdout=subprocess.PIPE)
+    before, waiting = 0, 0
+    while waiting < 2**15 or waiting != before:
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.1)
+        unread = fcntl.ioctl(process.stdout, termios.FIONREAD, bytes(4))
+        before, waiting = waiting, int.from_bytes(unread, sys.byteorder)
+    return process
+
+
+@pytest.mark.parametrize("number", SIGNALS)
+def test_a_stage_killed_while_the_pipe_holds_its_pages_fails_the_next(drives, number):
+    process = blocked_on_a_full_pipe(drives)
+    process.send_signal(number)
+    assert process.wait() == -number
+    Path("rest").write_bytes(process.stdout.read())
+    assert "ends early" in error("info", "rest")
+
+
+def test_a_stage_that_is_stopped_at_a_full_pipe_goes_on_where_it_was(drives):
+    process = blocked_on_a_full_pipe(drives)
+    process.send_signal(signal.SIGSTOP)
+    os.waitpid(process.pid, os.WUNTRACED)
+    first = process.stdout.read(1000)
+    process.send_signal(signal.SIGCONT)
+    Path("stream").write_bytes(first + process.stdout.read())
+    assert process.wait() == 0
+    assert result("describe", "stream") == result("describe", drives)
+
+
+def test_a_stage_at_a_full_pipe_ends_quietly_when_its_reader_dies(drives):
+    process = blocked_on_a_full_pipe(drives)
+    process.stdout.close()
+    assert (process.wait(), process.stderr.read()) == (-signal.SIGPIPE, b"")
 
 
 @pytest.mark.parametrize("number", SIGNALS)

@@ -1,7 +1,7 @@
 """Files of each format version, from simulated data. Every later release must open them whole.
 
 v1/frames.h5 has every layer and predictions; v2/frames.h5 has the columns that version 2 added.
-Only shards of scores have version 3, and those in v3 hold regions and unmatched points.
+In v3, the shards of scores hold regions and unmatched points, and the stream is shortened.
 Each expected.json holds a digest of every array of its frames.
 """
 
@@ -50,6 +50,11 @@ def test_frames_open_whole(stored, names):
     frames = lidartools.merge(*paths) if paths[1:] else lidartools.open(*paths)
     expected = json.loads((stored / "expected.json").read_text())
     assert_close([digests(frame) for frame in frames], expected, 0)
+
+
+def test_a_shortened_stream_opens_whole():
+    expected = json.loads((V3 / "expected.json").read_text())
+    assert_close([digests(frame) for frame in lidartools.open(V3 / "stream.h5")], expected, 0)
 
 
 @pytest.mark.parametrize("path", RESULTS, ids=lambda path: f"{path.parent.name}-{path.stem}")
