@@ -263,4 +263,6 @@ def test_real_scans_lose_whole_beams(kitti, data):
     before, after = first(data / "rellis3d", beams=16)
     pitch = np.degrees(np.arcsin(after["xyz"][:, 2] / ranges(after)))
     beams = load_sensor("os1-64-gen1").beams[::4]
+    image = lidartools.project_range(lidartools.augment(data / "rellis3d", beams=16))[0]
+    assert np.mean(image["row"] == after["ring"]) > 0.98
     assert np.mean(np.abs(pitch - np.take(beams, after["ring"])) < 0.6) > 0.98

@@ -52,14 +52,18 @@ class FewerBeams(Step):
         return on_beams(points, np.where(kept, np.cumsum(kept) - 1, -1))
 
     def sensor(self, sensor: Sensor) -> Sensor:
-        """The field of view stays, so each row of an image covers the beams that one stands for."""
+        """Its view is raised a little, to keep each beam in the middle of a row that is taller."""
         if sensor.height == self._count:
             return sensor
         kept = evenly(self._count, sensor.height)
+        span = sensor.fov_up - sensor.fov_down
+        raised = min((span / self._count - span / sensor.height) / 2, 90 - sensor.fov_up)
         return replace(
             sensor,
             # That name says how images are to be drawn.
             name=MEASURED if sensor.name == MEASURED else f"{sensor.name} with {self._count} beams",
             height=self._count,
+            fov_up=round(sensor.fov_up + raised, 3),
+            fov_down=round(sensor.fov_down + raised, 3),
             beams=tuple(beam for row, beam in enumerate(sensor.beams) if kept[row]),
         )
