@@ -79,8 +79,8 @@ _scans = partial(click.option, cls=options.Option, section="Scans")
     multiple=True,
     callback=_once,
     metavar="CLASS[:N],...|thin",
-    help="Set up to N real objects of each class on free ground, by default "
-    "{api.pasting:USUAL_COUNT}. thin takes the classes that describe calls so.",
+    help="Set up to N real objects of each class on free ground. thin takes the classes "
+    "that describe calls so. [default: off; N is {api.pasting:USUAL_COUNT}]",
 )
 @_scans(
     "--paste-from",

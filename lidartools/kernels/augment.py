@@ -139,7 +139,7 @@ def number_turns(points: Records, blind: float, turn: I16) -> int:
     Returns how many there are. Points that are no returns get -1.
     """
     x, y, z, fourth = new_chunk(points.dtype)
-    nearest, number, has_gone_round = np.float32(blind * blind), np.int16(0), False
+    nearest, number, has_gone_round = np.float32(blind * blind), 0, False
     # A beam must be well to the right first, so that jitter across the seam starts no turn.
     right, ahead = np.empty(CHUNK, np.bool_), np.empty(CHUNK, np.bool_)
     for start in range(0, len(points), CHUNK):
@@ -151,13 +151,13 @@ def number_turns(points: Records, blind: float, turn: I16) -> int:
             right[i] = returned & (y[i] < 0) & (x[i] < np.float32(-3) * y[i])
             ahead[i] = returned & (y[i] >= 0) & (x[i] > 0)
             any_right, any_ahead = any_right | right[i], any_ahead | ahead[i]
-            chunk[i] = number if returned else np.int16(-1)
+            chunk[i] = np.int16(number) if returned else np.int16(-1)
         if not (any_ahead and (has_gone_round or any_right)):
             has_gone_round |= any_right
             continue
         for i in range(count):
             if ahead[i] and has_gone_round:
-                number, has_gone_round = np.int16(min(number + 1, 2**14)), False
+                number, has_gone_round = number + 1, False
             has_gone_round |= right[i]
             chunk[i] = number if chunk[i] >= 0 else chunk[i]
     return number + 1

@@ -1,6 +1,6 @@
 """The two kinds of operation: one adds a layer to a frame, and the other tallies it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
@@ -11,6 +11,7 @@ from lidartools.core.augmented import RECORDED
 from lidartools.core.columns import OF_LAYERS, PREDICTED
 from lidartools.core.content import Block, Content, Layer, Wrapped
 from lidartools.core.frame import Frame
+from lidartools.core.narrowing import widened
 from lidartools.core.repeats import REPEATED, without_repeats
 from lidartools.core.scene import Scene
 from lidartools.core.source import Source
@@ -111,13 +112,22 @@ class _Layered(Wrapped):
         self._layers: dict[str, Layer] | None = None
 
     def blocks(self, columns: Collection[str]) -> Iterator[Block]:
+        return self._blocks(self.inner.blocks, columns)
+
+    def brief_blocks(self, columns: Collection[str]) -> Iterator[Block]:
+        return self._blocks(self.inner.brief_blocks, columns)
+
+    def _blocks(
+        self, read: Callable[[Collection[str]], Iterator[Block]], columns: Collection[str]
+    ) -> Iterator[Block]:
         if self._layers is not None and self._op.columns.isdisjoint(columns):
-            yield from self.inner.blocks(columns)
+            yield from read(columns)
             return
         work = self._op.start(self._frame, hiding_withheld(self._frame, self.inner))
         needs = work.needs | (self._frame.columns & {"withheld"})
-        for block in self.inner.blocks(needs | (set(columns) - self._op.columns)):
-            block = {**block, **work.add(hide_withheld(block))}
+        for block in read(needs | (set(columns) - self._op.columns)):
+            needed = widened({name: block[name] for name in needs})
+            block = {**block, **work.add(hide_withheld(block | needed))}
             yield {name: block[name] for name in columns}
         self._layers = work.finish()
 

@@ -1,5 +1,6 @@
 """Augmented frames in runs: their draws, their names, and what results and models know of them."""
 
+import multiprocessing
 import pickle
 
 import numpy as np
@@ -7,6 +8,8 @@ import pytest
 from support import error, piped, result, run
 
 import lidartools
+from lidartools.api.epoch import Epoch
+from lidartools.core.content import BLOCK_POINTS
 
 OPTIONS = ("--blend", "polar", "--rotate", "--jitter", "--dropout", "--copies", 2)
 
@@ -45,9 +48,9 @@ def test_a_frame_s_draws_depend_on_neither_selection_nor_other_options(few):
     alone = lidartools.augment(few, rotate=True, frames="1:", jitter=1e-4)
     np.testing.assert_allclose(whole[3]["xyz"], alone[0]["xyz"], atol=1e-3)
     assert not np.allclose(whole[3]["xyz"], whole[4]["xyz"], atol=0.1)
-    once = lidartools.augment(few, dropout=0.5)
     twice = lidartools.augment(lidartools.augment(few, jitter=1), jitter=1)[0]["xyz"]
     assert (twice - lidartools.open(few)[0]["xyz"]).std() == pytest.approx(2**0.5, rel=0.02)
+    once = lidartools.augment(few, dropout=0.5)
     np.testing.assert_array_equal(once.read(0, "label")["label"], once[0]["label"])
 
 
@@ -80,14 +83,21 @@ def test_set_epoch_draws_afresh_through_later_stages(few):
         lidartools.open(few).set_epoch(1)
 
 
-@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_a_spawned_process_shares_the_epoch():
+    epoch = Epoch()
+    child = multiprocessing.get_context("spawn").Process(target=Epoch.set, args=(epoch, 7))
+    child.start()
+    child.join()
+    assert epoch.get() == 7
+
+
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_persistent_workers_follow_set_epoch(few, start):
+def test_persistent_workers_follow_set_epoch(few):
     torch = pytest.importorskip("torch")
     frames = lidartools.augment(few, split="valid", rotate=True)
     loader = torch.utils.data.DataLoader(
         frames, batch_size=None, num_workers=1, persistent_workers=True,
-        multiprocessing_context=start,
+        multiprocessing_context="fork",
     )  # fmt: skip
     epochs = []
     for epoch in range(2):
@@ -95,6 +105,16 @@ def test_persistent_workers_follow_set_epoch(few, start):
         epochs.append(list(loader))
         assert same(epochs[-1], frames)
     assert not same(*epochs)
+
+
+def test_a_map_of_several_blocks_turns_as_one_and_has_fresh_noise_in_each():
+    xyz = np.zeros((BLOCK_POINTS + 1000, 3))
+    xyz[:, 0] = np.arange(len(xyz))
+    frames = lidartools.from_arrays(xyz)
+    after = lidartools.augment(frames, rotate=(180, 180), jitter=0.01)[0]["xyz"]
+    noise = after - xyz[::-1]
+    assert np.abs(noise).max() < 0.04
+    assert abs(np.corrcoef(noise[:1000, 2], noise[BLOCK_POINTS:, 2])[0, 1]) < 0.15
 
 
 def seen(source, model):
@@ -110,6 +130,7 @@ def test_models_know_the_scans_that_augmented_ones_were_made_of(few):
     lidartools.open(blended, other).save("both.h5")
     said = run("train", "both.h5", "--trees", 1, "--samples", 500, "-o", "m.h5").stderr
     assert "with augmentation" in said and "no longer says" not in said
+    assert result("info", "m.h5")["augmented"] == ["--blend laser --rotate -180,180 --seed 0"]
     assert seen(one, "m.h5") == 2
     noisy = lidartools.augment(few, split="valid", corrupt="crosstalk:2")
     scores = lidartools.evaluate(lidartools.predict(noisy, model="m.h5"), tag="model=m")

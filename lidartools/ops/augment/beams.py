@@ -58,13 +58,6 @@ def beams_of(frame: Frame, points: Block) -> Array:
     return _measured(frame, points, sensor) if beam is None else beam
 
 
-def rings_of(beam: Array, height: int, from_lowest: bool) -> Array:
-    """The column `ring` for `BEAM`. Points of no beam get ring 0."""
-    if from_lowest:
-        return np.where(beam < 0, np.int16(0), np.int16(height - 1) - beam)
-    return np.maximum(beam, np.int16(0))
-
-
 def counts_from_lowest(ring: Array, beam: Array) -> bool:
     """Whether a scan's own rings are numbered from the bottom beam, as Velodyne's drivers do."""
     rows = _some_rows(len(beam))
@@ -137,7 +130,7 @@ def _rows_of(found: Beams, sensor: Sensor, frame: Frame) -> Array:
     if count > sensor.height:
         raise DataError(
             f"{frame.key} shows {count} beams, and its sensor ({sensor.name}) has "
-            f"{sensor.height}. Name the right one with --sensor, or give --sensor auto."
+            f"{sensor.height}. Give --sensor a preset or a YAML file that has all its beams."
         )
     from_top = np.argsort(-found.elevations)
     nearest = np.abs(found.elevations[from_top, None] - elevations(sensor)).argmin(axis=1)

@@ -7,12 +7,13 @@ from functools import cached_property, partial
 import numpy as np
 
 from lidartools.core.augmented import AUGMENTED, RECORDED
-from lidartools.core.content import Array, Block, Layer, Wrapped, in_blocks
+from lidartools.core.content import BLOCK_POINTS, Array, Block, Layer, Wrapped, in_blocks, length
+from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame, Place
 from lidartools.core.scene import Scene
 from lidartools.core.sensor import Sensor
 from lidartools.core.source import Header, Source
-from lidartools.ops.augment import beams
+from lidartools.ops.augment.beams import counts_from_lowest
 from lidartools.ops.augment.normals import normal_columns
 from lidartools.ops.augment.reading import centre_of, hashes_of, read_scan
 from lidartools.ops.augment.step import BEAM, Draw, Step
@@ -146,8 +147,13 @@ class _Augmented(Wrapped):
             points = recorded
             for step in self._op.steps:
                 points = step.apply(replace(draw, block=number) if number else draw, points)
+            if length(points) > BLOCK_POINTS and not self.long:
+                raise DataError(
+                    f"{self._frame.key} grew past {BLOCK_POINTS:,} points, the most that an "
+                    "augmented scan can have. Thin the scans first, as with `augment --dropout`."
+                )
             if BEAM in points and "ring" in columns:
-                points = points | {"ring": self._rings(recorded, points[BEAM])}
+                points = points | {"ring": self._rings(recorded, points)}
             yield {name: points[name] for name in columns}
 
     def _to_read(self, columns: Collection[str]) -> set[str]:
@@ -156,9 +162,12 @@ class _Augmented(Wrapped):
         normals = normal_columns(self._frame.columns)
         return wanted.union(*(names for names in normals if not wanted.isdisjoint(names)))
 
-    def _rings(self, recorded: Block, beam: Array) -> Array:
-        """They count from the same end as the frame's own, if it has any."""
-        sensor = self._op.sensor(self._frame.scene.sensor)
+    def _rings(self, recorded: Block, points: Block) -> Array:
+        """They count from the same end as the frame's own. A point of no beam keeps its ring."""
+        beam, sensor = points[BEAM], self._op.sensor(self._frame.scene.sensor)
         assert sensor
-        upwards = "ring" in recorded and beams.counts_from_lowest(recorded["ring"], recorded[BEAM])
-        return beams.rings_of(beam, sensor.height, upwards)
+        if "ring" not in recorded:
+            return np.maximum(beam, np.int16(0))
+        upwards = counts_from_lowest(recorded["ring"], recorded[BEAM])
+        rings = np.int16(sensor.height - 1) - beam if upwards else beam
+        return np.where(beam < 0, points["ring"], rings)

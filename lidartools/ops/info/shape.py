@@ -55,6 +55,8 @@ class Quoted(TypedDict, total=False):
     left_out: list[str]
     missing: list[str]
     passed_over: list[str]
+    #: Of a model.
+    augmented: list[str]
 
 
 class Counted(TypedDict, total=False):

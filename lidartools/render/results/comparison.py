@@ -29,7 +29,7 @@ def page(summary: Summary) -> Page:
     if len(summary["tests"]) > 1:
         sections.insert(0, _across_tests(summary))
     if summary["resilience"]:
-        sections.insert(0, resilience.section(summary))
+        sections = resilience.sections(summary) + sections
     if summary["curves"]:
         is_asked = summary["target"] or summary["more"]
         sections.insert(0 if is_asked else len(sections), curves.section(summary))

@@ -137,6 +137,7 @@ def _facts(summary: Summary) -> list[list[Any]]:
             name.replace("_totals.", " "): f"{n:,}"
             for name, n in summary.get("layer_totals", {}).items()
         },
+        "augmented": "; ".join(summary.get("augmented", ())),
         "tags": words(summary.get("tags", {})),
     }
     return [[name, value] for name, value in facts.items() if value] + [

@@ -1,4 +1,4 @@
-"""The section of a comparison that says what models keep of their scores on corrupted frames."""
+"""The sections of a comparison that say what models keep of their scores on corrupted frames."""
 
 from lidartools.core.tally import Summary
 from lidartools.render.results.model_table import percent, trained_name
@@ -6,16 +6,20 @@ from lidartools.render.results.scores import NAMES
 from lidartools.render.table import Section, Style, Table
 
 
-def section(summary: Summary) -> Section:
+def sections(summary: Summary) -> list[Section]:
     by_test: dict[str, list[Summary]] = {}
     for row in summary["resilience"]:
         by_test.setdefault(row["test"], []).append(row)
-    findings, tables = [], []
+    findings, overviews, details = [], [], []
     for test, rows in by_test.items():
         where = f" on {test}" if len(summary["tests"]) > 1 else ""
         findings += _findings(summary, rows, where)
-        tables += [_overview(summary, rows, where), _by_level(summary, rows, where)]
-    return Section("Resilience", findings, tables)
+        overviews.append(_overview(summary, rows, where))
+        details.append(_by_level(summary, rows, where))
+    return [
+        Section("Resilience", findings, overviews),
+        Section("Levels of corruption", [], details),
+    ]
 
 
 def _findings(summary: Summary, rows: list[Summary], where: str) -> list[str]:
