@@ -55,7 +55,8 @@ def sort_by_column(azimuth: F32, beam: I16) -> tuple[I32, I32]:
     starts, columns = np.zeros(COLUMNS + 2, np.int32), np.empty(len(beam), np.int32)
     for row in range(len(beam)):
         if beam[row] >= 0:
-            columns[row] = _column(azimuth[row])
+            # In float32, straight behind lies just past pi or -pi, and must stay at its own end.
+            columns[row] = _column(min(max(np.float64(azimuth[row]), -3.14159), 3.14159))
             starts[columns[row] + 2] += 1
     for column in range(COLUMNS):
         starts[column + 2] += starts[column + 1]

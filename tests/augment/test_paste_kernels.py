@@ -99,3 +99,12 @@ def test_cast(seed):
     expected = np.where(np.isfinite(cost).any(axis=1), cost.argmin(axis=1), -1)
     assert (met == expected).all() and 50 < (met >= 0).sum() < 450
     assert np.allclose(distance[met >= 0], np.abs(plan)[met[met >= 0]])
+
+
+@pytest.mark.parametrize("zero", [0.0, -0.0])
+def test_a_return_straight_behind_opens_no_gap(zero):
+    azimuth = np.arange(500) * 2 * np.pi / 500
+    xyz = np.column_stack([np.cos(azimuth), np.sin(azimuth), 0 * azimuth]).astype(np.float32) * 9
+    xyz[250, 1] = zero
+    scan = Scan(SCENE, {"xyz": xyz, BEAM: np.zeros(500, np.int16)})
+    assert np.allclose(scan.turned, 2 * np.pi / 500, atol=1e-5)

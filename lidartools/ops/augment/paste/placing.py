@@ -14,6 +14,8 @@ from lidartools.ops.augment.paste.rays import SAME_RAY, Rays, Scan, wrapped
 
 #: A pasted object has at least so many points, and this share of it is in view.
 _FEWEST_POINTS, _LEAST_IN_VIEW = 10, 0.6
+#: The share of its height that the known beams must cover.
+_LEAST_HEIGHT = 0.85
 #: Further than this many times its first distance, the sensor would see another side of it.
 _FURTHEST = 2.5
 #: In metres: the room around an object, and how much higher or lower than before it may stand.
@@ -92,11 +94,15 @@ class Placer:
         able = (reach >= nearest) & (reach <= _FURTHEST * donor.reach)
         able &= np.abs(self._z - donor.ground) < _MOST_LIFT
         able &= self._clear * (reach - donor.front) > donor.aside + _ROOM
-        if donor.cut:
-            # Its top is unknown, and must stay out of view.
+        if donor.cut or scan.beams[0]:
             start, after_a_metre = scan.levels(0)[0], scan.levels(1)[0]
-            top_beam = start + (after_a_metre - start) * reach
-            able &= self._z + donor.height > top_beam - donor.spacing[1]
+            in_view = start + (after_a_metre - start) * reach - self._z
+            if donor.cut:
+                # Its top is unknown, and must stay out of view.
+                able &= in_view < donor.height + donor.spacing[1]
+            if scan.beams[0]:
+                # The higher beams met only sky, so the scan does not show their rays.
+                able &= in_view + scan.beam_gap * reach > _LEAST_HEIGHT * donor.height
         if 2 * donor.footprint.half_length > _LONG:
             able &= np.abs(np.sin(self._azimuth - side * donor.bearing)) < _MOST_ASKEW
         return able
