@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 from lidartools.api.options import Names, Options, public
-from lidartools.api.result import Job, Result, run
+from lidartools.api.result import Result, run
 from lidartools.api.view_command import view_command
 from lidartools.core.errors import DataError, UsageError, listed
 from lidartools.core.source import Source
@@ -18,6 +18,7 @@ from lidartools.ops.audit.tally import Audit, needs_windows
 from lidartools.ops.context import Tiles
 from lidartools.ops.evaluate.regions.listing import VIEW_REMARK
 from lidartools.run.cpus import usable_cpus
+from lidartools.run.job import Job
 from lidartools.run.tiles import with_tiles
 from lidartools.run.windows import with_windows
 from lidartools.sources.opening import open_whole, selected_frames
