@@ -18,7 +18,7 @@ from lidartools.run.cpus import usable_cpus
 PARTS = (
     "kernels", "commands", "pipes", "lock", "size", "growth", "forms", "bags", "motion", "sensors",
     "scorer", "coverage", "forecast", "tiles", "matching", "propagation", "auditing", "choosing",
-    "augmenting", "pasting",
+    "augmenting", "pasting", "cores", "laz",
 )  # fmt: skip
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 

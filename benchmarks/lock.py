@@ -11,7 +11,8 @@ FRAMES = 4071
 LINES = ("describe .", "evaluate . .", "evaluate . . --by range")
 
 
-def run(inputs: Inputs) -> None:
+def write_tiny(inputs: Inputs) -> None:
+    """The dataset `tiny` in the scratch folder: one frame of a few points."""
     scan = lidartools.open(inputs.predicted)[0]
     few = {name: scan[name][::8000] for name in ("xyz", "instance")}
     ids = scan["raw_label"][::8000]
@@ -19,6 +20,10 @@ def run(inputs: Inputs) -> None:
         **few, label=ids, prediction=ids, sensor="hdl64e", label_set="semantickitti"
     )
     tiny.save(inputs.scratch / "tiny", to="semantickitti")
+
+
+def run(inputs: Inputs) -> None:
+    write_tiny(inputs)
 
     def seconds(source: str, frames: int) -> list[float]:
         root = inputs.linked(inputs.scratch / source, ["08"], frames)

@@ -8,8 +8,9 @@ from lidartools.api.options import (
     Options,
     public,
 )
-from lidartools.api.result import Job, Result, run
+from lidartools.api.result import Result, run
 from lidartools.ops.check import Check, Faults
+from lidartools.run.job import Job
 from lidartools.sources.opening import open_whole
 from lidartools.sources.request import Input, Request
 from lidartools.sources.selection import select, take_shard
@@ -43,4 +44,4 @@ def _check(request: Request) -> Job:
     source = select(open_whole(request, infer=False), request)
     source = take_shard(source, request)
     op = Check(source)
-    return Job(op.guard(source), op, {"faults": op.faults})
+    return Job(op.guard(source), op, {"faults": op.faults}, repeatable=True)

@@ -28,9 +28,10 @@ def open(
             raise UsageError(
                 "--partial, --match and --tolerance say how to pair with --predictions. Give that."
             )
-        return Frames(request, open_source)
+        return Frames(request, open_source, repeatable=True)
     target = Request((predictions,)).inputs()[0][1]
-    return Frames(request, _WithPredictions(target, partial, match, tolerance), (predictions,))
+    build = _WithPredictions(target, partial, match, tolerance)
+    return Frames(request, build, (predictions,), repeatable=match != "nearest")
 
 
 @public

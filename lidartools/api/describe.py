@@ -6,10 +6,11 @@ from functools import partial
 from typing import Unpack
 
 from lidartools.api.options import Options, as_tuple, public
-from lidartools.api.result import Job, Result, run
+from lidartools.api.result import Result, run
 from lidartools.core.errors import UsageError
 from lidartools.ops.describe.shape import Description
 from lidartools.ops.describe.tally import DEFAULT_EDGES, Describe
+from lidartools.run.job import Job
 from lidartools.sources.opening import open_source
 from lidartools.sources.request import Input, Request
 
@@ -39,4 +40,4 @@ def plan_description(
             "Give one with --origin X,Y,Z."
         )
     op = Describe(source.header, size, edges or DEFAULT_EDGES, pixels)
-    return Job(source.each(op.choose_scans), op)
+    return Job(source.each(op.choose_scans), op, repeatable=True)

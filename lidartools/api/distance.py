@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar, Unpack, overload
 from lidartools.api.arguments import Argument, refuse_frame_options, sort_arguments
 from lidartools.api.describe import plan_description
 from lidartools.api.options import Options, public
-from lidartools.api.result import Job, Result, run
+from lidartools.api.result import Result, run
 from lidartools.core.errors import DataError, UsageError, listed
 from lidartools.core.label_files import load_label_set
 from lidartools.core.labels import NO_LABELS
@@ -20,6 +20,7 @@ from lidartools.ops.distance.shape import Distances, GeometryDistances
 from lidartools.ops.distance.summary import distances
 from lidartools.ops.sensor.sample import Quota
 from lidartools.render.kinds import is_empty, kind_name
+from lidartools.run.job import Job
 from lidartools.sources.opening import check_names, open_source
 from lidartools.sources.request import Input, Request
 

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 from lidartools.api.options import File, Options, public
 from lidartools.api.other_model import OtherModel, model_names
-from lidartools.api.result import Job, Result, run
+from lidartools.api.result import Result, run
 from lidartools.api.view_command import view_command
 from lidartools.core.errors import DataError, UsageError
 from lidartools.formats.label_words import label_words_of
@@ -18,6 +18,7 @@ from lidartools.ops.evaluate.regions.search import tiles_for
 from lidartools.ops.evaluate.shape import Scores
 from lidartools.ops.evaluate.tally import Evaluate
 from lidartools.ops.margins import without_margins
+from lidartools.run.job import Job
 from lidartools.run.tiles import with_tiles
 from lidartools.sources.opening import open_whole, selected_frames
 from lidartools.sources.option_values import as_words
@@ -146,7 +147,8 @@ class _Evaluation:
             source = with_tiles(source.each(without_margins), tiles, request.threads)
         pairing.remarks |= self.remarks
         op = Evaluate(source, self.scoring, bool(self.other), label_words_of)
-        return Job(source, op, pairing.remarks)
+        # The frames of maps share one index of the nearest predictions.
+        return Job(source, op, pairing.remarks, repeatable=self.match != "nearest")
 
     def _pairing(self, request: Request) -> Pairing:
         return Pairing(request, self.partial, self.match, True, self.tolerance)

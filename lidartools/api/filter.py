@@ -28,7 +28,8 @@ def filter(
     """
     conditions = [where] if isinstance(where, str) else where
     op = Filter(as_tuple(range), as_tuple(box), as_tuple(outside), drop_invalid, conditions)
-    return Frames(Request.of(sources, options), partial(_filtered, op), counted=op.take_totals)
+    request = Request.of(sources, options)
+    return Frames(request, partial(_filtered, op), counted=op.take_totals, repeatable=True)
 
 
 def _filtered(op: Filter, request: Request) -> Source:

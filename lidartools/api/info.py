@@ -5,11 +5,12 @@ from typing import Any, Unpack
 
 from lidartools.api.arguments import refuse_frame_options, sort_arguments
 from lidartools.api.options import Options, public
-from lidartools.api.result import Job, Result, run
+from lidartools.api.result import Result, run
 from lidartools.core.errors import UsageError
 from lidartools.ops.info.shape import AboutFrames, AboutResult
 from lidartools.ops.info.summary import about_result
 from lidartools.ops.info.tally import Info
+from lidartools.run.job import Job
 from lidartools.sources.opening import open_whole, selected_frames
 from lidartools.sources.request import Input, Request
 
@@ -33,4 +34,4 @@ def info(
 def _info(request: Request) -> Job:
     source = selected_frames(open_whole(request, infer=False), request)
     op = Info(source.header.layers)
-    return Job(source, op, {"columns": op.columns})
+    return Job(source, op, {"columns": op.columns}, repeatable=True)

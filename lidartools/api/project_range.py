@@ -41,6 +41,7 @@ def project_range(
         Request.of(sources, options),
         partial(_project_range, stated, residuals),
         layer="range_image",
+        repeatable=True,
     )
 
 

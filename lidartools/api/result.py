@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from lidartools.api import replacing
-from lidartools.core.columns import join_columns
 from lidartools.core.errors import DataError, UsageError
 from lidartools.core.labels import NO_LABELS
-from lidartools.core.source import Header, Source
+from lidartools.core.source import Header
 from lidartools.core.tally import Tally
 from lidartools.formats.corrections import may_hold_decisions
-from lidartools.ops.operation import TallyOp
 from lidartools.render import gis, output
 from lidartools.render.kinds import find_kind
-from lidartools.run.threads import run_tally
+from lidartools.run.job import Job as Job
+from lidartools.run.job import Plan, Recipe
+from lidartools.run.tallying import make_tally
 from lidartools.sources.request import Request
 from lidartools.store import atomic
 from lidartools.store.shard_files import replacing_with_shard
@@ -148,49 +147,19 @@ def _is_picture(path: Path) -> bool:
     return _ending(path) in output.PICTURES
 
 
-@dataclass(frozen=True)
-class Job:
-    """Frames, what to tally, and names that the result should mention."""
-
-    source: Source
-    op: TallyOp
-    remarks: dict[str, set[str]] = field(default_factory=dict)
-
-
-def run(request: Request, plan: Callable[[Request], Job], reads: Sequence[Any] = ()) -> Result[Any]:
-    """Tally on this machine's threads, or as shards on a cluster."""
+def run(request: Request, plan: Plan, reads: Sequence[Any] = ()) -> Result[Any]:
+    """Tally on this machine, or as shards on a cluster."""
     inputs = request.paths() + (Request(tuple(reads)).paths() if reads else [])
     if request.scheduler is None:
-        job = plan(request)
-        tally = _tally(job, request)
-    else:
-        from lidartools.run import cluster, merge
+        return Result.of(make_tally(Recipe(plan, request, inputs)), inputs)
+    from lidartools.run import cluster, merge
 
-        cluster.check_request(request, reads)
-        job = plan(request)
-        tallies = cluster.run_shards(request, len(job.source.frames), partial(_tally_shard, plan))
-        tally = merge.merge_tallies([("a worker's", tally) for tally in tallies])
+    cluster.check_request(request, reads)
+    job = plan(request)
+    tallies = cluster.run_shards(request, len(job.source.frames), partial(_tally_shard, plan))
+    tally = merge.merge_tallies([("a worker's", tally) for tally in tallies])
     return Result.of(tally, [*inputs, *job.source.header.inputs])
 
 
-def _tally(job: Job, request: Request) -> Tally:
-    headers: list[Header] = []
-
-    def note_header(part: Source) -> Source:
-        headers.append(part.header)
-        return part
-
-    tally = run_tally(job.source.each(note_header), job.op, request.threads)
-    tally.remarks = job.remarks
-    # Each part of a pipe has a header of its own.
-    tally.header = replace(
-        tally.header,
-        inputs=tuple(dict.fromkeys(path for header in headers for path in header.inputs)),
-        passed_over=tuple(dict.fromkeys(name for header in headers for name in header.passed_over)),
-        columns=join_columns(header.columns for header in headers),
-    )
-    return tally
-
-
-def _tally_shard(plan: Callable[[Request], Job], request: Request) -> Tally:
-    return _tally(plan(request), request)
+def _tally_shard(plan: Plan, request: Request) -> Tally:
+    return make_tally(Recipe(plan, request, []))

@@ -25,6 +25,7 @@ def sample(
         Request.of(sources, options),
         partial(_layered, Sample(method, points, seed)),
         layer="sample",
+        repeatable=True,
     )
 
 

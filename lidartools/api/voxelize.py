@@ -38,6 +38,7 @@ def voxelize(
         Request.of(sources, options),
         partial(_voxelize, chosen, order, accumulate, as_points),
         layer="" if as_points else "voxels",
+        repeatable=not accumulate,
     )
 
 

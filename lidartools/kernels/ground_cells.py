@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from lidartools.kernels.arrays import F64, I64, Bool, I64x2, Records
-from lidartools.kernels.chunks import CHUNK, is_valid, new_chunk, slot_of, split_axes, unsigned
+from lidartools.kernels.chunks import CHUNK, is_valid, new_chunk, split_axes, unsigned
 from lidartools.kernels.jit import helper, kernel
 
 #: Added to a column or row, so that none is negative.
 OFFSET = 2**30
 #: Columns and rows are clamped to this, which leaves room for margins around them.
 REACH = 3 * 2**28
-_RECENT_BITS = 15
+#: Slots for recent strips. Those of a column follow each other, and the next column's start this
+#: much later, which is the golden section and so keeps any few columns apart.
+_RECENT, _ROWS_APART = 2**15, 20251
 
 
 @helper
@@ -37,7 +39,7 @@ def mark_cells(
     x, y, z, fourth = new_chunk(np.float64)
     own_keys, own_bits = np.empty(CHUNK, np.int64), np.empty(CHUNK, np.int64)
     # Points come in scan lines, so most fall in a strip that was written a moment ago.
-    recent = np.zeros(1 << _RECENT_BITS, np.int32)
+    recent = np.zeros(_RECENT, np.int32)
     scale_x, scale_y = scale[0], scale[1]
     west, south, east, north = bounds[0], bounds[1], bounds[2], bounds[3]
     used = 0
@@ -57,7 +59,7 @@ def mark_cells(
                 continue
             west, east = min(west, x[i]), max(east, x[i])
             south, north = min(south, y[i]), max(north, y[i])
-            slot = slot_of(key, 0, 64 - _RECENT_BITS)
+            slot = unsigned((key >> 32) + key * _ROWS_APART) & unsigned(_RECENT - 1)
             strip = unsigned(recent[slot])
             if used and keys[strip] == key:
                 masks[strip] |= own_bits[i]
