@@ -5,7 +5,7 @@ Peers get their input already in their own types. Each pair must agree before it
 
 import importlib.util
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,7 @@ import numpy as np
 import lidartools
 from benchmarks import peers, predict
 from benchmarks.data import Inputs
-from benchmarks.measure import agree, beside, duration, heading, race, row
+from benchmarks.measure import agree, duration, heading, race, row
 from lidartools.core.content import Block
 from lidartools.core.frame import Frame
 from lidartools.kernels import labels
@@ -28,26 +28,47 @@ from lidartools.sources.ids import label_table
 
 VIEW = View(64, 2048, 3, -25)
 SAMPLES = 4096
+#: Some work, and what it is timed on.
+Entry = tuple[Callable[[Any], Any], list[Any]]
 
 
 def run(inputs: Inputs) -> None:
     keep_freed_memory()
     frames = lidartools.open(inputs.scans).source().frames
     scans = [frame.open().whole({"xyz", "intensity", "label"}) for frame in frames]
-    heading("work, for one scan", "ours", "beside", "theirs", "ratio")
+    heading("work, for one scan", "ours", "beside", "theirs", "ratio", "over a copy")
     for size in (0.5, 0.05):
         _voxels(frames[0], scans, size)
     _range_image(frames[0], scans, inputs)
     _confusion(inputs)
     _knn(frames[0], scans[::6])
     _farthest(scans[::6])
-    row(
-        "`predict` with the forest",
-        duration(predict.time_per_frame(inputs.scans, inputs.scratch)),
-        "",
-        "",
-        "",
-    )
+    one, two = predict.times_per_frame(inputs.scans, inputs.scratch)
+    row("`predict` with the forest", duration(one), *[""] * 4)
+    row("the same, over many scans on two cores", duration(two), *[""] * 4)
+
+
+def _copying(scans: list[Block], read: tuple[str, ...], results: Iterable[Any]) -> Entry:
+    """The work of copying each scan's columns, and as many bytes as its result has."""
+    sizes = list(map(_bytes, results))
+    # Results are written to memory that is reused, so these bytes come from one buffer.
+    buffer = np.ones(max(sizes), np.uint8)
+    cases = [
+        [*(np.ascontiguousarray(scan[name]) for name in read), buffer[:size]]
+        for scan, size in zip(scans, sizes, strict=True)
+    ]
+    return lambda arrays: [array.copy() for array in arrays], cases
+
+
+def _bytes(result: Any) -> int:
+    if isinstance(result, np.ndarray | np.generic):
+        return result.nbytes
+    return sum(map(_bytes, result.values() if isinstance(result, dict) else result))
+
+
+def _beside(work: str, ours: float, peer: str, theirs: float, copy: float | None = None) -> None:
+    over_copy = f"{ours / copy:.1f}x" if copy else ""
+    row(work, duration(ours), peer, duration(theirs), f"{theirs / ours:.1f}x", over_copy)
 
 
 def _voxels(frame: Frame, scans: list[Block], size: float) -> None:
@@ -56,11 +77,10 @@ def _voxels(frame: Frame, scans: list[Block], size: float) -> None:
 
     def ours(scan: Block) -> Any:
         work = VoxelPass(Cartesian.of(size), frame)
-        work.add(scan)
-        return work.finish()["voxels"]["xyz"]
+        return work.add(scan), work.finish()
 
     doubles = [scan["xyz"].astype(np.float64) for scan in scans]
-    rivals: dict[str, tuple[Callable[[Any], Any], list[Any]]] = {
+    rivals: dict[str, Entry] = {
         "small_gicp": (
             lambda cloud: small_gicp.voxelgrid_sampling(cloud, size, num_threads=1),
             list(map(small_gicp.PointCloud, doubles)),
@@ -72,12 +92,13 @@ def _voxels(frame: Frame, scans: list[Block], size: float) -> None:
     }
     # Open3D's grid starts at the cloud's corner, so only small_gicp has our cells.
     work, clouds = rivals["small_gicp"]
-    found, theirs = ours(scans[0]), work(clouds[0]).points()[:, :3]
+    found, theirs = ours(scans[0])[1]["voxels"]["xyz"], work(clouds[0]).points()[:, :3]
     agree(abs(len(found) - len(theirs)) <= 1e-3 * len(found), "the number of voxels")
     agree(np.allclose(found.mean(axis=0, dtype=float), theirs.mean(axis=0), atol=0.01), "centroids")
-    seconds, *others = race((ours, scans), *rivals.values())
+    copying = _copying(scans, ("xyz", "label"), map(ours, scans))
+    seconds, copy, *others = race((ours, scans), copying, *rivals.values())
     fastest, name = min(zip(others, rivals, strict=True))
-    beside(f"voxelize with class counts, {size} m", seconds, name, fastest)
+    _beside(f"voxelize with class counts, {size} m", seconds, name, fastest, copy)
 
 
 def _range_image(frame: Frame, scans: list[Block], inputs: Inputs) -> None:
@@ -97,8 +118,9 @@ def _range_image(frame: Frame, scans: list[Block], inputs: Inputs) -> None:
     peer, ours = devkit if inputs.devkit else theirs, partial(range_image, VIEW, frame)
     agree((ours(scans[0])[0]["index"] != peer(scans[0])).mean() < 1e-3, "the points in the pixels")
     name = "the devkit" if inputs.devkit else "its method in NumPy"
-    seconds, rival = race((ours, scans), (peer, scans))
-    beside("range image 64 x 2048, all channels", seconds, name, rival)
+    copying = _copying(scans, ("xyz", "intensity", "label"), map(ours, scans))
+    seconds, copy, rival = race((ours, scans), copying, (peer, scans))
+    _beside("range image 64 x 2048, all channels", seconds, name, rival, copy)
 
 
 def _confusion(inputs: Inputs) -> None:
@@ -121,12 +143,12 @@ def _confusion(inputs: Inputs) -> None:
 
     agree(np.array_equal(ours(pairs[0]), peers.confusion(*pairs[0])), "the confusion matrix")
     seconds, theirs = race((ours, pairs), (lambda pair: peers.confusion(*pair), pairs), rounds=200)
-    beside("lookup and confusion matrix", seconds, "NumPy `bincount`", theirs)
+    _beside("lookup and confusion matrix", seconds, "NumPy `bincount`", theirs)
 
 
 def _knn(frame: Frame, scans: list[Block]) -> None:
     if not importlib.util.find_spec("torch"):
-        row("kNN back from a range image", "", "PyTorch is not installed", "", "")
+        row("kNN back from a range image", "", "PyTorch is not installed", "", "", "")
         return
     import torch
 
@@ -156,7 +178,7 @@ def _knn(frame: Frame, scans: list[Block]) -> None:
 
     agree((ours(cases[0])["prediction"] != peers.knn(*tensors[0]).numpy()).mean() < 1e-3, "kNN")
     seconds, theirs = race((ours, cases), (lambda given: peers.knn(*given), tensors), rounds=3)
-    beside("kNN back from a range image", seconds, "PyTorch `unfold`, `topk`", theirs)
+    _beside("kNN back from a range image", seconds, "PyTorch `unfold`, `topk`", theirs)
 
 
 def _farthest(scans: list[Block]) -> None:
@@ -174,4 +196,4 @@ def _farthest(scans: list[Block]) -> None:
     ]
     seconds, *others = race(*((work, clouds) for work in (ours, *bucketed)), rounds=3)
     work = f"farthest-point sampling, {SAMPLES:,} points"
-    beside(work, seconds, "fpsample, its fastest buckets", min(others))
+    _beside(work, seconds, "fpsample, its fastest buckets", min(others))

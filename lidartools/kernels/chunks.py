@@ -8,11 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.kernels import vectors
 from lidartools.kernels.jit import helper
 
 CHUNK = 512
+#: The points that `load_axes` takes at once.
+LANES = 16
 unsigned = np.uint64
 _LINE = 64
+_THREES, _FOURS = 3 * LANES, 4 * LANES
 
 
 @helper
@@ -55,6 +59,42 @@ def split_axes(points: Any, start: int, count: int, x: Any, y: Any, z: Any, four
     else:
         for i in range(count):
             x[i], y[i], z[i] = points[start + i, 0], points[start + i, 1], points[start + i, 2]
+
+
+@helper
+def load_axes(points: Any, first: int, spare: Any) -> Any:
+    """Vectors of x, y, z and any fourth value of `LANES` records. Past the last, x is NaN.
+
+    `spare` has room for four values of each, in the records' type.
+    """
+    width, count = points.shape[1], len(points) - first
+    for part in range(0, LANES, 4):
+        vectors.prefetch(points, (first + CHUNK + part) * width)
+    if count >= LANES and width == 4:
+        return vectors.split(vectors.load(points, 4 * first, _FOURS), 4)
+    if count >= LANES and width == 3:
+        x, y, z = vectors.split(vectors.load(points, 3 * first, _THREES), 3)
+        return x, y, z, z
+    for i in range(LANES):
+        row = unsigned(min(first + i, len(points) - 1))
+        spare[4 * i] = points[row, 0] if i < count else np.nan
+        spare[4 * i + 1], spare[4 * i + 2] = points[row, 1], points[row, 2]
+        spare[4 * i + 3] = points[row, unsigned(min(width - 1, 3))]
+    return vectors.split(vectors.load(spare, 0, _FOURS), 4)
+
+
+@helper
+def copy(source: Any, target: Any, count: int) -> None:
+    """Numba's own copy of a slice is not vectorised."""
+    for i in range(count):
+        target[i] = source[i]
+
+
+@helper
+def are_valid(x: Any, y: Any, z: Any, scan: bool) -> Any:
+    """`is_valid` of vectors."""
+    finite = x * 0 + y * 0 + z * 0 == 0
+    return finite & (abs(x) + abs(y) + abs(z) > (0 if scan else -1))
 
 
 @helper

@@ -10,7 +10,7 @@ import numpy as np
 
 from lidartools.kernels import vectors
 from lidartools.kernels.arrays import I32, I64, U16, F32x2, I32x2
-from lidartools.kernels.chunks import aligned, unsigned
+from lidartools.kernels.chunks import aligned, copy, unsigned
 from lidartools.kernels.forest_cells import MEMBERS, U8x2, list_members
 from lidartools.kernels.jit import helper, kernel
 
@@ -32,19 +32,12 @@ def hand_down(values: U8x2, place_of: I64, features: U8x2) -> None:
 
 
 @helper
-def _copy(source: Any, target: Any, count: int) -> None:
-    """Numba's own copy of a slice is not vectorised."""
-    for i in range(count):
-        target[i] = source[i]
-
-
-@helper
 def _try_tests(features: Any, start: int, count: int, tests: Any, values: Any, passed: Any) -> None:
     """Set a row of `passed` for each test to the points that pass it."""
     for number in range(len(tests)):
         feature, threshold = tests[number] >> 8, tests[number] & 255
         if number == 0 or feature != tests[number - 1] >> 8:
-            _copy(features[feature, start:], values, count)
+            copy(features[feature, start:], values, count)
             for word in range(_WORDS):
                 vectors.prefetch(features[feature], start + _POINTS + 64 * word)
         for word in range(_WORDS):
@@ -108,14 +101,14 @@ def sum_votes(
                     places = vectors.cast(vectors.load(leaves, i, 64), np.int32)
                     votes = vectors.look_up(value, tree * MOST_LEAVES, places)
                     vectors.store(total, i, vectors.load(total, i, 64) + votes)
-            _copy(total, scores[row, start:], count)
+            copy(total, scores[row, start:], count)
 
 
 @helper
 def _padded(chances: Any) -> Any:
     """A row's last vector runs on into the next row, so the last row needs room after it."""
     rows = np.zeros(chances.size + _LANES, np.float32)
-    _copy(chances.reshape(-1), rows, chances.size)
+    copy(chances.reshape(-1), rows, chances.size)
     return rows
 
 

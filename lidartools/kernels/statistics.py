@@ -4,52 +4,63 @@ from typing import Any
 
 import numpy as np
 
+from lidartools.kernels import vectors
 from lidartools.kernels.arrays import F64, I32, U8, U16, F64x2, I64x2, Records, StridedF32
-from lidartools.kernels.chunks import CHUNK, is_valid, new_chunk, split_axes, unsigned
+from lidartools.kernels.chunks import CHUNK, LANES, aligned, are_valid, copy, load_axes
 from lidartools.kernels.jit import helper, kernel
 
-#: Sums are kept in this many lanes and added up in a fixed order, so that they vectorise and
-#: still come out the same on every CPU.
-_LANES = CHUNK // 4
+#: Each sum is kept in this many parts, which are added up in a fixed order, so that they vectorise
+#: and still come out the same on every CPU.
+_PARTS = CHUNK // 4
+_CHANNELS = 5
+#: Four copies of each count take turns, so no addition waits.
+_COPY = np.arange(LANES, dtype=np.int32) % 4
 
 
 @helper
-def _find_bins(distance: Any, count: int, edges: Any, bins: Any) -> None:
-    for i in range(count):
-        bins[i] = 0
+def _doubles(x: Any, y: Any, z: Any) -> Any:
+    return vectors.cast(x, np.float64), vectors.cast(y, np.float64), vectors.cast(z, np.float64)
+
+
+@helper
+def _find_bins(distance: Any, edges: Any) -> Any:
+    bins = vectors.full(np.int32(0), LANES)
     for number in range(1, len(edges)):
-        edge = edges[number]
-        for i in range(count):
-            bins[i] += distance[i] >= edge
+        bins = vectors.where(distance >= edges[number], bins + 1, bins)
+    return bins
 
 
 @helper
-def _add_moments(values: Any, count: int, lanes: Any, channel: int) -> None:
-    sums, squares = unsigned(2 * channel * _LANES), unsigned((2 * channel + 1) * _LANES)
-    for i in range(count, CHUNK):
-        values[i] = 0.0
-    for lane in range(_LANES):
-        a, b = values[lane], values[lane + _LANES]
-        c, d = values[lane + 2 * _LANES], values[lane + 3 * _LANES]
-        lanes[sums + unsigned(lane)] += (a + b) + (c + d)
-        lanes[squares + unsigned(lane)] += (a * a + b * b) + (c * c + d * d)
+def _add_moments(values: Any, parts: Any) -> None:
+    """`values` holds a chunk of each channel, and `parts` each one's sum and sum of squares."""
+    for channel in range(_CHANNELS):
+        for part in range(0, _PARTS, LANES):
+            first, sums = channel * CHUNK + part, 2 * channel * _PARTS + part
+            a, b = vectors.load(values, first, LANES), vectors.load(values, first + _PARTS, LANES)
+            c = vectors.load(values, first + 2 * _PARTS, LANES)
+            d = vectors.load(values, first + 3 * _PARTS, LANES)
+            _add(parts, sums, (a + b) + (c + d))
+            _add(parts, sums + _PARTS, (a * a + b * b) + (c * c + d * d))
+
+
+@helper
+def _add(totals: Any, start: int, more: Any) -> None:
+    vectors.store(totals, start, vectors.load(totals, start, LANES) + more)
 
 
 @kernel
 def range_bins(points: Records, edges: F64, bins: U8) -> None:
     """Each point's bin of range. A point that is not finite falls in the first."""
-    x, y, z, fourth = new_chunk(np.float64)
-    distance = np.empty(CHUNK)
-    found = np.empty(CHUNK, np.int32)
+    spare, found = np.empty(4 * LANES, points.dtype), np.empty(CHUNK, np.uint8)
     for start in range(0, len(points), CHUNK):
         count = min(CHUNK, len(points) - start)
-        split_axes(points, start, count, x, y, z, fourth)
-        for i in range(count):
-            length = np.sqrt(x[i] * x[i] + y[i] * y[i] + z[i] * z[i])
-            distance[i] = length if is_valid(x[i], y[i], z[i], False) else 0.0
-        _find_bins(distance, count, edges, found)
-        for i in range(count):
-            bins[unsigned(start + i)] = found[i]
+        for i in range(0, count, LANES):
+            x, y, z, _ = load_axes(points, start + i, spare)
+            a, b, c = _doubles(x, y, z)
+            length = vectors.sqrt(a * a + b * b + c * c)
+            distance = vectors.where(are_valid(x, y, z, False), length, 0)
+            vectors.store(found, i, vectors.cast(_find_bins(distance, edges), np.uint8))
+        copy(found, bins[start:], count)
 
 
 @kernel
@@ -62,67 +73,58 @@ def sum_points(
     `moments` has a row each for range, x, y, z and intensity, to which this adds the number of
     values, their sum and their sum of squares. Coordinates are taken from `centre`.
     """
-    x, y, z, brightness = new_chunk(np.float64)
-    distance = np.empty(CHUNK)
     # In a scan file's float32 records, intensity is the fourth value and comes with x, y and z.
     four_floats = points.shape[1] == 4 and points.itemsize == 4
     in_records = four_floats and intensity.ctypes.data == points.ctypes.data + 12
-    bins, cells, ok = (
-        np.empty(CHUNK, np.int32),
-        np.empty(CHUNK, np.uint32),
-        np.empty(CHUNK, np.uint8),
+    spare, chunk_intensity = np.empty(4 * LANES, points.dtype), np.full(CHUNK, np.nan, points.dtype)
+    chunk_labels, chunk_valid = np.zeros(CHUNK, np.uint16), np.empty(CHUNK, np.uint8)
+    values, parts = (
+        aligned(_CHANNELS * CHUNK, np.float64),
+        aligned(2 * _CHANNELS * _PARTS, np.float64),
     )
-    lanes = np.zeros(10 * _LANES)
     classes, size = counts.shape[1], counts.size
-    # Four copies of each count take turns, so no addition waits. The last is for invalid points.
-    copies = np.zeros(4 * (size + 1), np.int32)
-    from_x, from_y, from_z = viewpoint[0], viewpoint[1], viewpoint[2]
-    centre_x, centre_y, centre_z = centre[0], centre[1], centre[2]
+    # The last count is of invalid points.
+    cells, copies = np.empty(CHUNK, np.uint32), np.zeros(4 * (size + 1), np.int32)
     valid_count = with_intensity = 0
     for start in range(0, len(points), CHUNK):
         count = min(CHUNK, len(points) - start)
-        split_axes(points, start, count, x, y, z, brightness)
-        for i in range(count):
-            good = is_valid(x[i], y[i], z[i], scan)
-            a, b, c = x[i] - from_x, y[i] - from_y, z[i] - from_z
-            length = np.sqrt(a * a + b * b + c * c)
-            distance[i] = length if good else 0.0
-            x[i] = x[i] - centre_x if good else 0.0
-            y[i] = y[i] - centre_y if good else 0.0
-            z[i] = z[i] - centre_z if good else 0.0
-            ok[i] = good
-            valid_count += good
-        _add_moments(distance, count, lanes, 0)
-        _add_moments(x, count, lanes, 1)
-        _add_moments(y, count, lanes, 2)
-        _add_moments(z, count, lanes, 3)
-        if len(intensity):
-            if not in_records:
-                for i in range(count):
-                    brightness[i] = intensity[unsigned(start + i)]
-            for i in range(count):
-                good = (ok[i] != 0) & (abs(brightness[i]) < np.inf)
-                brightness[i] = brightness[i] if good else 0.0
-                with_intensity += good
-            _add_moments(brightness, count, lanes, 4)
+        copy(labels[start:], chunk_labels, count)
+        if len(intensity) and not in_records:
+            copy(intensity[start:], chunk_intensity, count)
+        for i in range(0, CHUNK, LANES):
+            x, y, z, fourth = load_axes(points, start + i, spare)
+            brightness = fourth if in_records else vectors.load(chunk_intensity, i, LANES)
+            good = are_valid(x, y, z, scan)
+            lit = good & (abs(brightness) < np.inf)
+            x, y, z = _doubles(x, y, z)
+            a, b, c = x - viewpoint[0], y - viewpoint[1], z - viewpoint[2]
+            distance = vectors.where(good, vectors.sqrt(a * a + b * b + c * c), 0)
+            vectors.store(values, i, distance)
+            vectors.store(values, CHUNK + i, vectors.where(good, x - centre[0], 0))
+            vectors.store(values, 2 * CHUNK + i, vectors.where(good, y - centre[1], 0))
+            vectors.store(values, 3 * CHUNK + i, vectors.where(good, z - centre[2], 0))
+            brightness = vectors.cast(vectors.where(lit, brightness, 0), np.float64)
+            vectors.store(values, 4 * CHUNK + i, brightness)
 
-        _find_bins(distance, count, edges, bins)
-        chunk_labels, chunk_valid = labels[start : start + count], valid[start : start + count]
-        for i in range(count):
-            cell = bins[i] * classes + chunk_labels[i]
-            cells[i] = 4 * (cell if ok[i] else size) + (i & 3)
-            chunk_valid[i] = ok[i]
+            label = vectors.cast(vectors.load(chunk_labels, i, LANES), np.int32)
+            cell = vectors.where(good, _find_bins(distance, edges) * classes + label, size)
+            vectors.store(cells, i, 4 * cell + vectors.load(_COPY, 0, LANES))
+            vectors.store(chunk_valid, i, vectors.cast(good, np.uint8))
+            valid_count += vectors.count(good)
+            with_intensity += vectors.count(lit)
+        _add_moments(values, parts)
         for i in range(count):
             copies[cells[i]] += 1
+        copy(chunk_valid, valid[start:], count)
 
     flat = counts.reshape(-1)
-    for cell in range(4 * size):
-        flat[cell >> 2] += copies[cell]
-    for channel in range(5):
+    for place in range(4 * size):
+        flat[place >> 2] += copies[place]
+    for channel in range(_CHANNELS):
         moments[channel, 0] += valid_count if channel < 4 else with_intensity
-        for lane in range(_LANES):
-            moments[channel, 1] += lanes[2 * channel * _LANES + lane]
-            moments[channel, 2] += lanes[(2 * channel + 1) * _LANES + lane]
+        for part in range(_PARTS):
+            moments[channel, 1] += parts[2 * channel * _PARTS + part]
+            moments[channel, 2] += parts[(2 * channel + 1) * _PARTS + part]
 
 
 @kernel
@@ -131,10 +133,7 @@ def instance_runs(instance: I32, raw: I32, labels: U16, valid: U8) -> I64x2:
 
     A key is the raw label times 2³² plus the instance id.
     """
-    members = 0
-    for i in range(len(instance)):
-        members += instance[i] > 0
-    runs = np.empty((3, members), np.int64)
+    runs = np.empty((3, len(instance)), np.int64)
     used = 0
     for start in range(0, len(instance), 32):
         # Most stretches hold no object, and this test of one is a single vector step.

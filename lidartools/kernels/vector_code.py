@@ -18,7 +18,7 @@ from lidartools.kernels import vectors
 Function = Callable[..., Any]
 _I32 = ir.IntType(32)
 
-#: Each operator's instruction for integers, and for floats.
+#: Each operator's instruction for integers, and for floats. Only unsigned lanes may be shifted.
 _ARITHMETIC = {
     operator.add: ("add", "fadd"),
     operator.sub: ("sub", "fsub"),
@@ -26,8 +26,8 @@ _ARITHMETIC = {
     operator.truediv: ("", "fdiv"),
     operator.and_: ("and_", ""),
     operator.or_: ("or_", ""),
+    operator.rshift: ("lshr", ""),
     operator.xor: ("xor", ""),
-    operator.lshift: ("shl", ""),
 }
 _COMPARISONS = {
     operator.eq: "==",
@@ -76,6 +76,11 @@ class _Call:
             vector = self.builder.insert_element(vector, lane, _I32(number))
         return vector
 
+    def some(self, vector: Any, lanes: range) -> Any:
+        return self.builder.shuffle_vector(
+            vector, vector, ir.VectorType(_I32, len(lanes))([*lanes])
+        )
+
     def address(self, of: Any = None) -> Any:
         """Of the item that the first two arguments name, as a pointer to the LLVM type `of`."""
         array = self.context.make_array(self.kinds[0])(self.context, self.builder, self.values[0])
@@ -113,6 +118,14 @@ def _mask(left: Any, right: Any) -> Vector | None:
 def _sized(dtype: Any, lanes: Any) -> Vector | None:
     is_constant = isinstance(lanes, types.IntegerLiteral)
     return Vector(types.unliteral(dtype), lanes.literal_value) if is_constant else None
+
+
+def _columns(vector: Any, width: Any) -> Any:
+    if not isinstance(width, types.IntegerLiteral):
+        return None
+    return types.UniTuple(
+        Vector(vector.dtype, vector.lanes // width.literal_value), width.literal_value
+    )
 
 
 def _calculate(instructions: tuple[str, str], call: _Call) -> Any:
@@ -173,7 +186,11 @@ def _bits(call: _Call) -> Any:
     return call.builder.zext(packed, ir.IntType(64))
 
 
-def _from_bits(call: _Call) -> Any:
+def _lowest_bit(call: _Call) -> Any:
+    return call.builder.cttz(call.values[0], ir.IntType(1)(True))
+
+
+def _reinterpret(call: _Call) -> Any:
     return call.builder.bitcast(call.values[0], call.context.get_value_type(call.result))
 
 
@@ -192,6 +209,12 @@ def _shuffle(call: _Call) -> Any:
     return call.joined([builder.extract_element(vector, place) for place in places])
 
 
+def _split(call: _Call) -> Any:
+    vector, width = call.values[0], len(call.result)
+    columns = [call.some(vector, range(first, vector.type.count, width)) for first in range(width)]
+    return call.context.make_tuple(call.builder, call.result, columns)
+
+
 def _look_up(call: _Call) -> Any:
     places, builder = call.values[2], call.builder
     if "+avx512f" in call.context.codegen().magic_tuple()[2]:
@@ -207,8 +230,7 @@ def _look_up_in_registers(call: _Call) -> Any:
     low, high = (builder.load(builder.gep(call.address(half), [_I32(n)]), align=1) for n in (0, 1))
     entries = []
     for first in range(0, call.result.lanes, 16):
-        lanes = ir.VectorType(_I32, 16)(list(range(first, first + 16)))
-        some = builder.shuffle_vector(places, places, lanes)
+        some = call.some(places, range(first, first + 16))
         found = call.intrinsic("llvm.x86.avx512.vpermi2var.ps.512", half, low, some, high)
         entries += [builder.extract_element(found, _I32(lane)) for lane in range(16)]
     return call.joined(entries)
@@ -218,7 +240,7 @@ def _one_lane(vector: Any, lane: Any) -> Any:
     return vector.dtype if isinstance(vector, Vector) else None
 
 
-def _same(vector: Any) -> Vector | None:
+def _floats(vector: Any) -> Vector | None:
     return vector if isinstance(vector, Vector) and vector.is_float else None
 
 
@@ -228,9 +250,9 @@ for _operator, _instructions in _ARITHMETIC.items():
 for _operator, _sign in _COMPARISONS.items():
     _define(_operator, _mask, partial(_compare, _sign), *_PAIRS)
 _define(operator.getitem, _one_lane, _lane, (Vector, types.Integer))
-_define(abs, _same, partial(_of_floats, "fabs"), (Vector,))
-_define(vectors.sqrt, _same, partial(_of_floats, "sqrt"))
-_define(vectors.floor, _same, partial(_of_floats, "floor"))
+_define(abs, _floats, partial(_of_floats, "fabs"), (Vector,))
+_define(vectors.sqrt, _floats, partial(_of_floats, "sqrt"))
+_define(vectors.floor, _floats, partial(_of_floats, "floor"))
 _define(vectors.load, lambda array, start, lanes: _sized(array.dtype, lanes), _load)
 _define(vectors.store, lambda array, start, vector: types.none, _store)
 _define(vectors.prefetch, lambda array, start: types.none, _prefetch)
@@ -238,9 +260,10 @@ _define(vectors.full, _sized, lambda call: call.vector(0, call.result))
 _define(vectors.cast, lambda vector, dtype: Vector(dtype.dtype, vector.lanes), _cast)
 _define(vectors.where, lambda mask, chosen, other: _common(chosen, other), _where)
 _define(vectors.bits, lambda mask: types.uint64, _bits)
-_define(vectors.from_bits, lambda word: Vector(types.boolean, 64), _from_bits)
+_define(vectors.from_bits, lambda word: Vector(types.boolean, 64), _reinterpret)
+_define(vectors.lowest_bit, lambda word: types.int64, _lowest_bit)
+_define(vectors.reinterpret, lambda vector, dtype: Vector(dtype.dtype, vector.lanes), _reinterpret)
+_define(vectors.split, _columns, _split)
 _define(vectors.count, lambda mask: types.int64, _count)
 _define(vectors.shuffle, lambda vector, order: Vector(vector.dtype, len(order)), _shuffle)
-_define(
-    vectors.look_up, lambda tables, start, places: Vector(types.float32, places.lanes), _look_up
-)
+_define(vectors.look_up, lambda table, start, at: Vector(types.float32, at.lanes), _look_up)

@@ -5,8 +5,8 @@ and a number beside it is converted to its type. Any processor runs any number o
 registers as that needs, with the same results.
 
 The bodies here say what each function means, and `lidartools.kernels.vector_code` compiles them.
-`lanes` and `order` are constants. Arrays are contiguous, a `start` counts their items whatever
-their shape, and nothing checks it.
+`lanes`, `width` and `order` are constants. Arrays are contiguous, a `start` counts their items
+whatever their shape, and nothing checks it.
 """
 
 from typing import Any
@@ -34,8 +34,15 @@ def full(value: Any, lanes: int) -> Any:
 
 
 def cast(vector: Any, dtype: Any) -> Any:
-    """A float that does not fit an integer type gives a lane that must not be used."""
+    """Only floats become floats, and only lanes that are not negative become wider integers.
+
+    A float that does not fit an integer type gives a lane that must not be used.
+    """
     return vector.astype(dtype)
+
+
+def reinterpret(vector: Any, dtype: Any) -> Any:
+    return vector.view(dtype)
 
 
 def where(mask: Any, chosen: Any, other: Any) -> Any:
@@ -52,12 +59,22 @@ def from_bits(word: Any) -> Any:
     return word >> np.arange(64, dtype=np.uint64) & 1 == 1
 
 
+def lowest_bit(word: Any) -> Any:
+    """The first lane of some `bits`, which are not all 0."""
+    return (int(word) & -int(word)).bit_length() - 1
+
+
 def count(mask: Any) -> Any:
     return np.count_nonzero(mask)
 
 
 def shuffle(vector: Any, order: tuple[int, ...]) -> Any:
     return vector[list(order)]
+
+
+def split(vector: Any, width: int) -> Any:
+    """A vector for each column, of lanes that are rows of `width`."""
+    return tuple(vector[column::width] for column in range(width))
 
 
 def sqrt(vector: Any) -> Any:

@@ -1,37 +1,45 @@
 """Voxel kernels: a hash table of cells, with each cell's class counts in a short list.
 
-A cell's index has 42 bits on each axis, packed into two words. The table is three arrays:
+The table is three arrays:
 
-- `slots`: open addressing, holding voxel number + 1;
-- `cells`: per voxel, its two key words;
+- `slots`: open addressing. A slot's low bits hold a voxel's number + 1, and the others hold part of
+  its hash, which tells most other cells from it without a look at `cells`;
+- `cells`: per voxel, its index on each axis;
 - `entries`: (class, count, next entry). Entry v is voxel v's first class. Further classes take
   entries from the end of the array backwards, so `next` is negative, or 0 for none.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 
-from lidartools.kernels.arrays import F64, I32, I64, U16, F64x2, I32x2, I64x2, Records
-from lidartools.kernels.chunks import CHUNK, is_valid, new_chunk, slot_of, split_axes, unsigned
+from lidartools.kernels import vectors
+from lidartools.kernels.arrays import F64, I32, I64, U16, U32, F64x2, I32x2, I64x2, Records
+from lidartools.kernels.chunks import CHUNK, LANES, copy, unsigned
 from lidartools.kernels.jit import helper, kernel
+from lidartools.kernels.voxel_runs import (
+    END,
+    NO_CELL,
+    X,
+    Y,
+    Z,
+    find_cells,
+    find_runs,
+    hash_of,
+    spread_runs,
+)
 
-REACH = 2**41
 SHARE_UNIT = 2**28
-_BITS = 21
-_MASK = (1 << _BITS) - 1
-_NO_CELL = -1
+#: A slot is fetched this many runs before its turn.
+_AHEAD = 16
 
 
 @helper
-def _pack(x: Any, y: Any, z: Any) -> Any:
-    return (x & _MASK) << 2 * _BITS | (y & _MASK) << _BITS | (z & _MASK)
-
-
-@helper
-def _unpack(low: int, high: int, axis: int) -> Any:
-    shift = (2 - axis) * _BITS
-    return ((high >> shift & _MASK) << _BITS | (low >> shift & _MASK)) - REACH
+def _slot_and_tag(code: Any, slots: Any) -> Any:
+    """The code's high bits choose a slot, and its others are kept in the slot's high bits."""
+    product = unsigned(code) * unsigned(len(slots))
+    return product >> unsigned(32), np.uint32(product)
 
 
 @helper
@@ -47,129 +55,99 @@ def _add_to_list(entries: Any, entry: int, label: int, count: int, further: int)
     return further
 
 
+@helper
+def _three_of(voxel: int) -> Any:
+    """A voxel's places in a flat array with three values for each."""
+    return unsigned(3 * voxel), unsigned(3 * voxel + 1), unsigned(3 * voxel + 2)
+
+
 @kernel
 def add_points(
     points: Records, labels: U16, size: F64, scan: bool, first: int,
-    slots: I32, cells: I64x2, entries: I32x2, used: I64, voxel_of: I32,
+    slots: U32, cells: I64x2, entries: I32x2, used: I64, voxel_of: I32,
 ) -> int:  # fmt: skip
     """Add points from `first` on. Returns where it stopped for want of room, or -1 if a point
     is beyond reach. `used` holds the numbers of voxels and of further entries. `labels`
     and `voxel_of` may be empty.
     """
-    x, y, z, fourth = new_chunk(np.float64)
     keys, lists = cells.reshape(-1), entries.reshape(-1)
-    low, high = np.zeros(CHUNK + 1, np.int64), np.zeros(CHUNK + 1, np.int64)
-    chunk_labels = np.zeros(CHUNK + 1, np.uint16)
-    changed, starts = np.empty(CHUNK, np.uint8), np.empty(CHUNK + 1, np.uint32)
-    run_of, run_slot = np.empty(CHUNK, np.uint32), np.empty(CHUNK + 1, np.uint64)
-    run_voxel = np.empty(CHUNK + 1, np.int32)
-    size_x, size_y, size_z = size[0], size[1], size[2]
+    spare, found = np.empty(4 * LANES, points.dtype), np.zeros(END, np.int64)
+    chunk_labels, chunk_voxels = np.zeros(CHUNK + 1, np.uint16), np.empty(CHUNK + LANES, np.int32)
+    heads, codes = np.zeros(CHUNK + _AHEAD, np.uint32), np.zeros(CHUNK + 1, np.uint32)
+    run_voxels, inverse = np.empty(CHUNK, np.int32), np.empty(3)
+    for axis in range(3):
+        inverse[axis] = 1 / size[axis] if math.frexp(size[axis])[0] == 0.5 else 0
     voxels, further = used[0], used[1]
     mask = unsigned(len(slots) - 1)
-    shift = 64
-    while 1 << (64 - shift) < len(slots):
-        shift -= 1
 
     for start in range(first, len(points), CHUNK):
         if voxels + further + CHUNK > len(entries):
             used[0], used[1] = voxels, further
             return start
         count = min(CHUNK, len(points) - start)
-        split_axes(points, start, count, x, y, z, fourth)
-        beyond = False
-        for i in range(count):
-            a, b, c = np.floor(x[i] / size_x), np.floor(y[i] / size_y), np.floor(z[i] / size_z)
-            valid = is_valid(x[i], y[i], z[i], scan)
-            near = (abs(a) < REACH) & (abs(b) < REACH) & (abs(c) < REACH)
-            beyond |= valid & (not near)
-            ix, iy, iz = np.int64(a) + REACH, np.int64(b) + REACH, np.int64(c) + REACH
-            low[i + 1] = _pack(ix, iy, iz) if valid & near else _NO_CELL
-            high[i + 1] = _pack(ix >> _BITS, iy >> _BITS, iz >> _BITS) if valid & near else 0
-        if beyond:
+        if not find_cells(points, start, size, inverse, scan, spare, found, codes):
             return -1
         if len(labels):
-            for i in range(count):
-                chunk_labels[i + 1] = labels[unsigned(start + i)]
-
-        # Neighbours in a scan mostly share cell and class, so the table sees only runs.
-        for i in range(count):
-            changed[i] = (
-                (low[i + 1] != low[i]) | (high[i + 1] != high[i])
-                | (chunk_labels[i + 1] != chunk_labels[i])
-            )  # fmt: skip
-        changed[0] = 1
-        runs = 0
-        for i in range(count):
-            starts[unsigned(runs)] = i + 1
-            runs += changed[i]
-            run_of[i] = runs - 1
-        starts[runs] = count + 1
-
-        # Touching every run's slot first lets the cache misses overlap.
+            copy(labels[start:], chunk_labels[1:], count)
+        runs = find_runs(found, chunk_labels, count, heads)
+        for run in range(_AHEAD):
+            vectors.prefetch(slots, _slot_and_tag(codes[heads[run]], slots)[0])
         for run in range(runs):
-            run_slot[run] = slot_of(low[starts[run]], high[starts[run]], shift)
-            run_voxel[run] = slots[run_slot[run]]
-        for run in range(runs):
-            head = starts[run]
-            key_low, key_high, label = low[head], high[head], chunk_labels[head]
-            if key_low == _NO_CELL:
-                run_voxel[run] = -1
-                continue
-            length = starts[run + 1] - head
-            slot = run_slot[run]
-            voxel = slots[slot] - 1
-            while voxel >= 0 and (keys[unsigned(2 * voxel)] != key_low) | (
-                keys[unsigned(2 * voxel + 1)] != key_high
-            ):
+            vectors.prefetch(slots, _slot_and_tag(codes[heads[run + _AHEAD]], slots)[0])
+            head = heads[run]
+            slot, tag = _slot_and_tag(codes[head], slots)
+            x, y, z = found[X + head], found[Y + head], found[Z + head]
+            label, length = chunk_labels[1 + head], heads[run + 1] - head
+            voxel = -1
+            while x != NO_CELL:
+                held = slots[slot]
+                if held == 0:
+                    voxel, voxels = voxels, voxels + 1
+                    slots[slot] = tag | unsigned(voxels)
+                    a, b, c = _three_of(voxel)
+                    keys[a], keys[b], keys[c] = x, y, z
+                    lists[a], lists[b], lists[c] = label, length, 0
+                    vectors.prefetch(keys, 3 * (voxel + 2 * _AHEAD))
+                    vectors.prefetch(lists, 3 * (voxel + 2 * _AHEAD))
+                    break
+                if held ^ tag <= mask:
+                    other: Any = np.int64(held & mask) - 1
+                    a, b, c = _three_of(other)
+                    if keys[a] == x and keys[b] == y and keys[c] == z:
+                        voxel = other
+                        if lists[a] == label:
+                            lists[b] += length
+                        else:
+                            further = _add_to_list(entries, voxel, label, length, further)
+                        break
                 slot = (slot + unsigned(1)) & mask
-                voxel = slots[slot] - 1
-            if voxel < 0:
-                voxel = voxels
-                voxels += 1
-                slots[slot] = voxels
-                keys[unsigned(2 * voxel)], keys[unsigned(2 * voxel + 1)] = key_low, key_high
-                lists[unsigned(3 * voxel)], lists[unsigned(3 * voxel + 1)] = label, length
-                lists[unsigned(3 * voxel + 2)] = 0
-            elif lists[unsigned(3 * voxel)] == label:
-                lists[unsigned(3 * voxel + 1)] += length
-            else:
-                further = _add_to_list(entries, voxel, label, length, further)
-            run_voxel[run] = voxel
-
+            run_voxels[run] = voxel
         if len(voxel_of):
-            for i in range(count):
-                voxel_of[unsigned(start + i)] = run_voxel[run_of[i]]
+            spread_runs(run_voxels, heads, runs, chunk_voxels)
+            copy(chunk_voxels, voxel_of[start:], count)
     used[0], used[1] = voxels, further
     return len(points)
 
 
 @kernel
-def fill_slots(cells: I64x2, slots: I32) -> None:
+def fill_slots(cells: I64x2, slots: U32) -> None:
     """Enter existing cells into a new, empty table."""
-    shift = 64
-    while 1 << (64 - shift) < len(slots):
-        shift -= 1
+    mask = unsigned(len(slots) - 1)
     for voxel in range(len(cells)):
-        slot = slot_of(cells[voxel, 0], cells[voxel, 1], shift)
+        x, y, z = vectors.split(vectors.load(cells, 3 * voxel, 3), 3)
+        slot, tag = _slot_and_tag(hash_of(x, y, z)[0], slots)
         while slots[slot]:
-            slot = (slot + unsigned(1)) & unsigned(len(slots) - 1)
-        slots[slot] = voxel + 1
+            slot = (slot + unsigned(1)) & mask
+        slots[slot] = tag | unsigned(voxel + 1)
 
 
 @kernel
 def read_classes(
-    cells: I64x2, entries: I32x2, index: I64x2, count: I32, majority: U16,
-    pair_voxel: I32, pair_class: U16, pair_count: I32,
-) -> None:  # fmt: skip
-    """Each voxel's index, count and majority class, and the (voxel, class, count) triples."""
-    keys, flat = cells.reshape(-1), index.reshape(-1)
-    for voxel in range(len(cells)):
-        low, high = keys[2 * voxel], keys[2 * voxel + 1]
-        flat[3 * voxel] = _unpack(low, high, 0)
-        flat[3 * voxel + 1] = _unpack(low, high, 1)
-        flat[3 * voxel + 2] = _unpack(low, high, 2)
+    entries: I32x2, count: I32, majority: U16, pair_voxel: I32, pair_class: U16, pair_count: I32
+) -> None:
+    """Each voxel's count and majority class, and the (voxel, class, count) triples."""
     pair = unsigned(0)
-    for voxel in range(len(cells)):
+    for voxel in range(len(count)):
         best, total, entry = entries[voxel, 0], entries[voxel, 1], entries[voxel, 2]
         pair_voxel[pair], pair_class[pair], pair_count[pair] = voxel, best, total
         pair += unsigned(1)
@@ -188,17 +166,16 @@ def read_classes(
 @kernel
 def add_to_sums(points: Records, voxel_of: I32, sums: F64x2) -> None:
     """Add each point's first three values to its voxel's."""
-    flat, values, width = sums.reshape(-1), points.reshape(-1), unsigned(points.shape[1])
+    width = points.shape[1]
     # Neighbours share a voxel, so four distant stretches take turns and no addition waits.
     quarter = (len(points) + 3) // 4
     for step in range(quarter):
         for turn in range(4):
-            i = unsigned(step + turn * quarter)
-            if i < unsigned(len(points)) and voxel_of[i] >= 0:
-                first = unsigned(3 * voxel_of[i])
-                flat[first] += values[i * width]
-                flat[first + unsigned(1)] += values[i * width + unsigned(1)]
-                flat[first + unsigned(2)] += values[i * width + unsigned(2)]
+            i = step + turn * quarter
+            voxel = voxel_of[unsigned(i)] if i < len(points) else -1
+            if voxel >= 0:
+                point = vectors.cast(vectors.load(points, i * width, 3), np.float64)
+                vectors.store(sums, 3 * voxel, vectors.load(sums, 3 * voxel, 3) + point)
 
 
 @kernel

@@ -158,6 +158,8 @@ class _Predicting:
         self._marks = [np.zeros(0, np.uint64)]
 
     def add(self, block: Block) -> Block:
+        # NumPy is slow on a scan's interleaved records, and several steps would each copy them.
+        block = {**block, "xyz": np.ascontiguousarray(block["xyz"])}
         if self._fingerprint is None:
             self._fingerprint = inputs.fingerprint([block])
         if len(self._seen.marks):

@@ -10,6 +10,7 @@ from lidartools.core.errors import DataError
 from lidartools.kernels import voxels
 from lidartools.kernels.arrays import records
 from lidartools.kernels.chunks import CHUNK
+from lidartools.kernels.voxel_runs import REACH
 
 _NO_LABELS = np.zeros(0, np.uint16)
 _NOT_WANTED = np.zeros(0, np.int32)
@@ -25,8 +26,8 @@ class CellTable:
         self._size, self._scan, self._name = np.array(size, np.float64), scan, name
         self._used = np.zeros(2, np.int64)
         self._points = 0
-        self._slots = np.zeros(0, np.int32)
-        self._cells, self._entries = np.zeros((0, 2), np.int64), np.zeros((0, 3), np.int32)
+        self._slots = np.zeros(0, np.uint32)
+        self._cells, self._entries = np.zeros((0, 3), np.int64), np.zeros((0, 3), np.int32)
 
     def __len__(self) -> int:
         return int(self._used[0])
@@ -49,7 +50,7 @@ class CellTable:
                 return cell_of
             if done < 0:
                 raise DataError(
-                    f"{self._name} has a point more than {voxels.REACH:,} cells from the origin, "
+                    f"{self._name} has a point more than {REACH:,} cells from the origin, "
                     "which is the limit. The file may be damaged, or read as the wrong format."
                 )
             self._grow(2 * len(self._entries))
@@ -63,7 +64,6 @@ class CellTable:
         """Each cell's `index`, `count` and `label`; and the (`voxel`, `label`, `count`) triples."""
         cells, pairs = len(self), int(self._used.sum())
         layer: Layer = {
-            "index": np.empty((cells, 3), np.int64),
             "count": np.empty(cells, np.int32),
             "label": np.empty(cells, np.uint16),
         }
@@ -72,13 +72,15 @@ class CellTable:
             "label": np.empty(pairs, np.uint16),
             "count": np.empty(pairs, np.int32),
         }
-        voxels.read_classes(self._cells[:cells], self._entries, *layer.values(), *classes.values())
-        return layer, classes
+        voxels.read_classes(self._entries, *layer.values(), *classes.values())
+        # A view spares a copy, but keeps the table's spare rows in memory.
+        index = self._cells[:cells]
+        return {"index": index if 2 * cells > len(self._cells) else index.copy(), **layer}, classes
 
     def _grow(self, room: int) -> None:
         used, further = self._used.tolist()
-        cells, entries = np.empty((room, 2), np.int64), np.empty((room, 3), np.int32)
-        self._slots = np.zeros(2 * room, np.int32)
+        cells, entries = np.empty((room, 3), np.int64), np.empty((room, 3), np.int32)
+        self._slots = np.zeros(2 * room, np.uint32)
         if used:
             cells[:used], entries[:used] = self._cells[:used], self._entries[:used]
             entries[room - further :] = self._entries[len(self._entries) - further :]

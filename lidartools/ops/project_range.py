@@ -13,6 +13,8 @@ from lidartools.core.frame import Frame
 from lidartools.core.sensor import MEASURED, Sensor
 from lidartools.kernels import spherical
 from lidartools.kernels.arrays import records
+from lidartools.kernels.chunks import LANES
+from lidartools.kernels.range_image import draw_channels, find_nearest
 from lidartools.ops.operation import Pass, as_totals, need_points
 from lidartools.ops.rings import RingRows
 
@@ -105,13 +107,17 @@ class RangePass:
         row, column, depth, outside = find_pixels(self._view, points)
         if self._rings:
             outside = self._rings.place(block, points, self._view.width, row, column, depth)
-        placed, filled = spherical.draw_nearest(
+        image = self._image
+        placed = find_nearest(
+            points, row, column, depth, first, self._view.width,
+            image["range"], image["index"], image["xyz"],
+        )  # fmt: skip
+        self._counts["filled"] = draw_channels(
             points,
             block["intensity"] if "intensity" in block else np.zeros(count, np.float32),
             block["label"] if "label" in block else np.zeros(count, np.uint16),
-            row, column, depth, first, self._view.width, *self._image.values(),
+            first, image["index"], image["xyz"], image["intensity"], image["label"],
         )  # fmt: skip
-        self._counts["filled"] += filled
         self._counts["points"] += count
         self._counts["outside"] += outside
         self._counts["placed"] += placed
@@ -120,34 +126,35 @@ class RangePass:
 
     def finish(self) -> dict[str, Layer]:
         shape = self._view.height, self._view.width
+        pixels = math.prod(shape)
         image = {
-            name: flat[:-1].reshape(*shape, *flat.shape[1:]) for name, flat in self._image.items()
+            name: flat[:pixels].reshape(*shape, *flat.shape[1:])
+            for name, flat in self._image.items()
         }
-        totals = {**self._counts, "pixels": math.prod(shape)}
+        totals = {**self._counts, "pixels": pixels}
         totals["hidden"] = totals.pop("placed") - totals["filled"]
         return {"range_image": image | self._channels, "range_totals": as_totals(totals)}
 
 
 def _empty_image(view: View, dtype: Any) -> Layer:
-    """Flat, with a spare pixel, in the order that the kernel takes."""
-    pixels = view.height * view.width + 1
+    """Flat, with spare pixels. The first block clears the channels that are left empty here."""
+    pixels = (view.height * view.width // LANES + 1) * LANES
     return {
         "range": np.full(pixels, -1, np.float32),
         "index": np.full(pixels, -1, np.int32),
-        "xyz": np.full((pixels, 3), -1, dtype),
-        "intensity": np.full(pixels, -1, np.float32),
-        "label": np.zeros(pixels, np.uint16),
+        "xyz": np.empty((pixels, 3), dtype),
+        "intensity": np.empty(pixels, np.float32),
+        "label": np.empty(pixels, np.uint16),
     }
 
 
 def find_pixels(view: View, points: Array) -> tuple[Array, Array, Array, int]:
     """Each point's row, column and range, and how many points lie outside the view."""
-    row, column = np.empty(len(points), np.int32), np.empty(len(points), np.int32)
-    depth = np.empty(len(points), np.float32)
+    count = len(points)
+    outputs: list[Array] = [np.empty(count + LANES, dtype) for dtype in ("i4", "i4", "f4")]
     up, down, span = (a / 180 * math.pi for a in (view.fov_up, view.fov_down, view.fov_horizontal))
-    outside = spherical.find_pixels(
-        points, view.height, view.width, up, down, span, row, column, depth
-    )
+    outside = spherical.find_pixels(points, view.height, view.width, up, down, span, *outputs)
+    row, column, depth = (values[:count] for values in outputs)
     if view.rows == "beams":
         beams = np.radians(view.beams)
         # Each beam reaches halfway to the next, and the outer ones as far outwards.

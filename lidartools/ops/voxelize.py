@@ -49,7 +49,7 @@ class VoxelPass:
         totals = {
             "points": self._points,
             "voxels": len(self.table),
-            "invalid": self._points - voxels["count"].sum(),
+            "invalid": self._points - int(voxels["count"].sum(dtype=np.int32)),
             "clamped": self._clamped,
         }
         return {"voxels": voxels, "voxel_classes": classes, "voxel_totals": as_totals(totals)}
