@@ -15,7 +15,6 @@ import numpy as np
 from lidartools.core.content import Array
 from lidartools.store.superblock import SUPERBLOCK_BYTES, UNDEFINED, root_address, superblock
 
-_ALIGNMENT = 64
 #: An object header starts with its version, and its counts of messages, links to it and bytes.
 _PREFIX = struct.Struct("<BxHII4x")
 #: A message starts with its type and size.
@@ -35,7 +34,7 @@ def lay_out(datasets: dict[str, Array]) -> list[Array]:
     """The arrays of bytes that, in order, are a file. A path has at most one group."""
     values, addresses, end = [], {}, SUPERBLOCK_BYTES
     for path, array in datasets.items():
-        gap = -end % (_ALIGNMENT if array.nbytes >= _ALIGNMENT else array.itemsize)
+        gap = -end % array.itemsize
         values += [np.zeros(gap, np.uint8)] if gap else []
         values.append(np.ascontiguousarray(array).reshape(-1).view(np.uint8))
         addresses[path] = end + gap

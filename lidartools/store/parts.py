@@ -22,7 +22,7 @@ def encode(datasets: dict[str, Array], seed: int) -> list[Array]:
     """The arrays of bytes that, written in order, are a sealed file of these datasets."""
     seal = np.frombuffer(_MARK + bytes(8), np.uint8)
     buffers: list[Array] = []
-    laid_out = contiguous.lay_out({"seal": seal, **datasets})
+    laid_out = contiguous.lay_out({"seal": seal} | dict(sorted(datasets.items(), key=_place)))
     for is_small, run in groupby(laid_out, lambda buffer: len(buffer) < SMALL_BYTES):
         adjacent = list(run)
         buffers += [np.concatenate(adjacent)] if is_small else adjacent
@@ -32,6 +32,12 @@ def encode(datasets: dict[str, Array], seed: int) -> list[Array]:
     at = _find_seal(buffers[0]) + len(_MARK)
     buffers[0][at : at + 8] = np.frombuffer(digest.digest(), np.uint8)
     return buffers
+
+
+def _place(dataset: tuple[str, Array]) -> tuple[bool, int]:
+    """Small datasets go together, and wider types first, which leaves no gaps to send."""
+    _, values = dataset
+    return values.nbytes >= SMALL_BYTES, -values.itemsize
 
 
 def has_seal(part: Array) -> bool:

@@ -99,7 +99,7 @@ def test_a_stream_that_starts_anew_or_skips_a_part_is_an_error(originals):
 
 
 def test_every_byte_of_a_part_is_under_its_seal(originals):
-    """Its superblock, its seal, the gaps between its datasets, and their headers at its end."""
+    """Its superblock, its seal, its values, and the headers at its end."""
     header, part, trailer = files_in((originals / "images.h5").read_bytes())
     for at in (*range(128), *range(128, len(part), 397), len(part) - 1):
         spoilt = part[:at] + bytes([part[at] ^ 0x40]) + part[at + 1 :]
