@@ -12,10 +12,12 @@ ONLY ?=
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/with-learn
-	mkdir -p demo
-	PATH="$(BIN):$$PATH" $(MAKE) -C demo -f ../examples/demo/Makefile
+	@$(BIN)/lidartools compile
+	@mkdir -p demo
+	@PATH="$(BIN):$$PATH" $(MAKE) --no-print-directory -C demo -f ../examples/demo/Makefile
 
 test: lint
+	$(BIN)/lidartools compile
 	$(BIN)/pytest -n auto
 
 # Reading, scoring, exporting and stored files, in process.

@@ -41,6 +41,15 @@ def test_the_survey_builds_in_parallel_from_a_copy_and_terrain_is_a_choice():
         assert (counts["ground"], counts["vegetation"]) == (ground, vegetation)
 
 
+def test_the_demo_ends_at_a_report_of_the_whole_product():
+    printed = shell(f"make -j2 -f {EXAMPLES}/demo/Makefile").stdout
+    assert "report.html" in printed and len(printed.splitlines()) < 15
+    page = Path("report.html").read_text()
+    for words in ("What the data holds", "How alike", "a forest", "400 answers", "may be wrong"):
+        assert words in page
+    assert Path("questions.html").exists() and Path("suspects.html").exists()
+
+
 def test_the_tour_runs():
     assert "width 1024: mIoU 0.9" in shell(f"{sys.executable} {EXAMPLES}/python/tour.py").stdout
     assert Path("report.html").exists()

@@ -57,6 +57,17 @@ def test_labelling_cheaply():
     assert np.mean(true == made) > 0.8
 
 
+def test_auditing_and_augmenting():
+    names = {}
+    assert_shown(follow("audit-and-augment", names))
+    true, corrected = names["drive"][2], lidartools.open("corrected.h5")[2]
+    assert np.array_equal(true["label"], corrected["label"])
+    person = names["drive"].classes.index("person") + 1
+    assert np.sum(lidartools.open("more.h5")[4]["label"] == person) > np.sum(
+        true["label"] == person
+    )
+
+
 def test_running_on_a_cluster():
     assert_shown(follow("run-on-a-cluster"))
     whole, merged = (json.loads(Path(f"{name}.json").read_text()) for name in ("whole", "merged"))
