@@ -3,6 +3,7 @@
 CORES_FRAMES in the environment sets the number of frames. On 64 cores, give 40,000 or more.
 """
 
+import gc
 import os
 import time
 from collections.abc import Callable
@@ -157,9 +158,13 @@ def _writers(inputs: Inputs) -> None:
 
 
 def _cpu_seconds(work: Callable[[], object]) -> float:
+    """The command line all but turns the garbage collector off, and so does this."""
+    gc.disable()
     start = time.process_time()
     work()
-    return time.process_time() - start
+    seconds = time.process_time() - start
+    gc.enable()
+    return seconds
 
 
 def _name(line: str) -> str:

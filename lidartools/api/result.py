@@ -16,7 +16,6 @@ from lidartools.core.tally import Tally
 from lidartools.formats.corrections import may_hold_decisions
 from lidartools.render import gis, output
 from lidartools.render.kinds import find_kind
-from lidartools.run.job import Job as Job
 from lidartools.run.job import Plan, Recipe
 from lidartools.run.tallying import make_tally
 from lidartools.sources.request import Request

@@ -49,10 +49,10 @@ class _Worker:
         self._job = job = recipe.plan(replace(recipe.request, threads=threads))
         self._frames = frames_to_tally(job.source, job.op)
         self.fingerprint = fingerprint(job, recipe.stamps())
+        self._reported = {name: set(remarks) for name, remarks in job.remarks.items()}
         # Load the kernels while the parent's threads are still at work.
         if not (content := self._frames[0].open()).long:
             job.op.tally(self._frames[0], content)
-        self._reported = {name: set(remarks) for name, remarks in job.remarks.items()}
 
     def tally(self, run: range) -> Report | None:
         """None if a frame fails. The parent then does the run itself, and meets the same error."""

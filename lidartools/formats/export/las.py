@@ -191,7 +191,7 @@ def _header(envelope: Envelope, number: int, fields: LasFields, first: Piece, sc
     header.extra_header_bytes = envelope.extension
 
     # A scan's missing returns must stay at exactly (0, 0, 0).
-    centred = len(first.roles["x"]) and not scene.scan
+    centred = len(first.roles["x"]) and not scene.scan and "las_offset" not in scene.extras
     middle = [np.median(first.roles[axis]).round() if centred else 0 for axis in "xyz"]
     step = 1e-4 if scene.units else 1e-7
     header.scales = np.array(scene.extras.get("las_scale", [step, step, 1e-4]))
