@@ -165,7 +165,7 @@ selection = _all(
 
 _running = partial(click.option, cls=Option, section="Running")
 threads = _running(
-    "-j", "--threads", type=int, metavar="N", help="Threads. [default: the usable CPUs]"
+    "-j", "--threads", type=int, metavar="N", help="Cores to use. [default: the usable CPUs]"
 )
 shard = _running("--shard", metavar="I/N", help="Take part I, from 0, of N; `merge` joins them.")
 scale_out = _all(

@@ -155,15 +155,18 @@ def stalled(*arguments):
     return process, [int(mark.name.removeprefix("worker-")) for mark in marks]
 
 
-@pytest.mark.parametrize("victim", ["parent", "worker"])
-def test_a_kill_leaves_no_worker_and_no_output(scans, victim):
+@pytest.mark.parametrize(
+    ("victim", "number"),
+    [("parent", signal.SIGKILL), ("parent", signal.SIGTERM), ("worker", signal.SIGKILL)],
+)
+def test_a_kill_leaves_no_worker_and_no_output(scans, victim, number):
     process, workers = stalled("info", "data", "-j", "8", "-o", "out.json")
-    os.kill(process.pid if victim == "parent" else workers[0], signal.SIGKILL)
+    os.kill(process.pid if victim == "parent" else workers[0], number)
     # The workers share its standard error, which therefore ends only when they have.
     _, messages = process.communicate(timeout=120)
     assert not list(Path().glob("*out.json*"))
     if victim == "parent":
-        assert not messages
+        assert process.returncode == -number and not messages
     else:
         assert process.returncode == 1 and messages.count("\n") == 1
         assert "a worker process was killed" in messages and "smaller -j" in messages
