@@ -2,36 +2,50 @@
 
 from typing import Any
 
+import numpy as np
+
 from lidartools.kernels.arrays import U8, U16, U32
 from lidartools.kernels.chunks import unsigned
 from lidartools.kernels.jit import helper, kernel
-from lidartools.kernels.vectors import count as count_set
-from lidartools.kernels.vectors import load, store
+from lidartools.kernels.vectors import bits, load, lowest_bit, prefetch, store
 
 #: Beams and sectors are long stretches, so most groups of this many are all in or all out.
 _GROUP = 64
+_ALL = np.uint64(2**_GROUP - 1)
+#: The bytes of a cache line, and how many groups ahead lines are asked for.
+_LINE, _AHEAD = 64, 4
+
+
+@helper
+def _copy_row(values: Any, row: int, width: int, out: Any, place: int) -> None:
+    if width == 4:
+        store(out, 4 * place, load(values, 4 * row, 4))
+    else:
+        for i in range(width):
+            out[unsigned(place * width + i)] = values[unsigned(row * width + i)]
 
 
 @helper
 def _compress(values: Any, width: int, chosen: Any, out: Any) -> None:
-    size, kept = unsigned(width), unsigned(0)
-    for start in range(0, len(chosen), _GROUP):
-        first, count = unsigned(start), min(_GROUP, len(chosen) - start)
-        taken = count_set(load(chosen, start, _GROUP) != 0) if count == _GROUP else -1
-        if taken == _GROUP:
+    kept, in_groups = 0, len(chosen) - len(chosen) % _GROUP
+    for start in range(0, in_groups, _GROUP):
+        flags = bits(load(chosen, start, _GROUP) != 0)
+        if flags:
+            for i in range(0, _GROUP * width, _LINE // values.itemsize):
+                prefetch(values, (start + _AHEAD * _GROUP) * width + i)
+        if flags == _ALL:
             for i in range(0, _GROUP * width, _GROUP):
-                store(out, kept + unsigned(i), load(values, start * width + i, _GROUP))
-            kept += unsigned(_GROUP) * size
-        elif taken:
-            # Each point is written, and the next replaces one that is not chosen: a branch on the
-            # flag would often be mispredicted.
-            for i in range(count):
-                if kept == unsigned(len(out)):
-                    return
-                point = first + unsigned(i)
-                for j in range(width):
-                    out[kept + unsigned(j)] = values[point * size + unsigned(j)]
-                kept += size * unsigned(chosen[point])
+                store(out, kept * width + i, load(values, start * width + i, _GROUP))
+            kept += _GROUP
+            continue
+        # From one set bit to the next: a branch on each flag would often be mispredicted.
+        while flags:
+            _copy_row(values, start + lowest_bit(flags), width, out, kept)
+            flags, kept = flags & (flags - unsigned(1)), kept + 1
+    for row in range(in_groups, len(chosen)):
+        if chosen[row]:
+            _copy_row(values, row, width, out, kept)
+            kept += 1
 
 
 @kernel

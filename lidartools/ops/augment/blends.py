@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Hashable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -100,8 +100,9 @@ class LaserBlend(Blend):
         theirs, sensor = self.partner_points(draw, points.keys()), draw.frame.scene.sensor
         assert sensor
         bands = self._BANDS[draw.key("bands") % len(self._BANDS)]
-        borders = np.linspace(sensor.fov_up, sensor.fov_down, bands + 1)[1:-1]
-        slopes = np.tan(np.radians(borders)).astype(np.float32)
+        step = (sensor.fov_up - sensor.fov_down) / bands
+        borders = [math.radians(sensor.fov_up - band * step) for band in range(1, bands)]
+        slopes = np.array(list(map(math.tan, borders)), np.float32)
         goes, comes = (_where(kernels.in_odd_bands, draw, s, slopes) for s in (points, theirs))
         return _blended(points, ~goes, theirs, [comes])[0]
 
@@ -137,7 +138,7 @@ def _blended(
 ) -> tuple[Block, list[Block]]:
     """Some of a scan's points and then some parts of another, and a view of each such part."""
     blended = joined((ours, kept), *((theirs, chosen) for chosen in taken))
-    ends = np.cumsum([count_of(chosen) for chosen in (kept, *taken)]).tolist()
+    ends = accumulate(map(count_of, (kept, *taken)))
     parts = [{n: v[start:end] for n, v in blended.items()} for start, end in pairwise(ends)]
     for name in blended.keys() & _INSTANCES:
         highest = int(ours[name].max(initial=0))
@@ -148,10 +149,11 @@ def _blended(
 
 def _renumber(instances: Array, highest: int) -> int:
     """Give objects ids above `highest`, in place. Returns the highest id after that."""
-    rows = np.flatnonzero(instances > 0)
-    ids = instances[rows]
-    if highest + int(ids.max(initial=0)) > _LAST_INSTANCE // 4:
+    own = int(instances.max(initial=0))
+    if highest + own > _LAST_INSTANCE // 4:
         # Sorting is slow, and only large ids need it to stay within what files can hold.
-        ids = np.unique(ids, return_inverse=True)[1] + 1
-    instances[rows] = ids + highest
-    return highest + int(ids.max(initial=0))
+        rows = np.flatnonzero(instances > 0)
+        ids, ranks = np.unique(instances[rows], return_inverse=True)
+        instances[rows], own = ranks + 1, len(ids)
+    kernels.raise_ids(instances, highest)
+    return highest + own

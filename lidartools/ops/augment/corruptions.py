@@ -2,18 +2,20 @@
 
 import numpy as np
 
+from lidartools.core.columns import PANOPTIC_ID
 from lidartools.core.content import Array, Block, length
 from lidartools.core.errors import DataError, UsageError, listed
 from lidartools.core.frame import Frame
 from lidartools.core.label_maps import names_in
 from lidartools.core.labels import LabelSet
 from lidartools.core.origins import LABEL_ORIGIN, Origin
-from lidartools.core.scene import Provenance
+from lidartools.core.scene import Provenance, Scene
+from lidartools.kernels import augment as kernels
 from lidartools.kernels.arrays import records
 from lidartools.ops.annotate.raw_ids import RawIds
 from lidartools.ops.augment.beams import need_scan, need_sensor
 from lidartools.ops.augment.moves import shaken
-from lidartools.ops.augment.points import keep, rows_of_classes
+from lidartools.ops.augment.points import copied, keep, rows_of_classes
 from lidartools.ops.augment.step import BEAM, Draw, Step
 from lidartools.ops.augment.thinning import evenly, on_beams
 
@@ -77,24 +79,27 @@ class Crosstalk(Corruption):
     def apply(self, draw: Draw, points: Block) -> Block:
         scene, random, count = draw.frame.scene, draw.random(self.name), length(points)
         rows = random.choice(count, int(self.strength * count), replace=False, shuffle=False)
-        xyz = records(points["xyz"]).take(rows, axis=0)[:, :3]
-        valid = scene.valid(xyz)
-        rows, xyz = rows[valid], xyz[valid]
         noise = random.normal(0, self._NOISE, (len(rows), 4))
-        echoes = {
-            "xyz": xyz + noise[:, :3] / scene.in_metres(np.ones(3)),
-            "label": 0,
-            "instance": 0,
-            LABEL_ORIGIN.name: Origin.SOURCE,
-        }
-        if "raw_label" in points:
-            echoes["raw_label"] = RawIds(scene.source, self.label_set).none
+        values = self._without_class(scene, points)
+        changed = copied({n: points[n] for n in ("xyz", "intensity", *values) if n in points})
+        xyz, moved = records(changed["xyz"]), np.empty(len(rows), bool)
+        kernels.displace(xyz, rows, noise[:, :3] / scene.in_metres(np.ones(3)), scene.scan, moved)
+        rows = rows[moved]
+        for name in values.keys() & changed.keys():
+            changed[name][rows] = values[name]
         if "intensity" in points and (full := scene.intensity_scale):
-            echoes["intensity"] = (points["intensity"][rows] + noise[:, 3] * full).clip(0, full)
-        changed = keep({n: points[n] for n in echoes if n in points}, np.ones(count, bool))
-        for name, values in changed.items():
-            values[rows] = echoes[name]
-        return points | changed
+            noisy = changed["intensity"][rows] + noise[:, 3][moved] * full
+            changed["intensity"][rows] = noisy.clip(0, full)
+        return points | changed | {"xyz": xyz[:, :3]}
+
+    def _without_class(self, scene: Scene, points: Block) -> dict[str, int]:
+        """What each column of the truth holds for a point that has none."""
+        values = {"label": 0, "instance": 0, LABEL_ORIGIN.name: Origin.SOURCE}
+        # This is the id that nuScenes gives to noise.
+        values[PANOPTIC_ID.name] = 0
+        if "raw_label" in points:
+            values["raw_label"] = RawIds(scene.source, self.label_set).none
+        return values
 
 
 class IncompleteEcho(Corruption):

@@ -1,5 +1,8 @@
 """Choosing and joining points with all their columns."""
 
+from collections.abc import Callable
+from itertools import accumulate
+
 import numpy as np
 
 from lidartools.core.content import Array, Block
@@ -18,10 +21,15 @@ def keep(points: Block, chosen: Array) -> Block:
     return joined((points, chosen))
 
 
+def copied(points: Block) -> Block:
+    """New arrays, which may be changed."""
+    return _by_column([points], lambda columns: columns[0].copy())
+
+
 def joined(*parts: tuple[Block, Array]) -> Block:
     """New arrays, with some points of each of several blocks in turn: by mask, or by position."""
     blocks, choices = [block for block, _ in parts], [chosen for _, chosen in parts]
-    ends = np.cumsum([0, *map(count_of, choices)]).tolist()
+    ends = [0, *accumulate(map(count_of, choices))]
 
     def join(columns: list[Array]) -> Array:
         out = np.empty((ends[-1], *columns[0].shape[1:]), np.result_type(*columns))
@@ -29,6 +37,11 @@ def joined(*parts: tuple[Block, Array]) -> Block:
             _copy(np.ascontiguousarray(values, out.dtype), chosen, out[start:end])
         return out
 
+    return _by_column(blocks, join)
+
+
+def _by_column(blocks: list[Block], join: Callable[[list[Array]], Array]) -> Block:
+    """One block, with what `join` makes of each column of several."""
     result: Block = {}
     if "xyz" in blocks[0]:
         # Columns that are cut from a scan's records are quickest to copy as those records.
@@ -55,7 +68,9 @@ def rows_of_classes(label: Array, wanted: Array) -> Array:
 def _holds_intensity(scan: Array, block: Block) -> bool:
     if "intensity" not in block or scan.shape[1] < 4:
         return False
-    return block["intensity"].__array_interface__ == scan[:, 3].__array_interface__
+    own, fourth = block["intensity"], scan[:, 3]
+    alike = own.dtype == fourth.dtype and own.strides == fourth.strides
+    return alike and np.may_share_memory(own[:1], fourth[:1])
 
 
 def _copy(values: Array, chosen: Array, out: Array) -> None:
