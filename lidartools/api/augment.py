@@ -8,13 +8,14 @@ from lidartools.api.epoch import Epoch
 from lidartools.api.frames import Frames
 from lidartools.api.options import FrameOptions, Names, public
 from lidartools.api.pasting import Pasting
-from lidartools.core.errors import UsageError
+from lidartools.core.errors import UsageError, listed, log
+from lidartools.core.scene import usual_split
 from lidartools.core.source import Source
 from lidartools.ops.augment.frames import Augment
 from lidartools.ops.augment.options import Changes
 from lidartools.sources.opening import open_whole, selected_frames
 from lidartools.sources.request import Input, Request
-from lidartools.sources.selection import take_shard
+from lidartools.sources.selection import asked_for, take_shard
 from lidartools.sources.spooling import with_random_access
 
 #: Frames are listed before any is made.
@@ -76,13 +77,15 @@ class _Augmentation:
         if self.copies > 1 and not any(step.random for step in steps):
             raise UsageError("these options draw nothing at random, so --copies would all be alike")
         self._refuse_same_beams(selected)
+        if not asked_for(request) and any(step.random and not step.is_fault for step in steps):
+            selected = _warning_of_held_out(selected)
         op = Augment(steps, self.seed, self.copies, self.epoch.get)
         return take_shard(op.apply(selected), request)
 
     def _selected(self, request: Request) -> Source:
         """Every shard's frames, since partners and objects come from them all."""
-        needs_sensor = self.changes.needs_sensor or bool(self.pasting)
-        request = replace(request, shard=None, needs_sensor=needs_sensor)
+        # A later stage could no longer measure an unknown sensor from the changed points.
+        request = replace(request, shard=None, needs_sensor=True)
         source = selected_frames(open_whole(request), request)
         borrows = bool(self.changes.blend or self.pasting)
         if borrows and source.header.shard:
@@ -100,3 +103,22 @@ class _Augmentation:
         heights = {sensor and sensor.height for sensor in selected.sensors}
         if self.changes.beams and heights == {self.changes.beams} and not selected.header.continues:
             raise UsageError(f"the scans have {self.changes.beams} beams already. Drop --beams.")
+
+
+def _warning_of_held_out(selected: Source) -> Source:
+    """Whoever augments a whole dataset has likely forgotten that it holds the test frames too."""
+    splits: set[str] = set()
+
+    def look(part: Source) -> Source:
+        splits.update(usual_split(frame.split or frame.scene.split) for frame in part.frames)
+        return part
+
+    def warn() -> None:
+        if "train" in splits and (held_out := sorted(splits & {"valid", "test"})):
+            log.warning(
+                "the frames of split %s are augmented too, and are then no fair test. "
+                "To leave them out, give --split train.",
+                listed(held_out),
+            )
+
+    return selected.each(look).finally_checking(warn)

@@ -150,7 +150,8 @@ class Frames:
         opened, epochs = self._opened, [own.get() for own in self._epochs]
         if opened is None or opened.process != os.getpid() or opened.epochs not in (None, epochs):
             source = self.source()
-            spooled_in = epochs if source.streamed else None
+            # An augment may itself spool what an earlier one drew.
+            spooled_in = epochs if source.streamed or len(epochs) > 1 else None
             opened = self._opened = _Opened(os.getpid(), spooled_in, with_random_access(source))
         return opened.source
 

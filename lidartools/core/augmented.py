@@ -1,9 +1,9 @@
 """What frames keep of having been augmented."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,18 +17,33 @@ AUGMENTED = "augmented"
 #: A layer whose column `hash` tells the recorded frames that a frame was made of: their
 #: fingerprints for a scan, and their marks for a map. It has no rows for a recorded frame.
 RECORDED = "recorded"
+#: Ends the words for predictions that only followed their points through --corrupt.
+_UNCORRUPTED = ", from before the frames were corrupted"
 
 
 def augmentations(scenes: Iterable[Scene]) -> list[str]:
     return list(dict.fromkeys(words for s in scenes for words in s.extras.get(AUGMENTED, ())))
 
 
+def options_of(scene: Scene) -> list[str]:
+    """Each option and value that augmented the scene, in order."""
+    return " ".join(scene.extras.get(AUGMENTED, ())).split()
+
+
+def with_outdated_predictions(scene: Scene) -> Scene:
+    """A scene whose predictions say nothing of its corruption. New ones replace these words."""
+    words = scene.extras.get("predicted_in", "predictions").removesuffix(_UNCORRUPTED)
+    return replace(scene, extras=scene.extras | {"predicted_in": words + _UNCORRUPTED})
+
+
 def corruption_of(scenes: Iterable[Scene]) -> str | None:
-    """NAME:LEVEL, if all the scenes have the same. Several in a row are joined by +."""
-    found = {
-        "+".join(re.findall(r"--corrupt (\S+)", " ".join(scene.extras.get(AUGMENTED, ()))))
-        for scene in scenes
-    }
+    """The NAME:LEVEL under which all the scenes were predicted. Several are joined by +."""
+    found = set()
+    for scene in scenes:
+        if scene.extras.get("predicted_in", "").endswith(_UNCORRUPTED):
+            return None
+        given = pairwise(options_of(scene))
+        found.add("+".join(value for option, value in given if option == "--corrupt"))
     return (found.pop() or None) if len(found) == 1 else None
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lidartools.core.augmented import options_of
 from lidartools.core.content import Array, Block, Content
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
@@ -9,6 +10,8 @@ from lidartools.kernels import spherical
 from lidartools.kernels.arrays import records
 
 _TAG_COLUMNS = 1800
+#: After these a scan may still seem to turn once for each beam, by chance.
+_REORDERING = {"--blend", "--flip", "--rotate"}
 
 
 class RingRows:
@@ -16,6 +19,11 @@ class RingRows:
 
     def __init__(self, frame: Frame, content: Content, height: int) -> None:
         self.needs = frame.columns & {"ring", "firing"}
+        if "ring" not in self.needs and (changes := _REORDERING & {*options_of(frame.scene)}):
+            raise DataError(
+                f"{frame.key} stores no rings, and after `augment {min(changes)}` the order of its "
+                "points does not tell them. Use --rows beams or --rows uniform."
+            )
         self._frame, self._height = frame, height
         self._turn = np.zeros(3)
         content.hold()

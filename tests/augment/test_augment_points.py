@@ -224,6 +224,29 @@ def test_corruptions_have_robo3d_s_strengths(scans, level):
     np.testing.assert_allclose(noise[0].std(axis=0), np.array([0.1, 0.1, 0.05]) * spread, rtol=0.05)
 
 
+def test_rings_are_not_guessed_from_the_order_of_blended_or_turned_points(scans):
+    for options in ({"blend": "laser"}, {"rotate": (0.1, 0.1)}):
+        with pytest.raises(lidartools.DataError, match="Use --rows beams"):
+            lidartools.project_range(lidartools.augment(scans, **options), rows="ring")[0]
+
+
+def test_an_unknown_sensor_is_measured_before_noise_hides_it():
+    clean = lidartools.from_arrays(scan(10)["xyz"].reshape(-1, 3), origin=(0, 0, 0))
+    before = lidartools.project_range(clean)[0]["range_image"]["range"]
+    after = lidartools.project_range(lidartools.augment(clean, jitter=0.1))[0]["range_image"]
+    assert after["range"].shape == before.shape
+
+
+def test_false_echoes_lose_their_panoptic_ids_and_spare_missing_returns():
+    xyz = np.tile([[5, 0, 0], [0, 0, 0]], (1000, 1))
+    fields = {"panoptic_raw_label": np.full(len(xyz), 17, np.uint8)}
+    frames = lidartools.from_arrays(xyz, fields=fields, sensor="hdl32e")
+    after = lidartools.augment(frames, corrupt="crosstalk:3")[0]
+    moved = (after["xyz"] != xyz).any(axis=1)
+    assert moved[::2].any() and not moved[1::2].any()
+    np.testing.assert_array_equal(after["panoptic_raw_label"], np.where(moved, 0, 17))
+
+
 def test_empty_scans_pass_through_every_step():
     for frame in range(2):
         write_frame("data", [], frame=frame)

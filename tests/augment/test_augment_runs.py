@@ -154,3 +154,21 @@ def test_models_know_the_maps_that_augmented_patches_were_cut_from():
     first = patches[0]
     patches.set_epoch(1)
     assert not same([first], [patches[0]])
+
+
+def test_set_epoch_reaches_an_augment_whose_frames_another_has_spooled():
+    ground = lidartools.from_arrays(np.random.default_rng(0).uniform(0, 40, (500, 3)))
+    patches = lidartools.tile(lidartools.augment(ground, jitter=True), size=20)
+    frames = lidartools.augment(patches, rotate=(5, 5))
+    first = frames[0]
+    frames.set_epoch(1)
+    assert not same([first], [frames[0]])
+
+
+def test_augmenting_held_out_frames_unasked_is_warned_of(few):
+    def warned(*options):
+        return "give --split train" in run("augment", few, *options, "-o", "a.h5").stderr
+
+    assert warned("--rotate")
+    assert not warned("--rotate", "--split", "train,valid")
+    assert not warned("--corrupt", "crosstalk:1")

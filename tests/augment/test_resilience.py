@@ -5,7 +5,7 @@ import io
 
 import numpy as np
 import pytest
-from support import error, result, run
+from support import error, result, run, write_frame
 
 import lidartools
 
@@ -79,3 +79,35 @@ def test_resilience_needs_clean_scores_and_one_corruption_is_a_test_set(files):
     assert "new-fog-light.json is a score on" in error("compare", *files[:4], *files[5:])
     found = compared(files[1], files[5])
     assert not found["resilience"] and len(found["cells"]) == 2
+
+
+def scored(path, corrupt=None, **selection):
+    """Ideal predictions, made after any corruption."""
+    frames = lidartools.open("data", **selection)
+    frames = lidartools.augment(frames, corrupt=corrupt) if corrupt else frames
+    images = lidartools.project_range(frames, width=16)
+    lidartools.evaluate(lidartools.unproject(images, truth=True)).save(path)
+    return path
+
+
+def test_corrupted_frames_must_be_the_clean_ones():
+    for scene, frame in (("08", 0), ("08", 1), ("00", 0)):
+        write_frame("data", [10, 40], scene=scene, frame=frame)
+    clean = scored("clean.json", scenes="08", frames=":1")
+    assert compared(clean, scored("same.json", "crosstalk:1", scenes="08", frames=":1"))[
+        "resilience"
+    ]
+    for other in ({"scenes": "08", "frames": "1:"}, {"scenes": "00"}):
+        corrupted = scored("other.json", "crosstalk:1", **other)
+        assert "on different frames" in error("compare", clean, corrupted)
+
+
+def test_predictions_from_before_a_corruption_are_no_score_under_it():
+    xyz = [[5, 0, 0], [0, 5, 0]]
+    frames = lidartools.from_arrays(xyz, label=[1, 2], prediction=[1, 2], sensor="vlp16")
+    lidartools.augment(frames, corrupt="motion-blur:3").save("noisy.h5")
+    stale = lidartools.evaluate("noisy.h5")
+    assert not stale["tags"] and "before the frames were corrupted" in stale["scored"]
+    fresh = lidartools.unproject(lidartools.project_range("noisy.h5", width=16), truth=True)
+    assert lidartools.evaluate(fresh)["tags"] == {"corruption": "motion-blur:heavy"}
+    assert lidartools.evaluate("noisy.h5", fresh)["tags"] == {"corruption": "motion-blur:heavy"}

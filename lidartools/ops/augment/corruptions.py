@@ -26,6 +26,7 @@ class Corruption(Step):
     name: str
     #: One for each of `LEVELS`.
     strengths: tuple[float, float, float]
+    is_fault = True
 
     def __init__(self, level: int, beams: int | None, label_set: LabelSet) -> None:
         """`beams` is how many --beams has left, if it is given."""

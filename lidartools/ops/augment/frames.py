@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from lidartools.core.augmented import AUGMENTED, RECORDED
+from lidartools.core.augmented import AUGMENTED, RECORDED, with_outdated_predictions
 from lidartools.core.content import BLOCK_POINTS, Array, Block, Layer, Wrapped, in_blocks, length
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame, Place
@@ -55,6 +55,9 @@ class Augment:
     def _of_part(self, part: Source) -> Source:
         header, part = part.header, without_layers(part)
         scenes = {name: self._scene(scene) for name, scene in part.scenes.items()}
+        if any(step.is_fault for step in self.steps):
+            for name in {f.scene.name for f in part.frames if "prediction" in f.columns}:
+                scenes[name] = with_outdated_predictions(scenes[name])
         frames: list[Frame] = []
         for frame in part.frames:
             need_points(frame)

@@ -11,7 +11,7 @@ from lidartools.core.source import Source
 from lidartools.ops.augment.blends import BLENDS
 from lidartools.ops.augment.corruptions import parse_corruption
 from lidartools.ops.augment.moves import Dropout, Jitter, Move, Span
-from lidartools.ops.augment.step import BEAM, Step
+from lidartools.ops.augment.step import Step
 from lidartools.ops.augment.thinning import FewerBeams
 
 #: What each option means without a value.
@@ -53,11 +53,6 @@ class Changes:
     @property
     def is_empty(self) -> bool:
         return not (self.blend or self.beams or self.corrupt or self.moves)
-
-    @property
-    def needs_sensor(self) -> bool:
-        by_beam = self.corrupt and BEAM in parse_corruption(self.corrupt)[0].needs
-        return bool(self.blend == "laser" or self.beams or by_beam)
 
     def steps(self, selected: Source) -> list[Step]:
         """Those that rely on the sensor's geometry come before those that change it."""

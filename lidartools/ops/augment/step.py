@@ -65,6 +65,8 @@ class Step:
     turns = False
     #: Whether some rigid pose still puts the points where they were in the world.
     keeps_pose = True
+    #: Whether it makes frames to test a model on.
+    is_fault = False
 
     def check(self, frame: Frame) -> None:
         """Refuse a frame that the step cannot change. Its points are not read yet."""

@@ -9,6 +9,7 @@ from lidartools.core.errors import DataError
 from lidartools.ops.compare.naming import CLEAN, Given, run_tags
 from lidartools.ops.compare.runs import Run, grouped, names_of, over_seeds
 from lidartools.ops.compare.shape import Resilience, UnderCorruption
+from lidartools.ops.evaluate.shape import Scores
 
 _LEVELS = ("light", "moderate", "heavy")
 #: For each corruption, the score at each level.
@@ -25,13 +26,21 @@ def clean_results(results: list[Given]) -> list[Given]:
     for given, own in pairs:
         if own["test"] not in clean:
             raise _no_clean_score(given.label)
-        # Corrupted copies of a dataset may name their scenes in any way, so only counts must agree.
-        if given.scores["frames"] != (twin := clean[own["test"]]).scores["frames"]:
+        if not _of_same_frames(given.scores, (twin := clean[own["test"]]).scores):
             raise DataError(
-                f"{given.label} and {twin.label} were scored on different numbers of frames. "
+                f"{given.label} and {twin.label} were scored on different frames. "
                 "Corrupt the very frames of the clean score, without --copies."
             )
     return [given for given, own in pairs if own["corruption"] == CLEAN]
+
+
+def _of_same_frames(corrupted: Scores, clean: Scores) -> bool:
+    """`augment` keeps the names of frames. Other corrupted copies may name scenes in any way."""
+    augmented = {source["name"] for source in corrupted["sources"] if source.get("augmented")}
+    is_our_copy = any(source["name"] in augmented for source in clean["sources"])
+    if is_our_copy or set(corrupted["scenes"]) & set(clean["scenes"]):
+        return corrupted["frames_digest"] == clean["frames_digest"]
+    return corrupted["frames"] == clean["frames"]
 
 
 def _no_clean_score(label: str) -> DataError:
