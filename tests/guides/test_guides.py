@@ -63,9 +63,8 @@ def test_auditing_and_augmenting():
     true, corrected = names["drive"][2], lidartools.open("corrected.h5")[2]
     assert np.array_equal(true["label"], corrected["label"])
     person = names["drive"].classes.index("person") + 1
-    assert np.sum(lidartools.open("more.h5")[4]["label"] == person) > np.sum(
-        true["label"] == person
-    )
+    pasted = lidartools.open("more.h5")[4]
+    assert np.sum(pasted["label"] == person) > np.sum(true["label"] == person)
 
 
 def test_running_on_a_cluster():
