@@ -42,3 +42,29 @@ def test_turns_are_counted_across_gaps_and_jitter_at_the_seam(seed):
     turn = np.empty(len(points), np.int16)
     assert kernels.number_turns(points, 0.5, turn) == 20
     np.testing.assert_array_equal(turn, np.where(lost, -1, beam))
+
+
+@pytest.mark.parametrize("width", [3, 4, 5])
+@pytest.mark.parametrize("count", [0, 1, 16, 531])
+def test_masks_and_moves_are_those_of_numpy(count, width):
+    random = np.random.default_rng(count)
+    points = random.normal(0, 10, (count, width)).astype(np.float32)
+    lost = random.random(count) < 0.2
+    points[lost, :3] = random.choice([0, np.nan, np.inf], (lost.sum(), 1))
+    xyz = np.where(lost[:, None], 1, points[:, :3]).astype(float)
+    x, y, z = xyz.T
+    # The last flag shows a write past the end.
+    flags = np.ones(count + 1, bool)
+
+    kernels.in_half_turn(points, 0.6, -0.8, flags[:-1])
+    np.testing.assert_array_equal(flags, [*(~lost & (0.6 * x > 0.8 * y)), True])
+    slopes = np.array([0.5, -0.1, -1], np.float32)
+    kernels.in_odd_bands(points, slopes, flags[:-1])
+    below = (z / np.hypot(x, y))[:, None] <= slopes
+    np.testing.assert_array_equal(flags, [*(~lost & (below.sum(axis=1) % 2 == 1)), True])
+
+    matrix, centre = random.normal(size=(3, 3)), random.normal(size=3)
+    out = np.empty((count, 3), np.float32)
+    kernels.move(points, matrix, centre, True, out)
+    wanted = np.where(lost[:, None], points[:, :3], (xyz - centre) @ matrix.T + centre)
+    np.testing.assert_allclose(out, wanted, rtol=1e-6)
