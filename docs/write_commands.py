@@ -10,7 +10,7 @@ from lidartools.cli.main import lidartools
 
 PAGE = Path(__file__).with_name("commands.md")
 MARK = "<!-- `make docs` writes what follows from each command's help. -->\n"
-SHARED = ("Reading", "Selection", "Running", "Output")
+SHARED = ("Reading", "Recordings", "Selection", "Running", "Output")
 
 
 def page() -> str:

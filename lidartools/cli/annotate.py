@@ -37,17 +37,19 @@ _OF_OPTION = {
     metavar="PATH",
     help="Label every point from the answers to `ask`, in a file or folder. Repeatable.",
 )
-@click.option("--model", metavar="FILE", help="For --answers: start from a model that is trained.")
-@click.option("--seed", type=int, help="For --answers: the seed of its trees.")
+@click.option("--model", metavar="FILE", help="For --answers: start from this trained model.")
+@click.option("--seed", type=int, metavar="N", help="For --answers: the seed of its trees.")
 @click.option(
     "--corrections",
     multiple=True,
     metavar="FILE",
     help="Apply the accepted suspects of `audit`, from its page or its .csv. Repeatable.",
 )
-@click.option("--boxes", metavar="PATH", help="Classes and instances from 3D boxes.")
+@click.option("--boxes", metavar="PATH", help="Take classes and instances from 3D boxes.")
 @click.option(
-    "--box-classes", metavar="NAME=CLASS,...", help="The class of boxes of each name, or none."
+    "--box-classes",
+    metavar="NAME=CLASS,...",
+    help="Give boxes of each name this class, or none to leave them unlabelled.",
 )
 @click.option("--propagate", is_flag=True, help="Carry labels to nearby frames, through the poses.")
 @click.option(
@@ -60,7 +62,8 @@ _OF_OPTION = {
     "--neighbours",
     type=int,
     metavar="N",
-    help="Frames to carry labels to, each way. [default: {ops.annotate.propagate:NEIGHBOURS}]",
+    help="How many frames before and after to carry labels to. "
+    "[default: {ops.annotate.propagate:NEIGHBOURS}]",
 )
 @click.option("--accept-predictions", is_flag=True, help="Turn predictions into labels.")
 @click.option(
@@ -89,8 +92,8 @@ _OF_OPTION = {
 def command(sources: tuple[str, ...], **settings: Any) -> None:
     """Add or correct labels, from people, other frames or a model.
 
-    A person's word wins, and labels that were there are kept. The column label_origin records
-    where each label came from.
+    Existing labels are kept, unless a person's answer or correction says otherwise. The column
+    label_origin records where each label came from.
 
     \b
     Examples:

@@ -22,9 +22,9 @@ from lidartools.core.errors import log, plural
     "--method",
     type=click.Choice(["active", "random"]),
     metavar="HOW",
-    help="active, or random as a baseline.",
+    help="How points are chosen: active, or random as a baseline.",
 )
-@click.option("--seed", type=int, metavar="N", help="For all that is drawn at random.")
+@click.option("--seed", type=int, metavar="N", help="The seed of its random choices.")
 @click.option("--truth", is_flag=True, help="Fill in the answers from the frames' own labels.")
 @click.option(
     "-o",
@@ -32,7 +32,7 @@ from lidartools.core.errors import log, plural
     "outputs",
     multiple=True,
     metavar="FILE",
-    help="A .csv, or a page to answer on, .html. Repeatable. [default: CSV on standard output]",
+    help="A .csv, or a .html page to answer on. Repeatable. [default: CSV on standard output]",
 )
 @options.reads_in_one_process
 def command(sources: tuple[str, ...], outputs: tuple[str, ...], **settings: Any) -> None:

@@ -66,7 +66,9 @@ _scans = partial(click.option, cls=options.Option, section="Scans")
 @_any("jitter", click.FLOAT, "[M]", "Add Gaussian noise of this deviation to each point.")
 @_any("dropout", click.FLOAT, "[SHARE]", "Drop this share of the points.")
 @click.option("--copies", type=int, metavar="N", help="Make N frames of each, NAME-1 to NAME-N.")
-@click.option("--seed", type=int, metavar="N", help="Combined with each frame's name.")
+@click.option(
+    "--seed", type=int, metavar="N", help="The seed, which is combined with each frame's name."
+)
 @_scans(
     "--blend",
     multiple=True,
@@ -79,8 +81,8 @@ _scans = partial(click.option, cls=options.Option, section="Scans")
     multiple=True,
     callback=_once,
     metavar="CLASS[:N],...|thin",
-    help="Set up to N real objects of each class on free ground. thin takes the classes "
-    "that describe calls so. [default: off; N is {api.pasting:USUAL_COUNT}]",
+    help="Set up to N real objects of each class on free ground. thin stands for the classes "
+    "that `describe` finds too rare. [default: off; N is {api.pasting:USUAL_COUNT}]",
 )
 @_scans(
     "--paste-from",

@@ -13,8 +13,8 @@ from lidartools.cli import deliver, options
 def command(sources: tuple[str, ...], **settings: Any) -> None:
     """Read everything, and list every fault at once.
 
-    The exit status is 1 if there is any. Tiles in different CRSs are a fault. Tiles that overlap
-    are noted, and are none.
+    The exit status is 1 if there is a fault. Tiles in different CRSs are a fault. Tiles that
+    overlap are only noted.
 
     \b
     Example:

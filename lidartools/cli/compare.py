@@ -11,21 +11,26 @@ from lidartools.cli import deliver, options
 @click.option(
     "--metric",
     metavar="NAME",
-    help="miou, miou_present, accuracy, mean_accuracy or fwiou.",
+    help="What to compare: miou, miou_present, accuracy, mean_accuracy or fwiou.",
 )
 @click.option(
     "--published",
     metavar="FILE.csv",
     help="Add rows from papers, under headings such as model,mIoU,car,road.",
 )
-@click.option("--target", metavar="SCORE", help="How many frames would reach this, such as 65%?")
-@click.option("--more", type=int, metavar="N", help="What would N more training frames gain?")
+@click.option(
+    "--target", metavar="SCORE", help="Forecast the frames needed for this score, such as 65%."
+)
+@click.option(
+    "--more", type=int, metavar="N", help="Forecast the gain from N more training frames."
+)
 @options.writes_result
 def command(scores: tuple[str, ...], **settings: Any) -> None:
     """Set scores side by side: best model, resilience, data needs.
 
-    Each is a file from `evaluate`, with any of the tags model, train, test, size, frames, seed and
-    corruption. NAME=FILE names its model. Scores with the same tags are named after their files.
+    SCORES are files from `evaluate`, with any of the tags model, train, test, size, frames, seed
+    and corruption. NAME=FILE names a file's model. Scores with the same tags are named after
+    their files.
 
     \b
     Examples:

@@ -27,7 +27,7 @@ _FORMATS = (
     "--color",
     type=click.Choice(["source", "label", "prediction", "error"]),
     help="Colours of an exported cloud. With error, wrong points are red and right ones grey. "
-    "[default: the first that there is]",
+    "[default: the first of these that the frames have]",
 )
 @options.reads_frames
 @options.writes_frames

@@ -25,7 +25,7 @@ from lidartools.cli import deliver, options
 @click.option(
     "--reference",
     metavar="DESCRIPTION",
-    help="Take each class's mean and deviation from its scenes.",
+    help="Take the z-scores' means and deviations from this description's scenes.",
 )
 @options.reads_frames
 @options.writes_result

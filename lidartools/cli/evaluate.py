@@ -48,19 +48,26 @@ from lidartools.core.rules import RULES
     "--rule",
     type=click.Choice(list(RULES)),
     metavar="NAME",
-    help=f"{', '.join(RULES)}. [default: the label set's]",
+    help=f"The benchmark whose scoring to follow: {', '.join(RULES)}. [default: the label set's]",
 )
-@click.option("--voxels", type=float, metavar="SIZE", help="Score voxels of this edge, not points.")
+@click.option(
+    "--voxels",
+    type=float,
+    metavar="SIZE",
+    help="Score voxels with an edge of SIZE metres, not points.",
+)
 @click.option(
     "--map",
     type=float,
     metavar="SIZE",
-    help="Map the errors in cells of this edge, for a .tif.",
+    help="Map the errors in cells of SIZE metres, for -o FILE.tif.",
 )
 @click.option("--border", is_flag=True, help="Add RangeNet++'s border IoU.")
-@click.option("--panoptic", is_flag=True, help="Add PQ, SQ and RQ.")
+@click.option("--panoptic", is_flag=True, help="Add the panoptic scores PQ, SQ and RQ.")
 @click.option(
-    "--calibration", is_flag=True, help="Add ECE and a reliability diagram, from probabilities."
+    "--calibration",
+    is_flag=True,
+    help="Add the calibration error (ECE) and a reliability diagram, from probabilities.",
 )
 @click.option(
     "--ci", is_flag=True, help="Add 95% bootstrap intervals over blocks of frames or of ground."
@@ -75,13 +82,13 @@ from lidartools.core.rules import RULES
     "--block-size",
     type=float,
     metavar="M",
-    help="The edge of such a block on a map. [default: from how far errors are alike]",
+    help="The edge of such a block on a map. [default: chosen from the errors]",
 )
 @click.option(
     "--seed",
     type=int,
     metavar="N",
-    help="For the bootstrap. [default: {ops.evaluate.options:Scoring.seed}]",
+    help="The seed of the bootstrap. [default: {ops.evaluate.options:Scoring.seed}]",
 )
 @click.option(
     "--against",
@@ -91,12 +98,12 @@ from lidartools.core.rules import RULES
 @click.option(
     "--against-ids",
     metavar="IDS",
-    help="--prediction-ids for OTHER alone, or auto for none. [default: the same for both]",
+    help="--prediction-ids for OTHER alone; auto unsets it. [default: the same for both]",
 )
 @click.option(
     "--against-field",
     metavar="NAME",
-    help="--prediction-field for OTHER alone, or auto for none. [default: the same for both]",
+    help="--prediction-field for OTHER alone; auto unsets it. [default: the same for both]",
 )
 @click.option("--partial", is_flag=True, help="Score the frames that both sides have.")
 @options.match
@@ -104,7 +111,7 @@ from lidartools.core.rules import RULES
     "--tag",
     multiple=True,
     metavar="KEY=VALUE",
-    help="Recorded in the result, for `compare`. Repeatable.",
+    help="Record this in the result, for `compare`. Repeatable.",
 )
 @options.reads_frames
 @options.writes_result

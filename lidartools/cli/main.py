@@ -61,7 +61,7 @@ class _Commands(click.Group):
 @click.group("lidartools", _Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(VERSION, prog_name="lidartools")
 def lidartools() -> None:
-    """Describe, compare and score LiDAR segmentation datasets.
+    """Describe, label and augment LiDAR segmentation datasets, and score models on them.
 
     \b
     Example:

@@ -117,29 +117,41 @@ sources = click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 
 _reading = partial(click.option, cls=Option, section="Reading")
 _formats = _all(
-    _reading("--from", "format", metavar="FORMAT", help="A dataset, its YAML, or a file format."),
+    _reading(
+        "--from",
+        "format",
+        metavar="FORMAT",
+        help="Read as this dataset, dataset's YAML or file format.",
+    ),
     _reading("--label-set", metavar="NAME|FILE", help="What the source's ids mean."),
-    _reading("--labels", metavar="NAME|FILE", help="Map classes into this, such as common."),
+    _reading(
+        "--labels", metavar="NAME|FILE", help="Map the classes into this label set, such as common."
+    ),
     _reading("--ignore-ids", metavar="ID,...", help="Ids that mean no label, such as 255."),
     _reading("--label-field", metavar="NAME", help="The field of labels, or none."),
     _reading("--prediction-field", metavar="NAME", help="The field of predictions, or none."),
     _reading("--instance-field", metavar="NAME", help="The field of instance ids, or none."),
-    _reading("--columns", metavar="x,y,z,...", help="Names for bare columns; _ skips one."),
-    _reading("--point-type", metavar="TYPE", help="Of a .bin's columns: float32 or float64."),
-    _reading("--label-type", metavar="TYPE", help="Of a bare file of ids, such as uint8 or int64."),
+    _reading("--columns", metavar="x,y,z,...", help="Name the unnamed columns; _ skips one."),
+    _reading("--point-type", metavar="TYPE", help="The type of a .bin: float32 or float64."),
+    _reading("--label-type", metavar="TYPE", help="The type of a bare file of ids, such as uint8."),
     _reading("--channel", metavar="NAME", help="The LiDAR to read, in nuScenes tables."),
     _reading(
         "--sensor",
         metavar="NAME|FILE",
-        help="auto to measure it, a preset such as hdl64e, vlp16 or os1-128, or YAML. "
+        help="A preset such as hdl64e, vlp16 or os1-128, a YAML file, or auto to measure it. "
         "[default: the dataset's, or else auto]",
     ),
-    _reading("--intensity-scale", type=float, metavar="FULL", help="A full return's intensity."),
+    _reading(
+        "--intensity-scale",
+        type=float,
+        metavar="FULL",
+        help="The intensity of a full return, such as 1 or 255.",
+    ),
     _reading(
         "--prediction-ids",
         metavar="IDS",
-        help="What predictions hold: raw, class, zero-based, source-class, source-zero-based or a "
-        "YAML file.",
+        help="How to read predicted ids: raw, class, zero-based, source-class, source-zero-based "
+        "or a YAML file.",
     ),
     _reading("--origin", type=Numbers(), metavar="X,Y,Z", help="Where ranges are measured from."),
 )
@@ -148,29 +160,39 @@ _recording = partial(click.option, cls=Option, section="Recordings")
 reading = _all(
     _formats,
     _recording("--topic", metavar="NAME", help="The PointCloud2 topic to read, in a bag."),
-    _recording("--world-frame", metavar="NAME", help="Take poses in this frame from /tf."),
+    _recording("--world-frame", metavar="NAME", help="Take poses from /tf, in this ROS frame."),
     _recording("--pose-topic", metavar="NAME", help="Take poses from this Odometry topic."),
-    _recording("--salvage", is_flag=True, help="Read what is whole of a bag that is cut short."),
-    _recording("--drive", is_flag=True, help="A folder's numbered scans are frames of one scene."),
+    _recording("--salvage", is_flag=True, help="Read the intact part of a bag that is cut short."),
+    _recording("--drive", is_flag=True, help="Read a folder's numbered scans as one scene."),
     _recording("--poses", metavar="FILE", help="A drive's poses, as KITTI or TUM text."),
 )
 
 _selection = partial(click.option, cls=Option, section="Selection")
 selection = _all(
-    _selection("--split", metavar="NAME,...", help="Such as train, valid or test."),
-    _selection("--scenes", metavar="NAME,...", help="Names or patterns, as in 00,08 or '0*'."),
-    _selection("--frames", metavar="A:B:STEP", help="By position in each scene, as in 0:1000:10."),
-    _selection("--frames-from", metavar="LIST", help="A file with a scene/frame on each line."),
+    _selection("--split", metavar="NAME,...", help="Only these splits, such as train or valid."),
+    _selection("--scenes", metavar="NAME,...", help="Only these scenes, as in 00,08 or '0*'."),
+    _selection(
+        "--frames", metavar="A:B:STEP", help="Only these positions in each scene, as in 0:1000:10."
+    ),
+    _selection(
+        "--frames-from",
+        metavar="LIST",
+        help="Only the frames in this file, one scene/frame a line.",
+    ),
 )
 
 _running = partial(click.option, cls=Option, section="Running")
 threads = _running(
     "-j", "--threads", type=int, metavar="N", help="Cores to use. [default: the usable CPUs]"
 )
-shard = _running("--shard", metavar="I/N", help="Take part I, from 0, of N; `merge` joins them.")
+shard = _running(
+    "--shard", metavar="I/N", help="Take part I of N, counting from 0; `merge` joins them."
+)
 scale_out = _all(
     shard,
-    _running("--scheduler", metavar="WHERE", help="Run on Dask: an address, a file, or local."),
+    _running(
+        "--scheduler", metavar="WHERE", help="Run on Dask: an address, a scheduler file, or local."
+    ),
 )
 
 #: For commands that need all their frames in one process.
@@ -180,12 +202,17 @@ reads_frames = _all(reads_in_one_process, scale_out)
 _output = partial(click.option, cls=Option, section="Output")
 writes_frames = _all(
     _output("-o", "--output", metavar="PATH", help="Where to write. [default: standard output]"),
-    _output("--keep", metavar="COLUMN,...", help="Write only these, with points and classes."),
+    _output(
+        "--keep",
+        metavar="COLUMN,...",
+        help="Write only these columns, the coordinates and the classes.",
+    ),
     _output("--drop", metavar="COLUMN,...", help="Leave these columns out."),
     _output("--compress", is_flag=True, help="Compress an .h5 or .npz file."),
 )
 writes_layers = _all(
-    writes_frames, _output("--drop-points", is_flag=True, help="Write the layers alone.")
+    writes_frames,
+    _output("--drop-points", is_flag=True, help="Write only the layers, such as voxels or images."),
 )
 writes_result = _all(
     _output(

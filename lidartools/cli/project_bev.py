@@ -14,7 +14,7 @@ from lidartools.cli import deliver, options
     type=float,
     metavar="M",
     help="A Cartesian cell's edge. "
-    "[default: {ops.project_bev:DEFAULT_SIZE}, or over a map's own bounds what its points fill]",
+    "[default: {ops.project_bev:DEFAULT_SIZE}, or to suit a map's density]",
 )
 @click.option(
     "--cells",

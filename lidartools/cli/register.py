@@ -9,12 +9,18 @@ from lidartools.cli import deliver, options
 @options.command("register")
 @options.sources
 @click.option("--replace", is_flag=True, help="Estimate poses for scenes that have them, too.")
-@click.option("--max-range", type=float, metavar="M", help="Use points this near. Indoors, try 30.")
+@click.option(
+    "--max-range",
+    type=float,
+    metavar="M",
+    help="Use the points within this many metres. Indoors, try 30.",
+)
 @click.option(
     "--voxel-size",
     type=float,
     metavar="M",
-    help="Of the map that scans are fitted to. [default: a hundredth of --max-range]",
+    help="The voxels' edge in the map that scans are fitted to. "
+    "[default: a hundredth of --max-range]",
 )
 @click.option(
     "--max-gap", type=float, metavar="SECONDS", help="Refuse frames further apart than this."

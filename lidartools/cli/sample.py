@@ -14,7 +14,9 @@ from lidartools.cli import deliver, options
     help="How points are chosen.",
 )
 @click.option("--points", type=int, metavar="N", help="How many from each frame.")
-@click.option("--seed", type=int, metavar="N", help="Combined with each frame's name.")
+@click.option(
+    "--seed", type=int, metavar="N", help="The seed, which is combined with each frame's name."
+)
 @options.reads_frames
 @options.writes_layers
 def command(sources: tuple[str, ...], **settings: Any) -> None:

@@ -13,7 +13,7 @@ from lidartools.core.errors import log
     "--scenes", type=int, metavar="N", help="How many scenes. [default: one of each kind]"
 )
 @click.option("--frames", type=int, metavar="N", help="How many frames in each.")
-@click.option("--interval", type=float, metavar="S", help="Seconds between frames.")
+@click.option("--interval", type=float, metavar="SECONDS", help="The time between frames.")
 @click.option("--sensor", metavar="NAME|FILE", help="The sensor to cast rays from.")
 @click.option("--seed", type=int, metavar="N", help="Chooses the streets and the noise.")
 @options.threads

@@ -43,9 +43,9 @@ from lidartools.core.errors import log
     "--sizes",
     type=options.Numbers(),
     metavar="SHARE,...",
-    help="Of the nested training subsets. [default: {ops.split.rule:Splitting.sizes}]",
+    help="The sizes of the nested training subsets. [default: {ops.split.rule:Splitting.sizes}]",
 )
-@click.option("--repeats", type=int, metavar="N", help="How many draws of those.")
+@click.option("--repeats", type=int, metavar="N", help="How many times to draw the subsets.")
 @click.option(
     "--stretch",
     type=int,
@@ -62,9 +62,9 @@ from lidartools.core.errors import log
 def command(sources: tuple[str, ...], **settings: Any) -> None:
     """Write lists of frames to train and test on.
 
-    Each is for --frames-from: train.txt, test.txt, and subsets such as train-size0.25-seed0.txt.
-    With groups, their names come first, as in urban-train.txt. Of maps, blocks of ground are held
-    out, with a gap around them.
+    The lists are for --frames-from: train.txt, test.txt, and subsets such as
+    train-size0.25-seed0.txt. A group's lists start with its name, as in urban-train.txt. In maps,
+    blocks of ground are held out, with a gap around them.
 
     \b
     Examples:

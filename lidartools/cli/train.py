@@ -21,12 +21,12 @@ _network = partial(click.option, cls=options.Option, section="Networks")
     help="forest, pointnet2, squeezesegv2 or spg. [default: forest, or that of --init]",
 )
 @click.option("-o", "--output", required=True, metavar="FILE", help="The model file, ending .h5.")
-@click.option("--seed", type=int, metavar="N", help="For all that training draws at random.")
+@click.option("--seed", type=int, metavar="N", help="The seed of training's random choices.")
 @click.option("--no-intensity", is_flag=True, help="Do not read intensity.")
 @click.option(
     "--without",
     metavar="COLUMN,...",
-    help="Do not read these of return_number, number_of_returns, rgb and nir.",
+    help="Do not read these columns: any of return_number, number_of_returns, rgb and nir.",
 )
 @_forest(
     "--trees", type=int, metavar="N", help="Trees for each class. [default: {learn.forest:TREES}]"
@@ -38,10 +38,10 @@ _network = partial(click.option, cls=options.Option, section="Networks")
     help="Points to learn from. [default: {learn.forest:SAMPLES}]",
 )
 @_network("--init", metavar="MODEL", help="Fine-tune this network, instead of starting anew.")
-@_network("--epochs", type=int, metavar="N", help="Passes over the frames.")
-@_network("--minutes", type=float, metavar="M", help="A limit on the time spent training.")
-@_network("--device", metavar="NAME", help="Such as cpu or cuda.")
-@_network("--loss", metavar="NAME+...", help="The losses to add up.")
+@_network("--epochs", type=int, metavar="N", help="How many passes to make over the frames.")
+@_network("--minutes", type=float, metavar="N", help="Stop training after this many minutes.")
+@_network("--device", metavar="NAME", help="Where to train, such as cpu or cuda.")
+@_network("--loss", metavar="NAME+...", help="The losses to add up, as in ce+lovasz.")
 @_network("--crf", is_flag=True, default=None, help="Add SqueezeSegV2's CRF.")
 @_network("--resume", is_flag=True, help="Go on from the checkpoint that SIGTERM left, if any.")
 @options.reads_in_one_process

@@ -10,47 +10,51 @@ from lidartools.cli import deliver, options
 @click.argument("source", default="-", metavar="[FRAMES]")
 @click.argument("predictions", required=False)
 @click.option(
-    "--truth", is_flag=True, help="Send the true labels round, to see what the form loses."
+    "--truth", is_flag=True, help="Bring back the true labels, to see what the layer loses."
 )
 @click.option(
     "--layer",
     type=click.Choice(["range_image", "bev", "voxels", "sample"]),
-    help="Needed if the frames have several.",
+    help="Which layer, if the frames have several.",
 )
 @click.option(
     "--method",
     type=click.Choice(["pixel", "nearest", "knn"]),
-    help="For range images. [default: {ops.unproject:Voting.method}]",
+    help="For range images: how points get their classes. [default: {ops.unproject:Voting.method}]",
 )
 @click.option(
-    "--k", type=int, metavar="N", help="Neighbours that vote. [default: {ops.unproject:Voting.k}]"
+    "--k",
+    type=int,
+    metavar="N",
+    help="For knn: how many neighbours vote. [default: {ops.unproject:Voting.k}]",
 )
 @click.option(
     "--window",
     type=int,
     metavar="N",
-    help="The side of the window searched. [default: {ops.unproject:Voting.window}]",
+    help="The side of the window searched, in pixels. [default: {ops.unproject:Voting.window}]",
 )
 @click.option(
     "--sigma",
     type=float,
     metavar="PIXELS",
-    help="Of the window's Gaussian. [default: {ops.unproject:Voting.sigma}]",
+    help="For knn: the deviation of the window's Gaussian. [default: {ops.unproject:Voting.sigma}]",
 )
 @click.option(
     "--cutoff",
     type=float,
     metavar="M",
-    help="Further neighbours do not vote; 0 for none. [default: {ops.unproject:Voting.cutoff}]",
+    help="For knn: neighbours further than this do not vote; 0 for no limit. "
+    "[default: {ops.unproject:Voting.cutoff}]",
 )
 @options.reads_frames
 @options.writes_frames
 def command(source: str, predictions: str | None, **settings: Any) -> None:
     """Bring a layer's classes back to the points.
 
-    The classes are per pixel, cell, voxel or sample.
-    PREDICTIONS is a folder of scene/frame.npy, or HDF5 with a dataset called prediction. They
-    hold classes, from 1, unless --prediction-ids says otherwise.
+    PREDICTIONS has a class for each pixel, cell, voxel or sample. It is a folder of
+    scene/frame.npy, or HDF5 with a dataset called prediction. Classes count from 1, unless
+    --prediction-ids says otherwise.
 
     \b
     Example:

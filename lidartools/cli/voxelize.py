@@ -18,12 +18,13 @@ from lidartools.core.errors import UsageError
 @click.option(
     "--grid",
     type=click.Choice(["cartesian", "cylindrical", "polar"]),
-    help="cylindrical starts from Cylinder3D's cells, and polar from PolarNet's.",
+    help="The grid's shape. cylindrical has Cylinder3D's cells by default, and polar PolarNet's.",
 )
 @click.option(
     "--preset",
     metavar="NAME",
-    help="cylinder3d, cylinder3d-nuscenes, polarnet, polarnet-nuscenes or polarnet-paris-lille.",
+    help="A published grid: cylinder3d, cylinder3d-nuscenes, polarnet, polarnet-nuscenes or "
+    "polarnet-paris-lille.",
 )
 @click.option(
     "--cells", type=options.Numbers(int), metavar="R,A,Z", help="Cells in radius, angle and height."
@@ -32,7 +33,7 @@ from lidartools.core.errors import UsageError
     "--bounds",
     type=options.Numbers(),
     metavar="NEAR,FAR,LOW,HIGH",
-    help="Points beyond these metres are clamped, and counted.",
+    help="The grid's radii and heights, in metres. Points beyond are clamped, and counted.",
 )
 @click.option(
     "--order",
