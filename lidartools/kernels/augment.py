@@ -111,12 +111,12 @@ def draw_mask(key: int, share: float, chosen: Bool) -> None:
 
 @kernel
 def displace(points: Records, rows: I64, offsets: F64x2, scan: bool, moved: Bool) -> None:
-    """Add an offset to each valid point of `rows`, in place, and say which those are."""
+    """Add a column of `offsets` to each valid point of `rows`, in place, and flag those."""
     for i, row in enumerate(rows):
         moved[i] = is_valid(points[row, 0], points[row, 1], points[row, 2], scan)
         if moved[i]:
             for axis in range(3):
-                points[row, axis] += offsets[i, axis]
+                points[row, axis] += offsets[axis, i]
 
 
 @kernel

@@ -2,16 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-
 from lidartools.kernels.arrays import U8, U16, U32
 from lidartools.kernels.chunks import unsigned
 from lidartools.kernels.jit import helper, kernel
-from lidartools.kernels.vectors import bits, load, lowest_bit, prefetch, store
+from lidartools.kernels.vectors import count, load, prefetch, store
 
 #: Beams and sectors are long stretches, so most groups of this many are all in or all out.
 _GROUP = 64
-_ALL = np.uint64(2**_GROUP - 1)
 #: The bytes of a cache line, and how many groups ahead lines are asked for.
 _LINE, _AHEAD = 64, 4
 
@@ -27,25 +24,30 @@ def _copy_row(values: Any, row: int, width: int, out: Any, place: int) -> None:
 
 @helper
 def _compress(values: Any, width: int, chosen: Any, out: Any) -> None:
-    kept, in_groups = 0, len(chosen) - len(chosen) % _GROUP
-    for start in range(0, in_groups, _GROUP):
-        flags = bits(load(chosen, start, _GROUP) != 0)
-        if flags:
-            for i in range(0, _GROUP * width, _LINE // values.itemsize):
-                prefetch(values, (start + _AHEAD * _GROUP) * width + i)
-        if flags == _ALL:
+    kept, room = 0, len(out) // width
+    for start in range(0, len(chosen), _GROUP):
+        end = min(start + _GROUP, len(chosen))
+        is_whole = end - start == _GROUP
+        taken = count(load(chosen, start, _GROUP) != 0) if is_whole else -1
+        if not taken:
+            continue
+        for i in range(0, _GROUP * width, _LINE // values.itemsize):
+            prefetch(values, (start + _AHEAD * _GROUP) * width + i)
+        if taken == _GROUP:
             for i in range(0, _GROUP * width, _GROUP):
                 store(out, kept * width + i, load(values, start * width + i, _GROUP))
             kept += _GROUP
-            continue
-        # From one set bit to the next: a branch on each flag would often be mispredicted.
-        while flags:
-            _copy_row(values, start + lowest_bit(flags), width, out, kept)
-            flags, kept = flags & (flags - unsigned(1)), kept + 1
-    for row in range(in_groups, len(chosen)):
-        if chosen[row]:
-            _copy_row(values, row, width, out, kept)
-            kept += 1
+        elif is_whole and kept + _GROUP <= room:
+            # Each point is written, and the next replaces one that is not chosen: a branch on the
+            # flag would often be mispredicted.
+            for i in range(_GROUP):
+                _copy_row(values, start + i, width, out, kept)
+                kept += chosen[unsigned(start + i)]
+        else:
+            for row in range(start, end):
+                if chosen[row]:
+                    _copy_row(values, row, width, out, kept)
+                    kept += 1
 
 
 @kernel

@@ -14,7 +14,7 @@ from lidartools.kernels import augment as kernels
 from lidartools.kernels.arrays import records
 from lidartools.ops.annotate.raw_ids import RawIds
 from lidartools.ops.augment.beams import need_scan, need_sensor
-from lidartools.ops.augment.moves import shaken
+from lidartools.ops.augment.moves import gaussian, shaken
 from lidartools.ops.augment.points import copied, keep, rows_of_classes
 from lidartools.ops.augment.step import BEAM, Draw, Step
 from lidartools.ops.augment.thinning import evenly, on_beams
@@ -80,16 +80,17 @@ class Crosstalk(Corruption):
     def apply(self, draw: Draw, points: Block) -> Block:
         scene, random, count = draw.frame.scene, draw.random(self.name), length(points)
         rows = random.choice(count, int(self.strength * count), replace=False, shuffle=False)
-        noise = random.normal(0, self._NOISE, (len(rows), 4))
+        noise = self._NOISE * gaussian(random, 4, len(rows))
         values = self._without_class(scene, points)
         changed = copied({n: points[n] for n in ("xyz", "intensity", *values) if n in points})
         xyz, moved = records(changed["xyz"]), np.empty(len(rows), bool)
-        kernels.displace(xyz, rows, noise[:, :3] / scene.in_metres(np.ones(3)), scene.scan, moved)
+        offsets = noise[:3] / scene.in_metres(np.ones(3))[:, None]
+        kernels.displace(xyz, rows, offsets, scene.scan, moved)
         rows = rows[moved]
         for name in values.keys() & changed.keys():
             changed[name][rows] = values[name]
         if "intensity" in points and (full := scene.intensity_scale):
-            noisy = changed["intensity"][rows] + noise[:, 3][moved] * full
+            noisy = changed["intensity"][rows] + noise[3][moved] * full
             changed["intensity"][rows] = noisy.clip(0, full)
         return points | changed | {"xyz": xyz[:, :3]}
 

@@ -41,6 +41,11 @@ def shaken(draw: Draw, points: Block, purpose: str, spread: Array, shift: Array)
     return points | {"xyz": out}
 
 
+def gaussian(random: np.random.Generator, *shape: int) -> Array:
+    """Noise of deviation 1, from the table that `shaken` uses, which is quicker than NumPy's."""
+    return _quantiles().take(random.integers(kernels.QUANTILES, size=shape))
+
+
 @cache
 def _quantiles() -> Array:
     """Of the normal distribution. The outermost are 3.7 from the middle."""
