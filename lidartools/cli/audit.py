@@ -11,7 +11,8 @@ from lidartools.cli import deliver, options
 @click.option(
     "--evidence",
     metavar="KIND,...",
-    help="Of neighbours, model, objects and frames. [default: all that the data allows]",
+    help="The evidence to use: any of neighbours, model, objects and frames. "
+    "[default: all that the data allows]",
 )
 @click.option(
     "--predictions",
@@ -24,7 +25,10 @@ from lidartools.cli import deliver, options
 @options.match
 @click.option("--count", type=int, metavar="N", help="How many suspects to list.")
 @click.option(
-    "--seed", type=int, metavar="N", help="For the forest's training. [default: {api.audit:SEED}]"
+    "--seed",
+    type=int,
+    metavar="N",
+    help="The seed of the forest that is trained as evidence. [default: {api.audit:SEED}]",
 )
 @options.reads_frames
 @options.writes_result

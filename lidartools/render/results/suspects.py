@@ -23,6 +23,8 @@ _FRAMES, _SUSPECTS, _EVIDENCE = "Suspect frames", "Suspects", "The evidence for 
 _FIRST_FRAMES, _FIRST_SUSPECTS = 5, 10
 #: Coordinates this large are a map's, and are printed as whole numbers.
 _FAR = 10_000
+#: Sound labels give many suspects below this score, and few above it.
+_STRONG = 0.5
 
 
 def page(summary: Summary) -> Page:
@@ -77,11 +79,20 @@ def _of_suspects(summary: Summary) -> Section:
     commonest = [f"{change} ({count:,})" for change, count in changes if count > 1]
     findings = [
         f"{plural(len(suspects), 'object')} or {'region' if len(suspects) == 1 else 'regions'} "
-        "may have a wrong label." + (f" The commonest: {listed(commonest)}." if commonest else ""),
+        f"may have a wrong label. {_strength(suspects)}"
+        + (f" The commonest: {listed(commonest)}." if commonest else ""),
         f"The first is in {_key(first)}: {_caption(first)}",
     ]
     commands = _view_command(summary, first, "--at", _place(first, 2), "-o", "suspect.html")
     return Section(_SUSPECTS, findings, [_table(suspects)], commands=commands)
+
+
+def _strength(suspects: list[Summary]) -> str:
+    strong = sum(suspect["score"] >= _STRONG for suspect in suspects)
+    if not strong:
+        return f"The evidence is faint: no score reaches {_STRONG}."
+    rest = ", and faint for the rest" if strong < len(suspects) else ""
+    return f"The evidence is strong for {strong:,} (a score of {_STRONG} or more){rest}."
 
 
 def _of_evidence(summary: Summary) -> Section:
