@@ -9,7 +9,7 @@ from lidartools.core.errors import log
 
 @options.command("compile")
 @click.option(
-    "--shared", is_flag=True, help="Keep them in the Python environment, for all its users."
+    "--shared", is_flag=True, help="Keep the kernels in the Python environment, for all users."
 )
 @options.threads
 def command(**settings: Any) -> None:
