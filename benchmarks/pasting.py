@@ -42,7 +42,7 @@ def run(inputs: Inputs) -> None:
 
 
 def scores(training: Frames, test: Frames, seed: int, model: Path) -> Any:
-    lidartools.train(training, seed=seed, output=model)
+    lidartools.train(training, trees=50, samples=50_000, seed=seed, output=model)
     return lidartools.evaluate(lidartools.predict(test, model=model))
 
 

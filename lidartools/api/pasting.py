@@ -157,9 +157,11 @@ def _without_held_out(frames: list[Frame]) -> list[Frame]:
 def _search(
     source: Source, names: list[str], seed: int, threads: int | None
 ) -> dict[str, Findings]:
-    found = {name: Findings() for name in names}
     search, frames = Search(source.header, names, seed), source.frames
-    chosen = search.choose(frames, list(_each(frames, search.count, threads)))
+    counts = list(_each(frames, search.count, threads))
+    most = np.max(counts, axis=0).tolist()
+    found = {name: Findings(points) for name, points in zip(names, most, strict=True)}
+    chosen = search.choose(frames, counts)
     for of_frame in _each(chosen, search.search, threads):
         for number, findings in of_frame.items():
             found[source.header.label_set.names[number - 1]].add(findings)
@@ -184,12 +186,12 @@ def _stocked(
         bank[split] = {n: own.stock(len(label_set)) for n, own in classes.items() if not reasons[n]}
 
     stocked = {name for stocks in bank.values() for name in stocks}
-    unmet = {
-        name: reason
-        for of_split in lacking.values()
-        for name, reason in of_split.items()
-        if not stocked or name in named - stocked
-    }
+    unmet = {}
+    for name in next(iter(found.values()), ()):
+        if not stocked or name in named - stocked:
+            # Only the reason of the split that shows most of a class is true of them all.
+            fullest = max(found, key=lambda split: found[split][name].most_in_frame)
+            unmet[name] = lacking[fullest][name]
     if unmet:
         raise DataError(
             f"there is no object to paste of {'; or of '.join(_by_reason(unmet))}. Name other "

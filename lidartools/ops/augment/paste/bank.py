@@ -32,6 +32,8 @@ _RARE_GROUND = 0.1
 class Findings:
     """What some frames hold of one class."""
 
+    #: The most points that one frame has, whether or not it was searched.
+    most_in_frame: int = 0
     points: int = 0
     in_compact_pieces: int = 0
     grounds: Counter[int] = field(default_factory=Counter)
@@ -50,7 +52,9 @@ class Findings:
 
     def why_no_objects(self, is_thing: bool) -> str:
         """Nothing, if there are some to paste."""
-        if not self.points:
+        if not self.most_in_frame:
+            return "no points"
+        if self.most_in_frame < FEWEST_POINTS:
             return f"under {FEWEST_POINTS} points in every frame"
         if not is_thing and 2 * self.in_compact_pieces < self.points:
             return "surfaces, not objects"
