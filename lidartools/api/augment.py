@@ -9,10 +9,10 @@ from lidartools.api.frames import Frames
 from lidartools.api.options import FrameOptions, Names, public
 from lidartools.api.pasting import Pasting
 from lidartools.core.errors import UsageError, listed, log
-from lidartools.core.scene import usual_split
 from lidartools.core.source import Source
 from lidartools.ops.augment.frames import Augment
 from lidartools.ops.augment.options import Changes
+from lidartools.ops.augment.splits import HELD_OUT, split_of
 from lidartools.sources.opening import open_whole, selected_frames
 from lidartools.sources.request import Input, Request
 from lidartools.sources.selection import asked_for, take_shard
@@ -110,11 +110,11 @@ def _warning_of_held_out(selected: Source) -> Source:
     splits: set[str] = set()
 
     def look(part: Source) -> Source:
-        splits.update(usual_split(frame.split or frame.scene.split) for frame in part.frames)
+        splits.update(map(split_of, part.frames))
         return part
 
     def warn() -> None:
-        if "train" in splits and (held_out := sorted(splits & {"valid", "test"})):
+        if "train" in splits and (held_out := sorted(splits & HELD_OUT)):
             log.warning(
                 "the frames of split %s are augmented too, and are then no fair test. "
                 "To leave them out, give --split train.",

@@ -15,7 +15,8 @@ from lidartools.core.labels import LabelSet
 from lidartools.core.source import Source
 from lidartools.ops.augment.paste.bank import Findings, Search
 from lidartools.ops.augment.paste.donor import Stock
-from lidartools.ops.augment.paste.step import Bank, Paste, check_scan, split_of
+from lidartools.ops.augment.paste.step import Bank, Paste, check_scan
+from lidartools.ops.augment.splits import HELD_OUT, split_of
 from lidartools.ops.describe.summary import summarise
 from lidartools.ops.describe.tally import Describe
 from lidartools.run.progress import Progress
@@ -28,7 +29,6 @@ from lidartools.sources.spooling import with_random_access
 T = TypeVar("T")
 THIN = "thin"
 USUAL_COUNT, MOST_COUNT = 3, 50
-_HELD_OUT = {"valid", "test"}
 
 
 class Pasting:
@@ -141,8 +141,8 @@ def _by_split(selected: Source) -> dict[str | None, Source]:
 
 def _without_held_out(frames: list[Frame]) -> list[Frame]:
     """A whole dataset gives only its training frames. A held-out split alone must be meant."""
-    others = [frame for frame in frames if split_of(frame) not in _HELD_OUT]
-    splits = listed(sorted({split_of(frame) for frame in frames} & _HELD_OUT))
+    others = [frame for frame in frames if split_of(frame) not in HELD_OUT]
+    splits = listed(sorted({split_of(frame) for frame in frames} & HELD_OUT))
     if splits and others:
         log.info("--paste-from leaves out its frames of split %s", splits)
     elif splits:

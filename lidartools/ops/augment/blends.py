@@ -10,13 +10,13 @@ import numpy as np
 from lidartools.core.content import Array, Block, length
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
-from lidartools.core.scene import usual_split
 from lidartools.kernels import augment as kernels
 from lidartools.kernels.arrays import records
 from lidartools.ops.augment.beams import need_scan, need_sensor
 from lidartools.ops.augment.moves import moved, rotation
 from lidartools.ops.augment.points import count_of, joined, rows_of_classes
 from lidartools.ops.augment.reading import hashes_of, read_scan
+from lidartools.ops.augment.splits import split_of
 from lidartools.ops.augment.step import Draw, Step
 
 _INSTANCES = ("instance", "predicted_instance")
@@ -113,9 +113,8 @@ BLENDS: dict[str, type[Blend]] = {kind.name: kind for kind in (PolarBlend, Laser
 def _kind_of(frame: Frame) -> Hashable:
     """What partners share. Across splits, a later --split train would take in held-out points."""
     scene = frame.scene
-    split = usual_split(frame.split or scene.split)
     scales = scene.units, scene.origin, scene.intensity_scale, scene.rgb_scale
-    return scene.source.name, split, scene.scan, scene.sensor, scales, frame.columns
+    return scene.source.name, split_of(frame), scene.scan, scene.sensor, scales, frame.columns
 
 
 def _where(test: Callable[..., None], draw: Draw, points: Block, *settings: Any) -> Array:

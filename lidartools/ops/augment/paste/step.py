@@ -7,23 +7,19 @@ import numpy as np
 from lidartools.core.content import Block
 from lidartools.core.errors import DataError
 from lidartools.core.frame import Frame
-from lidartools.core.scene import usual_split
 from lidartools.ops.augment.beams import need_sensor
 from lidartools.ops.augment.paste.bank import without_withheld_labels
 from lidartools.ops.augment.paste.columns import with_objects
 from lidartools.ops.augment.paste.donor import Donor, Stock
 from lidartools.ops.augment.paste.placing import Placer, draw_by_weight
 from lidartools.ops.augment.paste.rays import FEWEST_RETURNS, Scan
+from lidartools.ops.augment.splits import split_of
 from lidartools.ops.augment.step import BEAM, Draw, Step
 
 #: For each split, the stock of each class by its name. Frames of any split may take from `None`.
 Bank = Mapping[str | None, Mapping[str, Stock]]
 #: The donors that are tried for one object.
 _DONORS = 2
-
-
-def split_of(frame: Frame) -> str:
-    return usual_split(frame.split or frame.scene.split)
 
 
 def check_scan(frame: Frame, option: str) -> None:
