@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from lidartools.api.result import Result
 
 _SAVING = ("to", "compress", "drop_points", "color")
+#: These need Numba for their first frame.
+_WITH_KERNELS = ("voxelize", "project_range", "project_bev", "describe", "evaluate")
 
 
 def frames(
@@ -22,6 +24,7 @@ def frames(
 ) -> Counter[tuple[str, str]]:
     """Make frames and write them. Returns what their layers counted."""
     saving = {name: options.pop(name) for name in _SAVING if name in options}
+    _prepare_for_pipe(make, sources)
     made = make(*sources, **stated(options))
     return made.save(None if output == "-" else output, **saving)
 
@@ -41,10 +44,20 @@ def result(
     named = [Path(source) for source in sources if isinstance(source, str)]
     check_outputs(list(map(Path, outputs)), named, figure)
     check_all(whole, shown, outputs)
+    _prepare_for_pipe(make, sources)
     made = make(*sources, **stated(options))
     made.save(*outputs, figure=figure, all=whole)
     show(made, shown, whole)
     return made
+
+
+def _prepare_for_pipe(make: Callable[..., Any], sources: tuple[Any, ...]) -> None:
+    """Stages that each waited for a frame before starting Numba would start it one by one."""
+    reads_stdin = not sources or "-" in sources
+    if make.__name__ in _WITH_KERNELS and reads_stdin and stat.S_ISFIFO(os.fstat(0).st_mode):
+        from lidartools.store.packing import start_numba
+
+        start_numba()
 
 
 def check_all(whole: bool, shown: str | None, outputs: tuple[str, ...]) -> None:

@@ -1,6 +1,6 @@
 """The two kinds of operation: one adds a layer to a frame, and the other tallies it."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
@@ -17,6 +17,8 @@ from lidartools.core.scene import Scene
 from lidartools.core.source import Source
 from lidartools.core.tally import FrameTally
 from lidartools.ops.withheld import hide_withheld, hiding_withheld
+
+_Read = Callable[[Collection[str]], Iterator[Block]]
 
 
 class Pass(Protocol):
@@ -110,6 +112,8 @@ class _Layered(Wrapped):
         super().__init__(frame.open())
         self._frame, self._op = frame, op
         self._layers: dict[str, Layer] | None = None
+        #: A short frame's block, if a layer was wanted first. It spares a second pass.
+        self._kept: Block = {}
 
     def blocks(self, columns: Collection[str]) -> Iterator[Block]:
         return self._blocks(self.inner.blocks, columns)
@@ -117,26 +121,36 @@ class _Layered(Wrapped):
     def brief_blocks(self, columns: Collection[str]) -> Iterator[Block]:
         return self._blocks(self.inner.brief_blocks, columns)
 
-    def _blocks(
-        self, read: Callable[[Collection[str]], Iterator[Block]], columns: Collection[str]
-    ) -> Iterator[Block]:
-        if self._layers is not None and self._op.columns.isdisjoint(columns):
-            yield from read(columns)
-            return
+    def _blocks(self, read: _Read, columns: Collection[str]) -> Iterator[Block]:
+        blocks: Iterable[Block]
+        if self._kept and self._kept.keys() >= set(columns):
+            blocks = [self._kept]
+        elif self._layers is not None and self._op.columns.isdisjoint(columns):
+            blocks = read(columns)
+        elif self._kept:
+            # A reader compares the lengths of only those columns that it reads together.
+            stored = {*columns, *self._kept} - self._op.columns
+            blocks = (block | self._kept for block in read(stored))
+        else:
+            blocks = self._run(read, columns)
+        for block in blocks:
+            yield {name: block[name] for name in columns}
+
+    def _run(self, read: _Read, columns: Collection[str]) -> Iterator[Block]:
+        """Each block with these columns, those that the operation needs, and its new ones."""
         work = self._op.start(self._frame, hiding_withheld(self._frame, self.inner))
         needs = work.needs | (self._frame.columns & {"withheld"})
         for block in read(needs | (set(columns) - self._op.columns)):
             needed = widened({name: block[name] for name in needs})
-            block = {**block, **work.add(hide_withheld(block | needed))}
-            yield {name: block[name] for name in columns}
+            yield block | work.add(hide_withheld(block | needed))
         self._layers = work.finish()
 
     def layer(self, name: str) -> Layer:
         if name not in self._op.layers:
             return self.inner.layer(name)
         if self._layers is None:
-            for _ in self.blocks(()):
-                pass
+            for block in self._run(self.inner.blocks, ()):
+                self._kept = {} if self.long else block
         assert self._layers is not None
         return self._layers[name]
 

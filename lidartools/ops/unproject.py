@@ -124,9 +124,8 @@ def _cells_of_points(
     """The columns that say which of a layer's cells each point is in, and how."""
     if name == "range_image":
         width = layer["label"].shape[1]
-        return {"row", "column"}, lambda b: np.where(
-            b["row"] < 0, -1, b["row"] * width + b["column"]
-        )
+        # A point in no pixel has row -1, which makes the sum negative.
+        return {"row", "column"}, lambda b: np.maximum(b["row"] * width + b["column"], -1)
     if name == "sample":
         return {"xyz"}, _nearest_sample(frame, layer["xyz"])
     column = "cell" if name == "bev" else "voxel"

@@ -15,6 +15,7 @@ from lidartools.core.version import VERSION
 from lidartools.ops.operation import TallyOp
 from lidartools.sources.request import FrameSupplier, Request
 from lidartools.store.atomic import is_special
+from lidartools.store.superblock import SUPERBLOCK_BYTES, declared_size
 
 #: Names that lead to something else in each process.
 _OF_ONE_PROCESS = ("/dev/stdin", "/dev/fd/", "/proc/")
@@ -47,6 +48,8 @@ class Recipe:
         for path in self.inputs:
             if is_special(path) or str(path.absolute()).startswith(_OF_ONE_PROCESS):
                 return None
+            if _is_saved_pipe(path):
+                return None
         packed = io.BytesIO()
         try:
             _PathsOnly(packed).dump(self)
@@ -58,6 +61,15 @@ class Recipe:
         """They differ once one of the named files is changed or replaced."""
         statuses = [path.stat() for path in self.inputs if path.is_file()]
         return [(status.st_ino, status.st_size, status.st_mtime_ns) for status in statuses]
+
+
+def _is_saved_pipe(path: Path) -> bool:
+    """Each worker would have to copy all of it into TMPDIR."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        size = declared_size(file.read(SUPERBLOCK_BYTES))
+    return size is not None and size < path.stat().st_size
 
 
 class _PathsOnly(pickle.Pickler):

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe, wait
+from pathlib import Path
 from typing import Self
 
 from lidartools.core.errors import LidarError, log
@@ -51,7 +52,7 @@ class Workers:
 
     def _start_one(self, threads: int) -> None:
         environment = os.environ | {
-            "PYTHONPATH": os.pathsep.join(map(str, sys.path)),
+            "PYTHONPATH": os.pathsep.join(_import_path()),
             "OPENBLAS_NUM_THREADS": "1",
             "OMP_NUM_THREADS": str(threads),
             "RAYON_NUM_THREADS": str(threads),
@@ -136,6 +137,14 @@ class Workers:
         return LidarError(
             f"a worker process ended early ({how}). Run it again; with -j 3, none are started."
         )
+
+
+def _import_path() -> list[str]:
+    """This process's, without the working folder, whose files could stand in for any module."""
+    ours = Path(__file__).parents[2]
+    named = [folder for folder in map(Path, sys.path) if folder.is_absolute()]
+    folders = [folder for folder in named if folder != Path.cwd()]
+    return list(map(str, folders if ours in folders else [ours, *folders]))
 
 
 def _readable(lines: list[Connection], seconds: float | None) -> list[Connection]:

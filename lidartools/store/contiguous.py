@@ -6,8 +6,10 @@ superblock, then the values, then version 1 object headers, which need no checks
 """
 
 import functools
+import math
 import struct
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import h5py
 import numpy as np
@@ -28,6 +30,8 @@ _ENCODED_TYPE_START = b"\x03\x00"
 #: The types of message.
 _DATASPACE, _LINK_INFO, _DATATYPE, _FILL_VALUE, _LINK, _LAYOUT, _GROUP_INFO = 1, 2, 3, 5, 6, 8, 10
 _KNOWN = {_DATASPACE, _LINK_INFO, _DATATYPE, _FILL_VALUE, _LINK, _LAYOUT, _GROUP_INFO}
+#: Most datasets of a part are small, and have the same header in every part.
+_remembered = functools.lru_cache(maxsize=256)
 
 
 def lay_out(datasets: dict[str, Array]) -> list[Array]:
@@ -49,19 +53,22 @@ def lay_out(datasets: dict[str, Array]) -> list[Array]:
     groups: dict[str, dict[str, int]] = {"": {}}
     for path, array in datasets.items():
         group, _, name = path.rpartition("/")
-        groups.setdefault(group, {})[name] = add(_dataset_header(array, addresses[path]))
+        header = _dataset_header(array.shape, array.dtype, addresses[path])
+        groups.setdefault(group, {})[name] = add(header)
     in_root = groups.pop("") | {name: add(_group_header(links)) for name, links in groups.items()}
     root = add(_group_header(in_root))
     start = superblock(end + len(headers), root)
     return [np.frombuffer(start, np.uint8), *values, np.frombuffer(headers, np.uint8)]
 
 
-def _dataset_header(array: Array, address: int) -> bytes:
-    space = struct.pack(f"<BB6x{array.ndim}Q", 1, array.ndim, *array.shape)
-    place = struct.pack("<QQ", address if array.size else UNDEFINED, array.nbytes)
+@_remembered
+def _dataset_header(shape: tuple[int, ...], dtype: np.dtype, address: int) -> bytes:
+    space = struct.pack(f"<BB6x{len(shape)}Q", 1, len(shape), *shape)
+    size = math.prod(shape) * dtype.itemsize
+    place = struct.pack("<QQ", address if size else UNDEFINED, size)
     return _object_header(
         _message(_DATASPACE, space),
-        _type_message(array.dtype),
+        _type_message(dtype),
         _NO_FILL_VALUE,
         _message(_LAYOUT, _LAYOUT_START + place),
     )
@@ -105,28 +112,45 @@ class OtherLayoutError(Exception):
     """The file uses more of HDF5 than `lay_out` does."""
 
 
+class _Dataset(NamedTuple):
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    address: int
+
+
 def datasets_in(file: Array) -> dict[str, Array]:
     """Each dataset, as a view into the bytes of an undamaged file that `lay_out` made."""
-    datasets = {}
-    objects = [("", root_address(file.data))]
+    datasets, data = {}, file.data
+    objects = [("", root_address(data))]
     while objects:
         path, address = objects.pop()
-        messages = {}
-        for kind, body in _messages(file.data, address):
-            if kind == _LINK:
-                name, target = _read_link(body)
-                objects.append((f"{path}/{name}", target))
-            messages[kind] = body
-        if _LAYOUT in messages:
-            datasets[path.removeprefix("/")] = _view(file, messages)
+        version, _, _, size = _PREFIX.unpack_from(data, address)
+        if version != 1:
+            raise OtherLayoutError
+        found = _read_object(data[address : address + _PREFIX.size + size].tobytes())
+        if isinstance(found, _Dataset):
+            datasets[path[1:]] = np.ndarray(found.shape, found.dtype, file, found.address)
+        else:
+            objects += [(f"{path}/{name}", target) for name, target in found]
     return dict(sorted(datasets.items()))
 
 
-def _messages(data: memoryview, address: int) -> Iterator[tuple[int, bytes]]:
-    version, count, _, size = _PREFIX.unpack_from(data, address)
-    if version != 1:
-        raise OtherLayoutError
-    header, at = data[address : address + _PREFIX.size + size].tobytes(), _PREFIX.size
+@_remembered
+def _read_object(header: bytes) -> _Dataset | list[tuple[str, int]]:
+    """A dataset, or else the name and address of each member of a group."""
+    messages = list(_messages(header))
+    bodies = dict(messages)
+    if _LAYOUT not in bodies:
+        return [_read_link(body) for kind, body in messages if kind == _LINK]
+    space = bodies[_DATASPACE]
+    shape = struct.unpack_from(f"<8x{space[1]}Q", space)
+    address, size = struct.unpack_from("<QQ", bodies[_LAYOUT], len(_LAYOUT_START))
+    return _Dataset(shape, _dtype(bodies[_DATATYPE]), address if size else 0)
+
+
+def _messages(header: bytes) -> Iterator[tuple[int, bytes]]:
+    _, count, _, _ = _PREFIX.unpack_from(header)
+    at = _PREFIX.size
     for _ in range(count):
         kind, size = _ENVELOPE.unpack_from(header, at)
         if kind not in _KNOWN:
@@ -141,13 +165,6 @@ def _read_link(body: bytes) -> tuple[str, int]:
     (length,) = struct.unpack_from("<H", body, len(_LINK_START))
     name, address = struct.unpack_from(f"<2x{length}sQ", body, len(_LINK_START))
     return name.decode(), address
-
-
-def _view(file: Array, messages: dict[int, bytes]) -> Array:
-    space, layout = messages[_DATASPACE], messages[_LAYOUT]
-    shape = struct.unpack_from(f"<8x{space[1]}Q", space)
-    address, size = struct.unpack_from("<QQ", layout, len(_LAYOUT_START))
-    return np.ndarray(shape, _dtype(messages[_DATATYPE]), file, address if size else 0)
 
 
 @functools.cache

@@ -21,13 +21,14 @@ _MANY_FRAMES = 1000
 
 def packed(outlet: Outlet, part: Source) -> Source:
     if len(part.frames) >= _MANY_FRAMES and not part.streamed:
-        _start_numba()
+        start_numba()
     types = {column.name: np.dtype(column.dtype) for column in part.columns}
     frames = [f.with_content(f.columns, partial(_Packed, f, types, outlet)) for f in part.frames]
     return replace(part, frames=frames)
 
 
-def _start_numba() -> None:
+def start_numba() -> None:
+    """Pay for its start-up now, by running the smallest kernel on nothing."""
     nothing = np.empty((0, 3), np.float32)
     copy_xyz(nothing, nothing)
 

@@ -21,7 +21,9 @@ from writers import write_text
 
 import lidartools
 from lidartools.core.content import BLOCK_POINTS
+from lidartools.core.errors import DataError
 from lidartools.kernels.packing import copy_xyz
+from lidartools.ops.project_range import ProjectRange
 from lidartools.store import contiguous, outlet
 from lidartools.store.stream import write_stream
 
@@ -158,6 +160,26 @@ def test_a_stage_makes_the_same_of_a_shortened_stream_as_of_a_file(drives, comma
 def test_a_stage_passes_an_image_on_without_restoring_it(images):
     stream = stream_of(lidartools.unproject(through_pipe(images), truth=True))
     assert "range_image/xyz" not in datasets_in(files_in(stream)[1])
+
+
+def test_an_image_that_is_wanted_before_its_points_is_projected_once(images, monkeypatch):
+    expected = [typed(frame) for frame in lidartools.unproject(through_pipe(images), truth=True)]
+    started, start = [], ProjectRange.start
+    monkeypatch.setattr(ProjectRange, "start", lambda *work: started.append(1) or start(*work))
+    back = lidartools.unproject(images, truth=True)
+    assert [typed(frame) for frame in back] == expected
+    lidartools.evaluate(back)
+    assert len(started) == 2 * len(expected)
+
+
+def test_predictions_of_another_length_are_noticed_beside_a_kept_block():
+    write_frame("data", [10, 40], predictions=[10, 40])
+    write_frame("data", xyz=[1, 2, 3], predictions=[10, 40, 40], scene="01")
+    images = lidartools.project_range(lidartools.open("data", predictions="data"))
+    content = images.source().frames[1].open()
+    content.layer("range_image")
+    with pytest.raises(DataError, match="holds 3 labels"):
+        list(content.blocks({"row", "prediction"}))
 
 
 def test_an_image_without_its_points_is_sent_whole(images):

@@ -149,6 +149,10 @@ def test_an_upstream_failure_fails_a_stage_that_needed_only_the_first_frame(driv
     assert (done.stdout, done.stderr.count("ends early")) == ("", 2)
 
 
+#: Under a limit on the size of files, Python would leave cut .pyc files that break later imports.
+NO_BYTECODE = {"PYTHONDONTWRITEBYTECODE": "1"}
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -163,7 +167,7 @@ def test_a_full_disk_leaves_the_target_as_it_was(drives, arguments):
     target = Path(arguments.split()[-1])
     if target.suffix:
         target.write_text("older")
-    done = shell(f"ulimit -f 8; lidartools {arguments.format(drives)}", status=1)
+    done = shell(f"ulimit -f 8; lidartools {arguments.format(drives)}", status=1, env=NO_BYTECODE)
     assert f"cannot write {target}" in done.stderr
     assert [path.read_text() for path in Path().iterdir()] == ["older"] * bool(target.suffix)
 
@@ -171,7 +175,7 @@ def test_a_full_disk_leaves_the_target_as_it_was(drives, arguments):
 def test_a_full_device_and_a_failed_redirection_are_errors(drives):
     assert "No space left" in shell(f"lidartools convert {drives} > /dev/full", status=1).stderr
     assert "No space left" in shell(f"lidartools info {drives} > /dev/full", status=1).stderr
-    shell(f"ulimit -f 500; lidartools convert {drives} > out.h5", status=1)
+    shell(f"ulimit -f 500; lidartools convert {drives} > out.h5", status=1, env=NO_BYTECODE)
     assert Path("out.h5").stat().st_size == 0
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from early_workers import hand_over
-from support import ROOT, environment, error, run, spread, write_frame
+from support import ROOT, environment, error, run, shell, spread, write_frame
 
 import lidartools
 from lidartools.core.errors import DataError
@@ -100,6 +100,22 @@ def test_workers_that_find_other_frames_get_no_work(scans, monkeypatch):
     done = run("info", "data", "-j", 8, "--format", "json")
     assert '"frames": 24' in done.stdout and not runs
     assert "threads do all the work" in done.stderr and "has changed" in done.stderr
+
+
+@pytest.mark.parametrize("entry", [str, os.getcwd])
+def test_workers_import_nothing_from_the_working_folder(scans, monkeypatch, entry):
+    for module in ("sitecustomize", "select", "numpy"):
+        Path(f"{module}.py").write_text("open('imported', 'w')")
+    monkeypatch.setattr(sys, "path", [entry(), *sys.path])
+    runs = hand_over(monkeypatch.setattr, workers=1)
+    assert lidartools.info("data", threads=8)["frames"] == 24
+    assert runs and not Path("imported").exists()
+
+
+def test_a_saved_pipe_is_not_spooled_by_every_worker(scans, no_workers, monkeypatch):
+    shell("lidartools convert data | cat > stream.h5")
+    hand_over(monkeypatch.setattr, workers=2)
+    assert lidartools.info("stream.h5", shard=(0, 2), threads=64)["frames"] == 12
 
 
 def test_small_jobs_start_no_workers(scans, no_workers):

@@ -119,7 +119,9 @@ def _by_turns(returns: Returns) -> Array | None:
     change = np.diff(azimuth)
     # A return that jitters back across straight ahead undoes the turn that it seemed to start.
     turn = np.cumsum((change < -180).astype(np.int32) - (change > 355))
-    if ((change < -20) & (change >= -180)).any() or not 0 < turn[-1] < MOST_BEAMS:
+    if not len(turn) or not 0 < turn[-1] < MOST_BEAMS:
+        return None
+    if ((change < -20) & (change >= -180)).any():
         return None
     turn = np.maximum.accumulate(np.append(0, turn))
     if np.bincount(turn).min() < _FEWEST:
