@@ -10,6 +10,8 @@ class Members(NamedTuple):
 
     scene: str
     point_sets: list[PointSet]
+    #: If so there are two sets, the points of two classes in one frame, which change places.
+    is_swap: bool = False
 
 
 class Correction(NamedTuple):

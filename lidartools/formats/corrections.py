@@ -42,7 +42,7 @@ class Decision(NamedTuple):
     line: str
     scene: str
     frame: str
-    #: None for a whole frame.
+    #: None for a whole frame that has no correction.
     members: Members | None
     accepted: bool
     label: str
@@ -53,7 +53,7 @@ class Decision(NamedTuple):
 def open_lines(
     facts: Sequence[Sequence[Any]], points: Sequence[Members | None]
 ) -> tuple[str, list[OpenLine]]:
-    """The headings, and a line for each row of `FACTS`. A whole frame has no `points`."""
+    """The headings, and a line for each row of `FACTS`. Some whole frames have no `points`."""
     coded = [members.as_cells(each) if each else [] for each in points]
     width = max([1, *map(len, coded)])
     lines = [
@@ -108,7 +108,7 @@ def _decision(line: str, cells: Mapping[str, str]) -> Decision:
     points, new = _members(line, cells), cells["class"] or cells["suggested"]
     if points and accepted and not new:
         raise DataError(f"{line}: it is accepted, but has no suggestion. Fill in its `class`.")
-    if cells["class"] and not points:
+    if cells["class"] and (not points or points.is_swap):
         raise DataError(f"{line}: it is about a whole frame, which takes no class. Empty `class`.")
     return Decision(line, cells["scene"], cells["frame"], points, accepted, cells["label"], new)
 

@@ -23,7 +23,7 @@ _MOST_JSON_BYTES = 2**28
 
 def as_cells(members: Members) -> list[str]:
     sets = [[s.frame, s.frame_points, s.digest, _as_steps(s.runs)] for s in members.point_sets]
-    record = json.dumps([members.scene, sets], separators=(",", ":"))
+    record = json.dumps([members.scene, sets, members.is_swap], separators=(",", ":"))
     text = base64.urlsafe_b64encode(zlib.compress(record.encode())).decode()
     starts = range(0, len(text), _LONGEST_CELL)
     return [_PREFIX + text[start : start + _LONGEST_CELL] for start in starts]
@@ -35,11 +35,12 @@ def from_cells(cells: list[str]) -> Members | None:
     inflating = zlib.decompressobj()
     try:
         record = inflating.decompress(base64.urlsafe_b64decode(text), _MOST_JSON_BYTES)
-        scene, sets = json.loads(record)
-        members = Members(str(scene), [_point_set(*each) for each in sets])
+        scene, sets, is_swap = json.loads(record)
+        members = Members(str(scene), [_point_set(*each) for each in sets], bool(is_swap))
     except (ValueError, TypeError, OverflowError, zlib.error):
         return None
-    return members if inflating.eof and members.point_sets else None
+    is_complete = len(sets) == 2 if is_swap else len(sets) > 0
+    return members if inflating.eof and is_complete else None
 
 
 def _as_steps(runs: Array) -> list[int]:

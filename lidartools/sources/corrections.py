@@ -49,8 +49,8 @@ def _read(files: Sequence[Path]) -> list[Decision]:
 def _warn_of_frames(spoiled: list[Decision]) -> None:
     if spoiled:
         log.warning(
-            "a whole frame has no correction, so these keep their labels: %s. Label them anew, or "
-            "leave them out with --frames-from.",
+            "of a whole frame's faults only a swap has a correction, so these keep their labels: "
+            "%s. Label them anew, or leave them out with --frames-from.",
             printable(listed(f"{each.scene}/{each.frame}" for each in spoiled)),
         )
 
@@ -94,9 +94,10 @@ def _by_frame(accepted: list[tuple[Decision, Members]], whole: Source) -> ByFram
         line = decision.line
         old = classes.number(decision.label, line)
         new = classes.number(decision.new, line)
-        for points in members.point_sets:
+        for number, points in enumerate(members.point_sets):
+            change = (new, old) if members.is_swap and number == 1 else (old, new)
             if key := keys.get((copied_to or members.scene, points.frame)):
-                by_frame[key].append(Correction(line, points, old, new))
+                by_frame[key].append(Correction(line, points, *change))
             elif not whole.header.shard:
                 absent.setdefault(line, f"{members.scene}/{points.frame}")
     refuse_lines(

@@ -76,6 +76,19 @@ def test_true_labels_give_no_suspects_though_things_move(tmp_path):
     assert list(found["evidence_not_used"]) == ["model", "objects"]
 
 
+def test_ground_that_few_beams_hit_beside_a_car_or_kerb_is_not_suspect():
+    drive = lidartools.simulate(scenes=1, frames=5, interval=0.1, sensor="vlp16", seed=2)
+    assert lidartools.audit(drive, evidence="neighbours")["suspects"] == []
+
+
+def test_a_wrong_patch_of_ground_is_found_up_to_its_border(tmp_path):
+    xyz, ids = street(4)
+    patch = np.flatnonzero((ids == ROAD) & (np.abs(xyz[:, 0] - 22) < 2) & (xyz[:, 1] > 2))
+    drive = write_drive(tmp_path, relabelled(patch, BUILDING, [4]))
+    (found,) = result("audit", drive, *QUICK)["suspects"]
+    assert (found["suggested"], found["points"]) == ("road", len(patch))
+
+
 @pytest.mark.parametrize(
     ("rows", "frames", "far"),
     [

@@ -8,7 +8,17 @@ from pathlib import Path
 import laspy
 import numpy as np
 import pytest
-from spoiled_drive import CAR, MOVING_CAR, OBJECT, ROAD, XYZ, car_at, label_files, write_drive
+from spoiled_drive import (
+    CAR,
+    MOVING_CAR,
+    OBJECT,
+    ROAD,
+    SIDEWALK,
+    XYZ,
+    car_at,
+    label_files,
+    write_drive,
+)
 from support import error, run, shell, write_ids
 
 import lidartools
@@ -89,6 +99,25 @@ def test_pipes_and_shards_give_the_same_labels_and_the_same_file(spoiled):
         assert (labels[:, OBJECT > 0] == 1).all()
     run("merge", "audit0.h5", "audit1.h5", "-o", "merged.csv")
     assert read_rows("merged.csv") == read_rows()
+
+
+def test_a_frame_with_two_classes_swapped_is_swapped_back_once():
+    expected = write_drive()
+    ids = expected[4]
+    wrong = np.select([ids == ROAD, ids == SIDEWALK], [SIDEWALK, ROAD], ids)
+    write_ids(Path("drive/sequences/08/labels/000004.label"), wrong | OBJECT << 16)
+    run(*AUDIT, "-o", "audit.h5")
+    run("report", "audit.h5", "-o", "suspects.csv")
+    row = read_rows()[-1]
+    assert (row["suspect"], row["label"], row["suggested"]) == ("frame 1", "road", "sidewalk")
+    write_rows([row | {"class": "terrain"}])
+    assert "takes no class" in error(*ANNOTATE, "-o", "out.h5")
+    write_rows([row | {"decision": "accept"}])
+    assert "keep their labels" not in run(*ANNOTATE, "-o", "once.h5").stderr
+    run("annotate", "once.h5", *ANNOTATE[2:], "-o", "twice.h5")
+    for path in ("once.h5", "twice.h5"):
+        ids, instances = label_files(path)
+        assert (ids == expected).all() and (instances == OBJECT).all()
 
 
 def test_lines_that_cannot_be_obeyed_are_refused(spoiled):

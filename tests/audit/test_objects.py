@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support import IDENTITY, error, result, write_frame
 
-CAR, MOVING_CAR, TRUCK, PERSON, ROAD = 10, 252, 18, 30, 40
+CAR, MOVING_CAR, TRUCK, MOTORCYCLE, PERSON, ROAD = 10, 252, 18, 15, 30, 40
 SIZES = {CAR: (4.2, 1.8, 1.5), TRUCK: (8.0, 2.5, 3.2), PERSON: (0.5, 0.4, 1.7)}
 FLOOR = -1.7
 
@@ -65,6 +65,15 @@ def is_at(suspect, box):
 def test_objects_that_fit_their_classes_are_not_doubted(ids):
     write(street(), street(), street(), ids=ids, shuffled=1)
     assert suspects() == []
+
+
+def test_a_rare_object_that_looks_only_like_a_few_half_hidden_cars_is_faint():
+    places = [(x, y) for x in range(-35, 36, 10) for y in (-20, -14, 14, 20)]
+    sizes = [(1.8, 0.8, 1.5)] * 6 + [SIZES[CAR]] * 26
+    boxes = [Box(CAR, n + 1, *places[n], size) for n, size in enumerate(sizes)]
+    write(changed(changed(boxes, 3, label=MOTORCYCLE), 10, label=TRUCK))
+    scores = {suspect["label"]: suspect["score"] for suspect in suspects()}
+    assert scores["truck"] > 0.5 > scores.get("motorcycle", 0)
 
 
 @pytest.mark.parametrize("ids", [True, False])

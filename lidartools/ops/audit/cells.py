@@ -55,6 +55,12 @@ class Cells:
         audit_cells.vote(self.keys, other.keys, other.counts, reach, votes)
         return votes
 
+    def has_class(self, label: int, keys: Array, reach: int) -> Array:
+        """Whether it has that class within `reach` of each of some cells, which ascend."""
+        votes = np.empty(len(keys), np.uint16)
+        audit_cells.vote(keys - keys % Z_STEP + label, self.keys, self.counts, reach, votes)
+        return votes == label
+
     def positions(self, chosen: Array) -> Array:
         """[N, 3]: the chosen cells' places in the grid."""
         return self.keys[chosen, None] // np.array([X_STEP, Y_STEP, Z_STEP]) % SPAN

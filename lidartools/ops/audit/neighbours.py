@@ -26,6 +26,8 @@ _PART = 0.6
 _FEW_OF_AN_OBJECT, _FEW_OF_A_SURFACE = 5, 25
 #: The scraps of one object touch in a grid of this many cells to a side.
 _SCRAPS = 4
+#: A region of more points is no sliver.
+_LARGEST_SLIVER = 60
 
 
 class Neighbours:
@@ -40,10 +42,12 @@ class Neighbours:
         in_favour = (votes == cells.classes).sum(axis=0)
         against = (votes > 0).sum(axis=0) - in_favour
         outvoted = (against >= FEWEST_VOTERS) & (against >= _MAJORITY * in_favour)
-        return [
-            self._finding(cells, region, votes[:, region[outvoted[region]]], whole)
-            for region, whole in _regions(cells, outvoted, in_favour > 0, self._dynamic)
-        ]
+        findings = []
+        for region, whole in _regions(cells, outvoted, in_favour > 0, self._dynamic):
+            found = self._finding(cells, region, votes[:, region[outvoted[region]]], whole)
+            if self._dynamic[found.label] or not _is_sliver(cells, region, found.suggested, voters):
+                findings.append(found)
+        return findings
 
     def _votes(self, cells: Cells, other: Cells, offset: int) -> Array:
         votes = cells.votes_of(other, reach=1)
@@ -71,6 +75,20 @@ class Neighbours:
             f"{'calls' if agreeing == 1 else 'call'} it {self._names[suggested - 1]}."
         )
         return Finding(rows, label, suggested, float(score), words)
+
+
+def _is_sliver(cells: Cells, region: Array, suggested: int, voters: dict[int, Cells]) -> bool:
+    """Ground beside a car, wall or kerb is outvoted if the other scans' beams merely missed it.
+
+    So a small region needs enough points where another scan has the suggested class in the very
+    same cell, away from this scan's own border with that class.
+    """
+    if cells.counts[region].sum() > _LARGEST_SLIVER:
+        return False
+    keys = cells.keys[region]
+    contradicted = np.any([other.has_class(suggested, keys, 0) for other in voters.values()], 0)
+    on_border = cells.has_class(suggested, keys, 1)
+    return cells.counts[region[contradicted & ~on_border]].sum() < _FEWEST_POINTS
 
 
 def _regions(

@@ -39,6 +39,8 @@ class SuspectFrame(TypedDict):
     scene: str
     frame: str
     fault: Fault
+    #: The two classes, if they are swapped.
+    swapped: list[str]
     score: float
     evidence: str
 

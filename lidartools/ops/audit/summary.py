@@ -10,7 +10,7 @@ from lidartools.core.errors import plural
 from lidartools.core.excerpt import Excerpt
 from lidartools.core.point_sets import PointSet
 from lidartools.core.tally import Tally, total
-from lidartools.ops.audit import excerpts
+from lidartools.ops.audit import excerpts, swaps
 from lidartools.ops.audit.evidence import KINDS
 from lidartools.ops.audit.frames import UNLABELLED_SCORE
 from lidartools.ops.audit.joining import objects_of, reasons_of
@@ -46,7 +46,7 @@ def summarise(tally: Tally) -> Suspects:
         "evidence_used": used,
         "evidence_not_used": not_used,
         "suspects": suspects,
-        "suspect_frames": [_suspect_frame(candidate) for candidate in _spoiled(tally)],
+        "suspect_frames": [_suspect_frame(each, label_set.names) for each in _spoiled(tally)],
         "suspect_frames_found": _count(tally, "spoiled") - by_design,
         "findings_dropped": _count(tally, "dropped") + too_many,
         "view": json.loads(min(tally.remarks.get(VIEW_REMARK) or ["[]"])),
@@ -68,6 +68,11 @@ def located(tally: Tally) -> list[Located]:
 def frame_excerpts(tally: Tally) -> list[Excerpt]:
     """One for each of the result's `suspect_frames`, in order."""
     return [excerpts.whole_frame(tally.scenes[c.facts["scene"]].scene, c) for c in _spoiled(tally)]
+
+
+def swapped_points(tally: Tally) -> list[list[PointSet]]:
+    """For each of the result's `suspect_frames`, the points of its `swapped` classes."""
+    return [swaps.point_sets(candidate) for candidate in _spoiled(tally)]
 
 
 def tidy(tally: Tally) -> None:
@@ -131,12 +136,13 @@ def _is_partly_labelled(tally: Tally) -> bool:
     return _count(tally, "unlabelled") > _frames(tally) / 2 and _count(tally, "points") > 0
 
 
-def _suspect_frame(spoiled: Candidate) -> SuspectFrame:
+def _suspect_frame(spoiled: Candidate, names: list[str]) -> SuspectFrame:
     facts = spoiled.facts
     return {
         "scene": facts["scene"],
         "frame": facts["frame"],
         "fault": facts["fault"],
+        "swapped": [names[each["label"] - 1] for each in facts["swapped"]],
         "score": facts["score"],
         "evidence": facts["evidence"],
     }

@@ -13,7 +13,7 @@ from lidartools.core.labels import LabelSet
 from lidartools.core.point_sets import Digest, runs_of
 from lidartools.core.poses import transform
 from lidartools.core.tally import FrameTally
-from lidartools.ops.audit import excerpts
+from lidartools.ops.audit import excerpts, swaps
 from lidartools.ops.audit.cells import Cells, Windows, pose_of
 from lidartools.ops.audit.evidence import Evidence, Finding
 from lidartools.ops.audit.frames import UNLABELLED_SCORE, FrameJudge, Verdict
@@ -160,6 +160,7 @@ def _spoiled(cells: Cells, content: Content, verdict: Verdict) -> Candidate:
         "score": round(verdict.score, 3),
         "evidence": verdict.words,
         "valid": cells.valid,
+        "swapped": swaps.as_facts(content, verdict.classes),
     }
     rank = (-verdict.score, scene.name, name)
     return Candidate(json.dumps(rank[1:]), rank, facts, excerpts.sample_of(scene, content))

@@ -12,7 +12,7 @@ from lidartools.core.tally import Summary, Tally
 from lidartools.formats import corrections
 from lidartools.formats.corrections import OpenLine
 from lidartools.ops.audit.shape import Suspects
-from lidartools.ops.audit.summary import frame_excerpts, located, summarise, tidy
+from lidartools.ops.audit.summary import frame_excerpts, located, summarise, swapped_points, tidy
 from lidartools.render.basis import basis_notes
 from lidartools.render.kind import Kind
 from lidartools.render.results.score_models import Column, table_of_columns
@@ -162,14 +162,18 @@ def rows(summary: Summary) -> list[list[Any]]:
         place = dict(zip("xyz", suspect["centre"], strict=True))
         records.append(suspect | place | {"suspect": number, "frames": len(suspect["frames"])})
     for number, frame in enumerate(summary["suspect_frames"], 1):
-        records.append(frame | {"suspect": f"frame {number}"})
+        classes = dict(zip(("label", "suggested"), frame["swapped"], strict=False))
+        records.append(frame | classes | {"suspect": f"frame {number}"})
     headings = list(corrections.FACTS)
     return [headings, *([record.get(name) for name in headings] for record in records)]
 
 
 def _open_lines(summary: Summary, tally: Tally) -> tuple[str, list[OpenLine]]:
     members = [Members(each.suspect["scene"], each.point_sets) for each in located(tally)]
-    of_frames = [None] * len(summary["suspect_frames"])
+    of_frames = [
+        Members(frame["scene"], points, is_swap=True) if points else None
+        for frame, points in zip(summary["suspect_frames"], swapped_points(tally), strict=True)
+    ]
     return corrections.open_lines(rows(summary)[1:], [*members, *of_frames])
 
 

@@ -37,11 +37,14 @@ def suspects_page(
 
 
 def _of_frame(frame: Summary) -> dict[str, Any]:
+    effect = "A decision is noted, and changes no label."
+    if frame["swapped"]:
+        effect = f"Accepting swaps all its {' and '.join(frame['swapped'])} back."
     return {
         "isFrame": True,
         "title": printable(f"The whole frame {frame['scene']}/{frame['frame']}"),
         "evidence": printable(frame["evidence"]),
-        "facts": f"Score {frame['score']:.2f}. A decision is noted, and changes no label.",
+        "facts": printable(f"Score {frame['score']:.2f}. {effect}"),
     }
 
 

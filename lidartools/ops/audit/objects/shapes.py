@@ -1,6 +1,6 @@
 """Doubts about an object's class that come from its size, its height and its footing."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from math import log
 from typing import NamedTuple
@@ -32,6 +32,11 @@ class Shapes:
             for number, likeness in self._likeness.items()
             if likeness.lead > 0.5
         )
+        lookalikes = defaultdict(list)
+        for number, likeness in self._likeness.items():
+            lookalikes[census.views[number][0].label].append(likeness.own)
+        #: For each class, how many of its objects look like a usual one.
+        self._usual = {label: float(np.median(own)) for label, own in lookalikes.items()}
 
     def doubts(self, seen: Seen) -> list[Doubt]:
         """A surveyed object is judged by all its views, and so alike in every frame."""
@@ -50,12 +55,14 @@ class Shapes:
             return None
         label, (length, top) = views[0].label, usual_size(views)
         telling = _COMMON / (_COMMON + self._mistakable[label, likeness.suggested])
+        # Among very many cars, a few half-hidden ones look like any rare vehicle.
+        typical = likeness.theirs / max(likeness.theirs, self._usual[likeness.suggested])
         words = (
             f"It is {length:.1f} m long and {top:.1f} m high, and the objects that look like that "
             f"are mostly {self._names[likeness.suggested]}: {likeness.theirs:.0f}, against "
             f"{likeness.own:.0f} labelled {self._names[label]}."
         )
-        return Doubt(0.95 * likeness.lead * telling, likeness.suggested, words)
+        return Doubt(0.95 * likeness.lead * telling * typical, likeness.suggested, words)
 
     def _too_large(self, views: Sequence[Sighting]) -> Doubt | None:
         label, (length, top) = views[0].label, usual_size(views)
