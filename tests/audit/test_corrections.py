@@ -103,7 +103,8 @@ def test_pipes_and_shards_give_the_same_labels_and_the_same_file(spoiled):
 
 def test_a_frame_with_two_classes_swapped_is_swapped_back_once():
     expected = write_drive()
-    ids = expected[4]
+    ids, lane_marking = expected[4], 60
+    ids[XYZ[:, 1] == 0] = lane_marking
     wrong = np.select([ids == ROAD, ids == SIDEWALK], [SIDEWALK, ROAD], ids)
     write_ids(Path("drive/sequences/08/labels/000004.label"), wrong | OBJECT << 16)
     run(*AUDIT, "-o", "audit.h5")

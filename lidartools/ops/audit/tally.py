@@ -160,7 +160,7 @@ def _spoiled(cells: Cells, content: Content, verdict: Verdict) -> Candidate:
         "score": round(verdict.score, 3),
         "evidence": verdict.words,
         "valid": cells.valid,
-        "swapped": swaps.as_facts(content, verdict.classes),
+        "swapped": swaps.as_facts(cells.frame, content, verdict.classes),
     }
     rank = (-verdict.score, scene.name, name)
     return Candidate(json.dumps(rank[1:]), rank, facts, excerpts.sample_of(scene, content))

@@ -39,7 +39,7 @@ def suspects_page(
 def _of_frame(frame: Summary) -> dict[str, Any]:
     effect = "A decision is noted, and changes no label."
     if frame["swapped"]:
-        effect = f"Accepting swaps all its {' and '.join(frame['swapped'])} back."
+        effect = f"Accepting swaps its {' and '.join(frame['swapped'])} back."
     return {
         "isFrame": True,
         "title": printable(f"The whole frame {frame['scene']}/{frame['frame']}"),

@@ -32,7 +32,7 @@ class ObjectEvidence:
         survey = [seen for seen in survey if self._counted[seen.sighting.label]]
         measured = [seen for seen in survey if seen.sighting.points >= FEWEST_POINTS]
         if not measured:
-            raise Unusable("the labels have no instances, and no object of a countable class")
+            raise Unusable("the labels outline no instance, and no object of a countable class")
         self._tracks = Tracks(survey)
         self._census = Census(measured, self._tracks.are_real)
         self._shapes = Shapes(self._census, names)
