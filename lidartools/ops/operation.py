@@ -112,7 +112,7 @@ class _Layered(Wrapped):
         super().__init__(frame.open())
         self._frame, self._op = frame, op
         self._layers: dict[str, Layer] | None = None
-        #: A short frame's block, if a layer was wanted first. It spares a second pass.
+        #: A short frame's only block, if a layer was wanted first. It spares a second pass.
         self._kept: Block = {}
 
     def blocks(self, columns: Collection[str]) -> Iterator[Block]:
@@ -149,8 +149,8 @@ class _Layered(Wrapped):
         if name not in self._op.layers:
             return self.inner.layer(name)
         if self._layers is None:
-            for block in self._run(self.inner.blocks, ()):
-                self._kept = {} if self.long else block
+            for number, block in enumerate(self._run(self.inner.blocks, ())):
+                self._kept = {} if number or self.long else block
         assert self._layers is not None
         return self._layers[name]
 

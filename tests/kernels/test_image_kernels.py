@@ -137,6 +137,17 @@ def test_the_way_back_from_a_range_image(cloud, rule):
             assert found == reference.nearest_label(*place, rule.window)
 
 
+def test_the_way_back_does_not_depend_on_the_blocks():
+    random = np.random.default_rng(0)
+    points = {
+        "xyz": random.normal(size=(33, 3)) * [1, 1, 0.2],
+        "label": random.integers(1, 6, 33, np.uint16),
+    }
+    ops = ProjectRange(View(6, 20, 30, -30)), Unproject("range_image", true_classes, Voting())
+    whole, cut = (Cloud(points, block).through(*ops)[0] for block in (33, 7))
+    assert all(np.array_equal(whole[name], cut[name]) for name in ("row", "prediction"))
+
+
 @given(st.integers(0, 1000))
 def test_rays_stop_where_marching_along_them_does(seed):
     random = np.random.default_rng(seed)
