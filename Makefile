@@ -8,7 +8,7 @@ PREDICTIONS ?=
 DEVKIT ?=
 ONLY ?=
 
-.PHONY: demo test quick lint lint-js bench docs clean
+.PHONY: demo test kernels quick lint lint-js bench docs clean
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/with-learn
@@ -16,16 +16,22 @@ demo: $(VENV)/with-learn
 	@mkdir -p demo
 	@PATH="$(BIN):$$PATH" $(MAKE) --no-print-directory -C demo -f ../examples/demo/Makefile
 
-test: lint
+# The workers share the cores, so libraries' idle threads must sleep and not spin.
+PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto
+
+test: $(VENV)/with-dev
+	$(MAKE) --no-print-directory -j 2 kernels lint
+	$(PYTEST)
+
+kernels: $(VENV)/with-dev
 	$(BIN)/lidartools compile
-	$(BIN)/pytest -n auto
 
 # Reading, scoring, exporting and stored files, in process.
 QUICK := tests/stored tests/formats tests/test_project.py \
     $(addprefix tests/commands/test_,columns.py describe.py evaluate.py label_sets.py pairing.py reading.py)
 
 quick: $(VENV)/with-dev
-	LIDARTOOLS_TEST_DATA= $(BIN)/pytest -q -n auto --quick -rfE $(QUICK)
+	LIDARTOOLS_TEST_DATA= $(PYTEST) -q --quick -rfE $(QUICK)
 
 lint: $(VENV)/with-dev lint-js
 	$(BIN)/ruff check .

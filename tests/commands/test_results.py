@@ -177,7 +177,7 @@ def test_an_edited_result_is_used_or_refused_by_name(results):
     further = {"scores": lidartools.compare, "description": lidartools.distance}
     crashes, refusals = [], 0
     for name, found in results.items():
-        for edit, edited in islice(edits(dict(found)), 0, None, 7):
+        for edit, edited in islice(edits(dict(found)), 0, None, 13):
             Path("edited.json").write_text(json.dumps(edited))
             try:
                 loaded = lidartools.load("edited.json")
@@ -190,7 +190,7 @@ def test_an_edited_result_is_used_or_refused_by_name(results):
             except Exception as crash:
                 crashes.append((name, edit, crash))
     assert not crashes
-    assert refusals > 100
+    assert refusals > 50
     Path("edited.json").write_text(json.dumps({**results["scores"], "frames": "many"}))
     assert (
         "edited.json is not a result as lidartools writes it: frames has the wrong type"

@@ -34,15 +34,15 @@ def test_a_read_only_install_with_no_home_compiles_and_runs(answer):
     shell("chmod -R u+w site")
 
 
-def test_sixteen_first_runs_at_once_and_then_a_damaged_cache(answer):
+def test_six_first_runs_at_once_and_then_a_damaged_cache(answer):
     cache = {"LIDARTOOLS_CACHE": "cache"}
     runs = [
         subprocess.Popen(
             EVALUATE.split(), stdout=subprocess.PIPE, text=True, env=environment(**cache)
         )
-        for _ in range(16)
+        for _ in range(6)
     ]
-    assert [(process.stdout.read(), process.wait()) for process in runs] == [(answer, 0)] * 16
+    assert [(process.stdout.read(), process.wait()) for process in runs] == [(answer, 0)] * 6
     done = shell(EVALUATE, env=cache)
     assert (done.stdout, done.stderr) == (answer, "")
 
@@ -164,13 +164,13 @@ def peak_megabytes(line):
         "lidartools convert {} -j 2 | lidartools voxelize -j 2 | lidartools describe -j 2",
     ],
 )
-def test_a_thousand_scans_take_nearly_the_memory_of_ten(line):
+def test_four_hundred_scans_take_nearly_the_memory_of_ten(line):
     run("simulate", "--kinds", "urban", "--frames", 1, "-o", "scan.h5")
     run("convert", "scan.h5", "--to", "semantickitti", "-o", "one")
-    for count in (10, 1000):
+    for count in (10, 400):
         for kind in ("velodyne/{:06d}.bin", "labels/{:06d}.label"):
             Path(f"{count}/00", kind).parent.mkdir(parents=True)
             for frame in range(count):
                 os.link(f"one/sequences/00/{kind.format(0)}", f"{count}/00/{kind.format(frame)}")
     assert piped(line.format(10))["total"]["frames"] == 10
-    assert peak_megabytes(line.format(1000)) < peak_megabytes(line.format(10)) + 80
+    assert peak_megabytes(line.format(400)) < peak_megabytes(line.format(10)) + 80

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -28,7 +29,8 @@ def datasets(path):
     return found
 
 
-@pytest.mark.parametrize("count", [1, 3, 23])
+# Nine shards of eight frames leave one empty.
+@pytest.mark.parametrize(("count", "frames"), [(1, ":2"), (3, ":"), (9, ":2")])
 @pytest.mark.parametrize(
     ("operation", "options"),
     [
@@ -50,8 +52,8 @@ def datasets(path):
         ("sample", {"points": 9}),
     ],
 )
-def test_merged_shards_equal_one_run(predicted, operation, options, count):
-    operate = getattr(lidartools, operation)
+def test_merged_shards_equal_one_run(predicted, operation, options, count, frames):
+    operate = partial(getattr(lidartools, operation), frames=frames)
     operate(predicted, threads=1, **options).save("whole.h5")
     for index in range(count):
         operate(predicted, shard=(index, count), threads=2, **options).save(f"{index}.h5")
