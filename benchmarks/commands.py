@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import tempfile
 from pathlib import Path
 
 from benchmarks.data import Inputs
@@ -26,6 +25,7 @@ def run(inputs: Inputs) -> None:
     _evaluate(inputs)
     _describe(inputs)
     _start_up(inputs)
+    _first_runs(inputs)
 
 
 def _evaluate(inputs: Inputs) -> None:
@@ -78,6 +78,12 @@ def _start_up(inputs: Inputs) -> None:
     seconds, line = max((shell(f"lidartools {line}", root, 8).seconds, line) for line in lines)
     work = f"one frame, the slowest of six commands (`{line.split()[0]}`)"
     beside(work, seconds, "h5py and one cached Numba function", bare, floor=True)
-    with tempfile.TemporaryDirectory() as cache:
-        first = shell(f"LIDARTOOLS_CACHE={shlex.quote(cache)} lidartools describe .", root)
-    row("the first `describe`, which compiles", duration(first.seconds), "", "", "")
+
+
+def _first_runs(inputs: Inputs) -> None:
+    root = inputs.linked(inputs.predicted, ["08"], 1)
+    cold = shell("LIDARTOOLS_CACHE=cold lidartools describe .", root)
+    compiling = shell("LIDARTOOLS_CACHE=warm lidartools compile", root)
+    warm = shell("LIDARTOOLS_CACHE=warm lidartools describe .", root)
+    row("`compile`, once", duration(compiling.seconds), "", "", "")
+    beside("the first `describe` after it", warm.seconds, "without `compile`", cold.seconds)
