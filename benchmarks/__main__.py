@@ -16,7 +16,7 @@ from benchmarks.data import Inputs
 from lidartools.run.cpus import usable_cpus
 
 PARTS = (
-    "kernels", "commands", "pipes", "lock", "size", "growth", "forms", "bags", "motion", "sensors",
+    "kernels", "commands", "pipes", "size", "growth", "forms", "bags", "motion", "sensors",
     "scorer", "coverage", "forecast", "tiles", "matching", "propagation", "auditing", "choosing",
     "augmenting", "pasting", "cores", "laz",
 )  # fmt: skip

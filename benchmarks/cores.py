@@ -13,7 +13,6 @@ from unittest import mock
 
 import lidartools
 from benchmarks.data import Inputs
-from benchmarks.lock import write_tiny
 from benchmarks.measure import agree, duration, heading, row, shell
 from lidartools.core.tally import Tally
 from lidartools.run.cpus import usable_cpus
@@ -74,7 +73,7 @@ def _scaling(inputs: Inputs) -> None:
 
 
 def _estimates(inputs: Inputs) -> None:
-    write_tiny(inputs)
+    _write_tiny(inputs)
     root = inputs.linked(inputs.scratch / "tiny", ["08"], TIMED_FRAMES)
     # Each dataset below takes the place of the one before, so the recipes serve for all.
     recipes = {line: _recipe_of(call, root) for line, call in COMMANDS.items()}
@@ -98,6 +97,17 @@ def _estimates(inputs: Inputs) -> None:
             duration(merging),
             *(f"{gain:.0f}x" for gain in _estimated_gains(costs)),
         )
+
+
+def _write_tiny(inputs: Inputs) -> None:
+    """A frame of a few points costs all the Python and none of the kernels."""
+    scan = lidartools.open(inputs.predicted)[0]
+    few = {name: scan[name][::8000] for name in ("xyz", "instance")}
+    ids = scan["raw_label"][::8000]
+    tiny = lidartools.from_arrays(
+        **few, label=ids, prediction=ids, sensor="hdl64e", label_set="semantickitti"
+    )
+    tiny.save(inputs.scratch / "tiny", to="semantickitti")
 
 
 def _recipe_of(call: Callable[[Path], object], root: Path) -> Recipe:
